@@ -1,0 +1,1 @@
+"""Supports and their bounds, over a graph or over listed paths."""

@@ -1,0 +1,1 @@
+"""Graphs in memory, and the frames, files and text that they are read from."""

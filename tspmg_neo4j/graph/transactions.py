@@ -1,0 +1,19 @@
+"""Transactions as arrays."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from tspmg_neo4j.arrays import Ids, Offsets
+
+
+@dataclass(frozen=True, eq=False)
+class Transactions:
+    """Sets of items. An item's id is its place in `items`, so ids sort as the names do."""
+
+    items: pa.LargeStringArray  # distinct, in code-point order
+    offsets: Offsets  # transaction → its stretch of `members`
+    members: Ids  # item ids, ascending and distinct within a transaction
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1

@@ -1,0 +1,1 @@
+"""Analyses started from Cypher: the queue and its workers."""

@@ -1,0 +1,136 @@
+"""The one definition of the options: `random_seed` in Python, `--random-seed` in a shell, `randomSeed` on a job."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic.alias_generators import to_camel
+
+from tspmg_neo4j import limits
+from tspmg_neo4j.errors import TspmgError, did_you_mean
+
+DEFAULT_K = 100
+DEFAULT_SAMPLES = 800_000
+AUTO_TIME_LIMIT = 60.0
+
+Guide = Literal["sequences", "paths", "distance"]
+Method = Literal["auto", "exact", "sample", "baseline"]
+Weighting = Literal["sequences", "paths"]
+
+
+def _one_or_several(value: Any) -> Any:
+    if value is None:
+        return ()
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+
+
+def _items(value: Any) -> Any:
+    return tuple(sorted({str(item).strip() for item in _one_or_several(value)}))
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_one_or_several)]
+Items = Annotated[tuple[str, ...], BeforeValidator(_items)]
+
+
+class Options(BaseModel):
+    """A set of options whose faults are reported as one `TspmgError`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], *, camel_case: bool = False) -> Self:
+        """Validate `values`, in which `None` means the default. With `camel_case`, keys are spelt as on a job."""
+        spell = to_camel if camel_case else str
+        fields = {spell(name): name for name in cls.model_fields}
+        for key in values:
+            if key not in fields:
+                raise TspmgError(f'There is no option "{key}".{did_you_mean(key, fields)}')
+        try:
+            return cls.model_validate({fields[key]: value for key, value in values.items() if value is not None})
+        except ValidationError as invalid:
+            fault = invalid.errors()[0]
+            message = fault["msg"].removeprefix("Value error, ")
+            if not fault["loc"]:
+                raise TspmgError(message) from None
+            name = spell(str(fault["loc"][0]))
+            if fault["type"] == "missing":
+                raise TspmgError(f'The option "{name}" is required.') from None
+            raise TspmgError(f"{name}={fault['input']!r} is not allowed: {message[0].lower()}{message[1:]}.") from None
+
+
+class Question(Options):
+    """Which patterns count: their length, the items that they may hold, and how paths are weighed."""
+
+    length: int = Field(ge=0, le=limits.MAX_LENGTH, description="Hops in a path. A pattern has one itemset more.")
+    include_items: Items = Field((), max_length=limits.MAX_INCLUDED_ITEMS, description="Each appears somewhere.")
+    exclude_items: Items = Field((), description="None of these appears.")
+    starts_with: Items = Field((), description="Items of the first itemset.")
+    ends_with: Items = Field((), description="Items of the last itemset.")
+    max_items: int | None = Field(None, ge=1, description="Most items at one position.")
+    distinct_items: bool = Field(False, description="No item stands at two positions.")
+    weighting: Weighting = Field("sequences", description="Count every transaction sequence, or every path once.")
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        for item in {*self.include_items, *self.starts_with, *self.ends_with} & {*self.exclude_items}:
+            raise ValueError(f'The item "{item}" is both required and excluded.')
+        if self.max_items and max(len(self.starts_with), len(self.ends_with)) > self.max_items:
+            raise ValueError("starts_with or ends_with names more items than max_items allows.")
+        return self
+
+
+class MineOptions(Question):
+    """The options of `mine`."""
+
+    k: int | None = Field(
+        None, ge=1, le=limits.MAX_ROWS, description="Most rows: 100, or all if only min_frequency is given."
+    )
+    min_frequency: float | None = Field(None, gt=0, le=1, description="Least frequency of a row, inclusive.")
+    min_lift: float | None = Field(None, gt=0, description="Least lift of every hop, inclusive.")
+    closed: bool = Field(False, description="Keep a pattern only if no larger one has the same support.")
+    maximal: bool = Field(False, description="Keep a pattern only if no larger one reaches min_frequency.")
+    rank_by: Literal["frequency", "leverage"] = Field("frequency", description="The measure that orders the rows.")
+    method: Method = Field("auto", description="auto is exact where that is feasible, and samples elsewhere.")
+    time_limit: float | None = Field(None, gt=0, description="Seconds for one search: 60 under auto, else no limit.")
+    samples: int | None = Field(None, ge=1, le=limits.MAX_SAMPLES, description="Walks to keep: 800,000.")
+    epsilon: float | None = Field(None, gt=0, le=1, description="Sample until every frequency is within half of this.")
+    delta: float = Field(0.05, gt=0, lt=1, description="The chance that the epsilon guarantee fails.")
+    guide: Guide | None = Field(None, description="The table that steers the sampler: by default, that of weighting.")
+    reuse_degrees: bool = Field(False, description="Sample from the degree tables already in the database.")
+    random_seed: int | None = Field(None, ge=0, lt=2**63, description="Drawn and recorded if omitted.")
+    concurrency: int | None = Field(None, ge=1, le=limits.MAX_CONCURRENCY, description="Threads: the cores at hand.")
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if self.samples is not None and self.epsilon is not None:
+            raise ValueError("Give samples or epsilon, not both.")
+        if self.maximal and self.min_frequency is None:
+            raise ValueError("maximal needs min_frequency.")
+        if self.length == 0 and (self.rank_by == "leverage" or self.min_lift is not None):
+            raise ValueError("Leverage and min_lift compare positions, so they need a length of at least 1.")
+        return self
+
+    @property
+    def row_limit(self) -> int | None:
+        """The k in force, or `None` for every pattern that reaches `min_frequency`."""
+        return self.k or (None if self.min_frequency else DEFAULT_K)
+
+    @property
+    def sampling_guide(self) -> Guide:
+        """The guide in force. The default gives every sampled sequence the same weight."""
+        return self.guide or self.weighting
+
+
+class ViewOptions(Options):
+    """The options of `Database.view`."""
+
+    node_labels: Names = Field(min_length=1, description="A node with any of these labels is a vertex.")
+    relationship_types: Names = Field(min_length=1, description="A relationship of any of these types is an edge.")
+    orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] = Field("NATURAL", description="The way edges point.")
+    key_property: str | None = Field(None, description="Names a vertex: a unique property, else the element id.")
+    transactions_property: str | None = Field(None, description="Holds one string per transaction: transactions.")
+    separator: str = Field("|", min_length=1, description="Stands between the items in a string.")
+    items_property: str | None = Field(None, description="A flat list, or one string, that is a single transaction.")
+    transactions_via: str | None = Field(None, description="Relationship type to nodes that are one transaction each.")
+    items_via: str | None = Field(None, description="Relationship type to item nodes, named by items_property.")
+    transactions_on: str | None = Field(None, description="Relationship type of which each is one transaction.")

@@ -1,0 +1,1 @@
+"""Results for people: table, picture and page."""

@@ -1,0 +1,1 @@
+"""The two-step sampler, and what a sample can promise."""

@@ -1,0 +1,1 @@
+"""A real local Neo4j without Docker."""
