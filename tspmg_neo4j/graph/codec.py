@@ -1,0 +1,154 @@
+"""Transactions to and from strings and lists. Files, projections and samples all pass through here."""
+
+import io
+import json
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
+
+from tspmg_neo4j import limits
+from tspmg_neo4j.arrays import Array, Ids
+from tspmg_neo4j.errors import TooLargeError
+from tspmg_neo4j.graph.columns import TEXT, Column, as_names, as_text, offsets_of, whole
+from tspmg_neo4j.graph.transactions import Transactions
+
+BATCH_ROWS = 1 << 17  # the text of only a few batches is split at a time, which keeps the peak of memory low
+
+_SPACE = r"[ \t\r\n]*"
+_CODE_POINT = r"(?i:[0-9a-cef][0-9a-f]{3}|d[0-7][0-9a-f]{2}|d[89ab][0-9a-f]{2}(?-i:\\u)d[c-f][0-9a-f]{2})"
+_STRING = rf'{_SPACE}"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u{_CODE_POINT})*"{_SPACE}'
+_JSON_STRINGS = rf"^{_SPACE}\[(?:{_STRING}(?:,{_STRING})*|{_SPACE})\]{_SPACE}$"
+
+
+class _Batch(NamedTuple):
+    """Transactions that still have a dictionary of their own, and may hold repeats and empty items."""
+
+    names: pa.LargeStringArray
+    lengths: Array
+    codes: Ids
+
+
+def decode(strings: Column, separator: str = "|") -> Transactions:
+    """Read one transaction from each string: a JSON array of strings is that array, and any other is split."""
+    return from_batches([strings], separator)
+
+
+def from_lists(lists: Column) -> Transactions:
+    """Read one transaction from each list of strings or numbers."""
+    return from_batches([lists])
+
+
+def from_batches(columns: Iterable[Column], separator: str = "|") -> Transactions:
+    """Read columns of strings or of lists as they arrive. Items are trimmed, and empty or missing ones dropped."""
+    threads = pa.cpu_count()
+    with ThreadPoolExecutor(threads) as pool:
+        batches: deque[Future[_Batch]] = deque()
+        for column in columns:
+            for start in range(0, len(column), BATCH_ROWS):
+                batches.append(pool.submit(_batch, column.slice(start, BATCH_ROWS), separator))
+                if len(batches) > threads:
+                    batches[-threads - 1].result()  # read no further ahead than the threads can work
+        return _merge(deque(batches.popleft().result() for _ in range(len(batches))), pool)
+
+
+def to_lists(transactions: Transactions) -> pa.LargeListArray:
+    """Return each transaction as the sorted list of its items."""
+    return pa.LargeListArray.from_arrays(transactions.offsets, transactions.items.take(transactions.members))
+
+
+def encode(transactions: Transactions) -> pa.LargeStringArray:
+    """Return the stored form: items joined by `|`, or a JSON array where that would read back as something else."""
+    joined = pc.binary_join(to_lists(transactions), pa.scalar("|", TEXT))
+    has_separator = pc.match_substring(transactions.items, "|").to_numpy(zero_copy_only=False)
+    unsafe = _is_json(joined)
+    if has_separator.any():
+        places = np.flatnonzero(has_separator[transactions.members])
+        unsafe[np.searchsorted(transactions.offsets, places, side="right") - 1] = True
+    if not unsafe.any():
+        return joined
+    arrays = to_lists(transactions.take(np.flatnonzero(unsafe))).to_pylist()
+    return pc.replace_with_mask(joined, unsafe, pa.array([json.dumps(row, ensure_ascii=False) for row in arrays], TEXT))
+
+
+def split(column: Column, separator: str) -> pa.Array:
+    """Return a column of strings, or of lists, as lists."""
+    column = whole(column)
+    if isinstance(column, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
+        return column
+    strings = as_text(column)
+    is_json = _is_json(strings)
+    if not is_json.any():
+        return pc.split_pattern(strings, separator, max_splits=limits.MAX_TRANSACTION_ITEMS)
+    both = pa.concat_arrays([split(strings.filter(~is_json), separator), _parse_json(strings.filter(is_json))])
+    return both.take(np.argsort(np.argsort(is_json, kind="stable")))
+
+
+def _is_json(strings: pa.LargeStringArray) -> Array:
+    """Tell which strings are JSON arrays of strings. The expression gives up at the first byte of most others."""
+    return pc.match_substring_regex(strings, _JSON_STRINGS).to_numpy(zero_copy_only=False, writable=True)
+
+
+def _parse_json(arrays: pa.LargeStringArray) -> pa.ListArray:
+    opening, closing, nothing = (pa.scalar(text, TEXT) for text in ('{"items":', "}\n", ""))
+    lines = pc.binary_join_element_wise(opening, arrays, closing, nothing)
+    size = pc.sum(pc.binary_length(lines)).as_py()
+    table = pa.json.read_json(
+        io.BytesIO(lines.buffers()[2][:size]),
+        pa.json.ReadOptions(use_threads=False, block_size=size + 1),
+        pa.json.ParseOptions(pa.schema({"items": pa.list_(TEXT)}), newlines_in_values=True),
+    )
+    return whole(table["items"])
+
+
+def _batch(column: Column, separator: str) -> _Batch:
+    lists = split(column, separator)
+    lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
+    if lengths.max() > limits.MAX_TRANSACTION_ITEMS:
+        first = as_names(lists[lengths.argmax()].values[:1])[0].as_py()
+        raise TooLargeError(
+            f"The transaction that starts with {first[:40]!r} lists more than {limits.MAX_TRANSACTION_ITEMS:,} items, "
+            "which is the limit. Split it into several."
+        )
+    values = lists.flatten()
+    coded = (values if values.type == pa.string() and not values.null_count else as_text(values)).dictionary_encode()
+    return _Batch(as_names(coded.dictionary), lengths, coded.indices.to_numpy())
+
+
+def _merge(batches: deque[_Batch], pool: ThreadPoolExecutor) -> Transactions:
+    """Give all batches one sorted dictionary. Empties `batches` as it goes, to free them."""
+    # The empty item is always entered, so that it sorts first and gets the id -1.
+    coded = pa.concat_arrays([pa.array([""], TEXT), *(batch.names for batch in batches)]).dictionary_encode()
+    order = pc.sort_indices(coded.dictionary).to_numpy()
+    ids = (np.argsort(order).astype(np.int32) - 1)[coded.indices.to_numpy()]
+    members = np.empty(sum(len(batch.codes) for batch in batches), np.int32)
+
+    def submitted() -> Iterator[Future[tuple[Array, Ids]]]:
+        start = 1
+        while batches:
+            batch = batches.popleft()
+            yield pool.submit(_as_sets, batch, ids[start : start + len(batch.names)])
+            start += len(batch.names)
+
+    lengths, end, waiting = [np.zeros(0, np.int64)], 0, deque(submitted())
+    while waiting:
+        sizes, part = waiting.popleft().result()
+        lengths.append(sizes)
+        members[end : end + len(part)] = part
+        end += len(part)
+    return Transactions(coded.dictionary.take(order[1:]), offsets_of(np.concatenate(lengths)), members[:end])
+
+
+def _as_sets(batch: _Batch, ids: Ids) -> tuple[Array, Ids]:
+    """Return the sizes and members of a batch's transactions: sorted, with no repeat and no empty item."""
+    members = ids[batch.codes]
+    starts = np.arange(len(batch.lengths) + 1, dtype=np.int64) << 32
+    keys = np.repeat(starts[:-1], batch.lengths) | members  # an empty item makes its key -1
+    keys.sort()
+    keys = keys[np.diff(keys, prepend=-1) != 0]
+    return np.diff(np.searchsorted(keys, starts)), keys.astype(np.int32)

@@ -1,0 +1,44 @@
+"""Passing between Arrow and numpy, and the one rule by which a value becomes a name."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tspmg_neo4j.arrays import Array, Offsets
+from tspmg_neo4j.errors import TspmgError
+
+TEXT = pa.large_string()
+Column = pa.Array | pa.ChunkedArray
+
+
+def whole(column: Column) -> pa.Array:
+    """Return a column in one piece."""
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def offsets_of(lengths: Array) -> Offsets:
+    """Return the offsets of a ragged array whose rows have these lengths."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def as_text(values: Column) -> pa.LargeStringArray:
+    """Write values as text, with `""` for a missing one. The number 1.0 is written `1`."""
+    values = whole(values)
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    try:
+        text = values.cast(TEXT)
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
+        raise TspmgError(f"Vertex names and items must be text or numbers, not {values.type}.") from error
+    if pa.types.is_floating(values.type):  # pandas turns a column of integers with a gap into floats
+        integral = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**63))
+        text = pc.if_else(integral, values.cast(pa.int64(), safe=False).cast(TEXT), text)
+        text = pc.if_else(pc.is_nan(values), None, text)
+    return text.fill_null("") if text.null_count else text
+
+
+def as_names(values: Column) -> pa.LargeStringArray:
+    """Write values as the names of vertices or items: text without outer spaces."""
+    return pc.utf8_trim_whitespace(as_text(values))
