@@ -1,0 +1,152 @@
+"""How a view is stored, as fragments of Cypher: its vertices, its edges and its transactions."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+
+from tspmg_neo4j.database.connection import Connection
+from tspmg_neo4j.database.queries import OWN_LABELS, quote, template
+from tspmg_neo4j.options import ViewOptions
+
+DEFAULT_PROPERTY = "transactions"
+TABLE_PROPERTY = re.compile(r"tspmg_[0-9a-f]{12}_\w+")  # all that `clean` removes from a user's nodes
+NOT_OURS = f"!({'|'.join(OWN_LABELS)})"
+
+_ARROWS = {"NATURAL": "-[{}]->", "REVERSE": "<-[{}]-", "UNDIRECTED": "-[{}]-"}
+_ITEM = "STRING | INTEGER | FLOAT"
+_STRINGS = "LIST<STRING NOT NULL>"
+_NUMBERS = "LIST<INTEGER NOT NULL | FLOAT NOT NULL>"
+
+
+def item_text(value: str) -> str:
+    """Cypher for a string or number as text. 1.0 equals 1, so both are `1`."""
+    return f"toStringOrNull(CASE WHEN {value} = toIntegerOrNull({value}) THEN toInteger({value}) ELSE {value} END)"
+
+
+def transaction(value: str) -> str:
+    """Cypher for a value that is one transaction: a string to split, a list of strings, or else `false`."""
+    return (
+        f"CASE WHEN {value} IS NULL THEN [] WHEN {value} IS :: STRING | {_STRINGS} THEN {value}"
+        f" WHEN {value} IS :: {_ITEM} | {_NUMBERS} THEN [_x IN [] + {value} | {item_text('_x')}] ELSE false END"
+    )
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The fragments of one view. A method that takes `node` writes Cypher about the variable of that name."""
+
+    connection: Connection
+    options: ViewOptions
+    keys: dict[str, str]  # label → the property that names its vertices
+
+    def query(self, path: str, /, **fragments: str | int) -> str:
+        """Fill a template, which may use `labels` and `edge`, and about `n` `key`, `size` and `transactions`."""
+        ours = {"key": self.key("n"), "size": self.size("n"), "transactions": self.transactions("n")}
+        return template(path, **{"labels": self.labels, "edge": self.edge(), **ours, **fragments})
+
+    @property
+    def labels(self) -> str:
+        """The label expression of a vertex: `(n:{labels})`. Such a node may still lack transactions."""
+        return f"({'|'.join(map(quote, self.options.node_labels))})&{NOT_OURS}"
+
+    def edge(self, hops: str = "") -> str:
+        """The arrow between two nodes: `(n){edge}(m)`. It matches loops and repeats too. `hops` is like `*0..3`."""
+        types = "|".join(map(quote, self.options.relationship_types))
+        return _ARROWS[self.options.orientation].format(f":{types}{hops}")
+
+    def key(self, node: str) -> str:
+        """Text that tells a vertex from all others, and stays with it when element ids are reused, if it has a key."""
+        if not self.keys:
+            return f"elementId({node})"
+        values = {label: f"toStringOrNull({node}.{quote(key)})" for label, key in self.keys.items()}
+        if len(self.options.node_labels) == 1:
+            return f"coalesce({values[self.options.node_labels[0]]}, elementId({node}))"
+        # A key is unique within its label only, so it is given the label's number.
+        cases = (
+            f"WHEN {node}:{quote(label)} THEN '{at}/' + {value}" for at, (label, value) in enumerate(values.items())
+        )
+        return f"coalesce(CASE {' '.join(cases)} END, elementId({node}))"
+
+    def transactions(self, node: str) -> str:
+        """The list of a vertex's transactions, for `values.decode`. A value of the wrong type is there as `false`."""
+        options, value = self.options, self.value(node)
+        if self.is_plain:
+            return f"CASE WHEN {value} IS :: {_STRINGS} THEN coalesce({value}, []) ELSE [false] END"
+        if self.is_text:
+            one = f"CASE WHEN {value} IS :: STRING | {_STRINGS} THEN coalesce({value}, []) ELSE false END"
+        elif options.items_via:
+            name = f"CASE WHEN {value} IS :: STRING THEN {value} WHEN {value} IS :: {_ITEM} THEN {item_text(value)}"
+            one = f"[{self._items('_t' if options.transactions_via else node)} | {name} ELSE false END]"
+        else:
+            one = transaction(value)
+        if holders := self._holders(node):
+            return f"[{holders} | {one}]"
+        return f"CASE WHEN {self.has_transactions(node)} THEN [{one}] ELSE [] END"
+
+    def size(self, node: str) -> str:
+        """The number of a vertex's transactions, which may be 0."""
+        if self.is_plain:
+            return f"size({self.transactions(node)})"
+        if holders := self._holders(node):
+            return f"COUNT {{ {holders} }}"
+        return f"CASE WHEN {self.has_transactions(node)} THEN 1 ELSE 0 END"
+
+    def has_transactions(self, node: str) -> str:
+        """Whether a node with the right label belongs to the graph."""
+        if self.is_plain:
+            return f"{self.size(node)} > 0"
+        pattern = self._holders(node) or (self.options.items_via and self._items(node))
+        return f"EXISTS {{ {pattern} }}" if pattern else f"{self.value(node)} IS NOT NULL"
+
+    def table_property(self, suffix: str) -> str:
+        """The unquoted name of a property that belongs to this view alone, and that `clean` removes."""
+        options = self.options
+        shape = (sorted({*options.node_labels}), sorted({*options.relationship_types}), options.orientation)
+        digest = hashlib.sha256(repr((shape, self.size("n"))).encode()).hexdigest()
+        name = f"tspmg_{digest[:12]}_{suffix}"
+        assert TABLE_PROPERTY.fullmatch(name)
+        return name
+
+    @property
+    def is_text(self) -> bool:
+        return bool(getattr(self.options, "text_property", None))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether each vertex has a list with one string per transaction."""
+        return not (self.options.items_property or self.is_text)
+
+    @property
+    def property_name(self) -> str:
+        """The one property that items are read from."""
+        options = self.options
+        return (
+            options.items_property
+            or getattr(self.options, "text_property", None)
+            or options.transactions_property
+            or DEFAULT_PROPERTY
+        )
+
+    def value(self, node: str) -> str:
+        """That property, on the variable that has it in `reach`."""
+        return f"{self.bearer(node)}.{quote(self.property_name)}"
+
+    def bearer(self, node: str) -> str:
+        """The variable in `reach` that has the property."""
+        return "_i" if self.options.items_via else "_t" if self._holders(node) else node
+
+    def reach(self, node: str) -> str:
+        """A pattern from a vertex to everything that holds its items."""
+        holders = self._holders(node)
+        if not self.options.items_via:
+            return holders or f"({node})"
+        return f"{holders}, {self._items('_t')}" if holders else self._items(node)
+
+    def _holders(self, node: str) -> str:
+        """A pattern in which each `_t` is one transaction, or nothing if the vertex holds them itself."""
+        if via := self.options.transactions_via:
+            return f"({node})-[:{quote(via)}]->(_t:{NOT_OURS})"
+        return f"({node})-[_t:{quote(on)}]->()" if (on := self.options.transactions_on) else ""
+
+    def _items(self, holder: str) -> str:
+        return f"({holder})-[:{quote(self.options.items_via or '')}]->(_i:{NOT_OURS})"
