@@ -1,1 +1,1 @@
-"""Results for people: table, picture and page."""
+"""A result for people and other programs: table, CSV, JSON, picture and page."""

@@ -1,0 +1,32 @@
+"""A result for other programs: JSON, and CSV that is safe to open in a spreadsheet."""
+
+import csv
+import io
+import json
+from typing import Any
+
+from tspmg_neo4j.report.wording import visible
+from tspmg_neo4j.result import Result
+
+
+def to_json(value: Any) -> str:
+    """Write JSON values, or anything that has `to_dict`, as one line that is safe to print."""
+    return visible(json.dumps(value, ensure_ascii=False, default=lambda thing: thing.to_dict()))
+
+
+def to_csv(result: Result) -> str:
+    """Write the columns of `to_pandas`, with `pattern` as JSON, and `exact`, so that an estimate says it is one."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*result.columns, "exact"])
+    writer.writerows([*map(_cell, row.values()), result.exact] for row in result.rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, tuple | list):
+        return to_json(value)
+    if isinstance(value, str):
+        # A spreadsheet would run such a cell as a formula.
+        return ("'" if value.lstrip().startswith(("=", "+", "-", "@")) else "") + visible(value)
+    return value

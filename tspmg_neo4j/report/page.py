@@ -1,0 +1,46 @@
+"""A result as HTML: a self-contained page, or a cell of a notebook."""
+
+import json
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from tspmg_neo4j.report import wording
+from tspmg_neo4j.report.flow import DEFAULT_ROWS, layout
+from tspmg_neo4j.result import Result
+
+PAGE_ROWS = 10_000  # a browser stalls on a much longer table
+
+
+def page(result: Result) -> str:
+    """Write one page that loads nothing: the picture, a sortable table, the options and what was read."""
+    options = {name: _option(value) for name, value in result.options.items() if value not in (None, [], ())}
+    read = wording.read_figures(result.read) if result.read else {}
+    return _render("page.html", result, PAGE_ROWS, flow=layout(result), options=options, read=read)
+
+
+def notebook_html(result: Result) -> str:
+    """Write the first rows as a table that takes the notebook's own style."""
+    return _render("notebook.html", result, DEFAULT_ROWS)
+
+
+def _option(value: Any) -> str:
+    return wording.visible(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+def _render(template: str, result: Result, rows: int, **values: Any) -> str:
+    shown = result.rows[:rows]
+    columns = wording.columns(result, shown)
+    return _templates().get_template(template).render(result=result, rows=shown, columns=columns, **values)
+
+
+@cache
+def _templates() -> Environment:
+    loader = PackageLoader("tspmg_neo4j.report")
+    templates = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    templates.globals["wording"] = wording
+    templates.filters["visible"] = wording.visible
+    return templates

@@ -1,0 +1,135 @@
+"""A result in words and printed figures, shared by the terminal, the picture and the page."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any
+
+from tspmg_neo4j.result import ReadReport, Result, Row
+
+# What a terminal obeys rather than shows, what reverses the text after it, and what UTF-8 or XML cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def visible(text: str) -> str:
+    r"""Spell out control characters as JSON does (`\u001b`), so that a user's text stays text, on one line."""
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def counted(number: float, one: str, several: str = "") -> str:
+    """Write `1 hop` or `2 hops`."""
+    return f"{numbers([number])[0]} {one if number == 1 else several or one + 's'}"
+
+
+def numbers(values: Sequence[float], scale: int = 1, sign: str = "", unit: str = "") -> list[str]:
+    """Write integers in full, and fractions with the decimals that give the smallest three digits."""
+    sizes = [abs(value) * scale for value in values if value] or [1]
+    decimals = max(0, 2 - math.floor(math.log10(min(sizes))))
+    if all(isinstance(value, int) for value in values):
+        style = ",d"
+    else:
+        style = f",.{decimals}f" if decimals <= 8 and max(sizes) < 1e15 else ".3e"
+    return [f"{value * scale:{sign}{style}}{unit}" for value in values]
+
+
+percents = partial(numbers, scale=100, unit="%")
+
+
+def _lifts(values: Sequence[float]) -> list[str]:
+    return [f"{value:,.2f}" for value in values]
+
+
+def _words(values: Sequence[Any]) -> list[str]:
+    return [("yes" if value else "no") if isinstance(value, bool) else visible(str(value)) for value in values]
+
+
+# key → heading, how its values are written, and what it means. The order is that of a table.
+COLUMNS: dict[str, tuple[str, Callable[[Sequence[Any]], list[str]], str]] = {
+    "rank": ("#", numbers, "The row's place, from 1."),
+    "text": ("pattern", _words, "One itemset for each vertex along the path."),
+    "difference": ("change", partial(percents, sign="+"), "The later graph's frequency minus the earlier one's."),
+    "before": ("before", percents, "The frequency in the earlier graph."),
+    "frequency": ("frequency", percents, "The support as a share of the total."),
+    "low": ("95% low", percents, "The lower end of the frequency's 95% interval."),
+    "high": ("95% high", percents, "The upper end of the frequency's 95% interval."),
+    "certain": ("certain", _words, "Whether the row is surely in the true top k."),
+    "support": ("support", numbers, "The sequences that contain the pattern, or the paths' weight."),
+    "lift": ("lift", _lifts, "The frequency over what independent positions would give."),
+    "leverage": ("leverage", percents, "The frequency minus what independent positions would give."),
+    "reverse_frequency": ("← frequency", percents, "The frequency of the same itemsets in the opposite order."),
+    "reverse_lift": ("← lift", _lifts, "The lift of the same itemsets in the opposite order."),
+    "paths": ("paths", numbers, "The distinct paths that carry the pattern."),
+    "top_share": ("top share", percents, "The largest share of the support that passes through one vertex."),
+    "top_vertex": ("top vertex", _words, "The vertex with that share."),
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column of a table, with its values and how they are printed."""
+
+    heading: str
+    meaning: str
+    values: list[Any]
+    cells: list[str]
+    numeric: bool
+
+
+def columns(result: Result, rows: Sequence[Row]) -> dict[str, Column]:
+    """Return the columns that say something about `rows`. An exact frequency has no interval."""
+    table = {}
+    for key, (heading, write, meaning) in COLUMNS.items():
+        values = [row.get(key) for row in rows]
+        known = [value for value in values if value is not None]
+        if not known or (result.exact and key in ("low", "high")):
+            continue
+        if not result.exact and key in ("frequency", "support"):
+            heading = f"≈ {heading}"
+        written = iter(write(known))
+        cells = ["" if value is None else next(written) for value in values]
+        table[key] = Column(heading, meaning, values, cells, numeric=write is not _words)
+    return table
+
+
+def title(result: Result, shown: int | None = None) -> str:
+    """Say what the rows are, how many of them are `shown`, and whether they are estimates."""
+    measure = "change in frequency" if "difference" in result.columns else result.options.get("rank_by", "frequency")
+    rows = counted(len(result), "pattern") if result.rows else "No pattern"
+    if shown is not None and shown < len(result):
+        rows = f"The first {shown:,} of {rows}"
+    return f"{rows} at {counted(result.length, 'hop')}, by {measure}: {'exact' if result.exact else 'estimated'}"
+
+
+def basis(result: Result) -> str:
+    """Say what the frequencies are shares of, and what an estimate rests on."""
+    total = counted(round(result.total) if result.total < 1e15 else result.total, unit(result))
+    if result.exact:
+        return f"Counted over {total}."
+    sample = f" from {counted(result.samples, 'sample')}" if result.samples else ""
+    effective = f", worth {result.effective_samples:,.0f} of equal weight" if result.effective_samples else ""
+    seed = "" if result.random_seed is None else f" Random seed {result.random_seed}."
+    uneven = result.samples and round(result.effective_samples or 0) != result.samples
+    return f"Every figure is an estimate{sample}{effective if uneven else ''}, of about {total}.{seed}"
+
+
+def unit(result: Result) -> str:
+    """Name the thing that the total counts."""
+    return "path" if result.options.get("weighting") == "paths" else "sequence"
+
+
+def read_figures(read: ReadReport) -> dict[str, int]:
+    """Return the known figures of what was read and set aside, by name."""
+    return {name.replace("_", " "): number for name, number in asdict(read).items() if number is not None}
+
+
+def read_summary(read: ReadReport) -> str:
+    """Write what was read, and what was set aside if anything was."""
+    kept, aside = [], []
+    for name, number in read_figures(read).items():
+        if " " not in name:
+            kept.append(f"{name} {number:,}")
+        elif number:
+            aside.append(f"{name} {number:,}")
+    return f"Read: {', '.join(kept)}." + (f" Set aside: {', '.join(aside)}." if aside else "")
