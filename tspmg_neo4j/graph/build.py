@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from tspmg_neo4j.arrays import Array
-from tspmg_neo4j.graph.columns import TEXT, Column, offsets_of, whole
+from tspmg_neo4j.graph.columns import TEXT, Column, distinct, offsets_of, whole
 from tspmg_neo4j.graph.graph import Graph
 from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.result import ReadReport
@@ -25,9 +25,8 @@ def build_graph(
     """
     sources, targets, owners = (np.asarray(ids) if len(ids) else np.zeros(0, int) for ids in (sources, targets, owners))
     is_loop = sources == targets
-    distinct = _distinct(sources[~is_loop], targets[~is_loop])
-    self_loops, repeats = int(is_loop.sum()), int((~is_loop).sum()) - len(distinct[0])
-    sources, targets = distinct
+    sources, targets = _distinct(sources[~is_loop], targets[~is_loop])
+    self_loops, repeats = int(is_loop.sum()), int((~is_loop).sum()) - len(sources)
     if orientation == "REVERSE":
         sources, targets = _distinct(targets, sources)
     elif orientation == "UNDIRECTED":
@@ -63,7 +62,5 @@ def build_graph(
 
 def _distinct(sources: Array, targets: Array) -> tuple[Array, Array]:
     """Sort edges by source and then target, and keep one of each."""
-    keys = sources.astype(np.int64) << 32 | targets.astype(np.int64)
-    keys.sort()
-    keys = keys[np.diff(keys, prepend=-1) != 0]
+    keys = distinct(sources.astype(np.int64) << 32 | targets.astype(np.int64))
     return (keys >> 32).astype(np.int32), keys.astype(np.int32)

@@ -15,7 +15,7 @@ import pyarrow.json
 from tspmg_neo4j import limits
 from tspmg_neo4j.arrays import Array, Ids
 from tspmg_neo4j.errors import TooLargeError
-from tspmg_neo4j.graph.columns import TEXT, Column, as_names, as_text, offsets_of, whole
+from tspmg_neo4j.graph.columns import TEXT, Column, as_names, as_text, distinct, offsets_of, whole
 from tspmg_neo4j.graph.transactions import Transactions
 
 BATCH_ROWS = 1 << 17  # the text of only a few batches is split at a time, which keeps the peak of memory low
@@ -148,7 +148,5 @@ def _as_sets(batch: _Batch, ids: Ids) -> tuple[Array, Ids]:
     """Return the sizes and members of a batch's transactions: sorted, with no repeat and no empty item."""
     members = ids[batch.codes]
     starts = np.arange(len(batch.lengths) + 1, dtype=np.int64) << 32
-    keys = np.repeat(starts[:-1], batch.lengths) | members  # an empty item makes its key -1
-    keys.sort()
-    keys = keys[np.diff(keys, prepend=-1) != 0]
+    keys = distinct(np.repeat(starts[:-1], batch.lengths) | members)  # an empty item makes its key -1
     return np.diff(np.searchsorted(keys, starts)), keys.astype(np.int32)

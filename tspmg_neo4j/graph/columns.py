@@ -23,6 +23,12 @@ def offsets_of(lengths: Array) -> Offsets:
     return offsets
 
 
+def distinct(keys: Array) -> Array:
+    """Sort `keys` in place, and return one of each that is not -1. Several times faster than `np.unique`."""
+    keys.sort()
+    return keys[np.diff(keys, prepend=-1) != 0]
+
+
 def as_text(values: Column) -> pa.LargeStringArray:
     """Write values as text, with `""` for a missing one. The number 1.0 is written `1`."""
     values = whole(values)
