@@ -1,1 +1,1 @@
-"""A real local Neo4j without Docker."""
+"""A real Neo4j on this machine: its jars, its folder and its process."""

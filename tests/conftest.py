@@ -1,0 +1,111 @@
+"""One real Neo4j for the whole session. The tests empty it freely, so they never see the user's own."""
+
+import logging
+import os
+import secrets
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+from neo4j import GraphDatabase
+
+from tspmg_neo4j.server.process import DEFAULT_VERSION, local_server
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--neo4j", choices=["local", "docker"], default="local", help="where the test server runs")
+    parser.addoption("--neo4j-version", default=DEFAULT_VERSION, help="the version of the test server")
+
+
+def pytest_configure():
+    for name in [name for name in os.environ if name.startswith("NEO4J_")]:
+        del os.environ[name]
+    # Subprocesses inherit this. It is no address, so a test that forgets the fixture reaches no default one either.
+    os.environ["NEO4J_URI"] = "use-the-neo4j-env-fixture://"
+
+
+@pytest.fixture(scope="session")
+def neo4j_version(pytestconfig):
+    return pytestconfig.getoption("--neo4j-version")
+
+
+@pytest.fixture(scope="session")
+def neo4j(pytestconfig, neo4j_version):
+    """The server, with `uri` and `auth`."""
+    if pytestconfig.getoption("--neo4j") == "local":
+        with local_server(version=neo4j_version) as server:
+            yield server
+        return
+    from testcontainers.community.neo4j import Neo4jContainer
+
+    auth = ("neo4j", secrets.token_hex(12))
+    container = Neo4jContainer(f"neo4j:{neo4j_version}", username=auth[0], password=auth[1])
+    container.with_env("NEO4J_dbms_usage__report_enabled", "false").with_env("NEO4J_client_allow__telemetry", "false")
+    if not neo4j_version.startswith("5."):
+        container.with_env("NEO4J_dbms_fleet__manager_enabled", "false")
+        container.with_env("NEO4J_server_fleet__discovery_enabled", "false")
+    with container:
+        yield SimpleNamespace(uri=container.get_connection_url(), auth=auth)
+
+
+@pytest.fixture(scope="session")
+def driver(neo4j):
+    with GraphDatabase.driver(neo4j.uri, auth=neo4j.auth) as driver:
+        yield driver
+
+
+@pytest.fixture
+def cypher(driver):
+    """`cypher(query, **parameters)` runs a user's own query, past the package, and returns its rows as dicts."""
+    return lambda query, **parameters: [row.data() for row in driver.execute_query(query, parameters).records]
+
+
+@pytest.fixture
+def db(neo4j, driver):
+    """A `Database` with no nodes, constraints or property indexes."""
+    from tspmg_neo4j import connect
+
+    with driver.session(bookmark_manager=driver.execute_query_bookmark_manager) as session:
+        session.run("MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 5000 ROWS").consume()
+        for kind, which in (("CONSTRAINT", ""), ("INDEX", "WHERE type <> 'LOOKUP'")):
+            for name in session.run(f"SHOW {kind} {which}").value("name"):
+                session.run(f"DROP {kind} `{name.replace('`', '``')}`").consume()
+    with connect(neo4j.uri, auth=neo4j.auth) as database:
+        yield database
+
+
+@pytest.fixture
+def neo4j_env(neo4j, monkeypatch):
+    """Point `connect()` and the command line, also in subprocesses, at the test server."""
+    variables = {"NEO4J_URI": neo4j.uri, "NEO4J_USERNAME": neo4j.auth[0], "NEO4J_PASSWORD": neo4j.auth[1]}
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    return variables
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of the real graphs."""
+    if not os.environ.get("TSPMG_DATA"):
+        pytest.skip("needs the real graphs: set TSPMG_DATA to their folder")
+    return Path(os.environ["TSPMG_DATA"]).resolve(strict=True)
+
+
+@pytest.fixture(autouse=True)
+def deprecations():
+    """Fail a test during which Neo4j calls a query deprecated."""
+    notices = []
+    handler = logging.Handler()
+    handler.addFilter(lambda record: "DEPRECATION" in record.getMessage())
+    handler.emit = lambda record: notices.append(record.getMessage())
+    logger = logging.getLogger("neo4j.notifications")
+    logger.addHandler(handler)
+    yield notices
+    logger.removeHandler(handler)
+    assert not notices, notices[0]

@@ -1,0 +1,81 @@
+"""The folder of a local server: whose it is, its settings and its password."""
+
+import os
+import secrets
+import subprocess
+import tempfile
+from pathlib import Path
+
+from tspmg_neo4j.errors import TspmgError
+
+# Without these, Neo4j reports usage over the internet, and its later versions broadcast on the local network.
+SETTINGS = """\
+server.default_listen_address=127.0.0.1
+server.bolt.listen_address=127.0.0.1:{port}
+server.bolt.advertised_address=127.0.0.1:{port}
+server.http.enabled=false
+server.https.enabled=false
+dbms.usage_report.enabled=false
+client.allow_telemetry=false
+server.memory.pagecache.size=1g
+db.tx_log.preallocate=false
+db.tx_log.rotation.retention_policy=keep_none
+"""
+SETTINGS_OF_5 = """\
+internal.dbms.bolt.netty_server_shutdown_quiet_period=0
+"""
+SETTINGS_SINCE_5 = """\
+internal.dbms.bolt.netty_server_shutdown_quiet_period_duration=0s
+dbms.fleet_manager.enabled=false
+server.fleet_discovery.enabled=false
+"""
+MIN_PASSWORD_LENGTH = 8
+
+
+def claim(home: Path, series: str) -> None:
+    """Make `home` the folder of a server of this series (`5`, `2026`), unless it holds anything else."""
+    marker = home / "neo4j-series"
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not any(home.iterdir()):
+        marker.write_text(series)
+    if not marker.exists():
+        raise TspmgError(f"{home} holds other files. Give the server a new or empty folder.")
+    if (found := marker.read_text()) != series:
+        raise TspmgError(f"{home} holds a database of Neo4j {found}. Use that version, or another folder.")
+
+
+def configure(home: Path, series: str, port: int) -> None:
+    (home / "conf").mkdir(exist_ok=True)
+    settings = SETTINGS.format(port=port) + (SETTINGS_OF_5 if series == "5" else SETTINGS_SINCE_5)
+    (home / "conf" / "neo4j.conf").write_text(settings)
+
+
+def environment(home: Path) -> dict[str, str]:
+    """Return the environment of Neo4j's programs, which must not learn of the user's own database."""
+    others = {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")}
+    return others | {"NEO4J_HOME": str(home), "NEO4J_CONF": str(home / "conf")}
+
+
+def settle_password(home: Path, java: list[str], password: str | None) -> str:
+    """Return the password, after setting it if the database is new. Only one that was drawn here is kept on disk."""
+    kept = home / "password"
+    if (home / "data" / "databases" / "system").exists():
+        if password is None and not kept.exists():
+            raise TspmgError(f"The database in {home} was made with a password of your own. Give it again.")
+        return kept.read_text() if password is None else password
+    kept.unlink(missing_ok=True)
+    if password is None:
+        password = secrets.token_hex(12)
+        kept.touch(mode=0o600)
+        kept.write_text(password)
+    if len(password) < MIN_PASSWORD_LENGTH or not password.isprintable():
+        raise TspmgError(f"The password must be at least {MIN_PASSWORD_LENGTH} printable characters.")
+    quoted = password.replace("\\", "\\\\").replace('"', '\\"')
+    with tempfile.TemporaryDirectory(dir=home) as private:
+        arguments = Path(private, "arguments")  # Java reads them from here, so the process list does not show them
+        arguments.write_text(f'org.neo4j.cli.AdminTool dbms set-initial-password -- "{quoted}"')
+        tool = subprocess.run([*java, f"@{arguments}"], env=environment(home), capture_output=True, text=True)
+    if tool.returncode:
+        said = " ".join((tool.stderr or tool.stdout).replace(password, "…").split())
+        raise TspmgError(f"Neo4j could not set the password: {said[:300]}")
+    return password
