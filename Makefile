@@ -1,0 +1,28 @@
+# Needs Python 3.11 or later, and Java 17 or later. Everything else is installed into .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint
+
+demo: .venv/package
+	$(BIN)/tspmg demo
+
+# Options for pytest go in ARGS: make test ARGS=--neo4j-version=2026.08.1
+test: .venv/tools
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy tspmg_neo4j
+
+.venv/package: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv/tools: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	touch $@ .venv/package
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
