@@ -20,6 +20,7 @@ CONNECT_SECONDS = 10.0
 RETRY_SECONDS = 30.0  # for deadlocks and elections
 UNREACHABLE_RETRY_SECONDS = 1.0
 
+_IGNORED: Any = ["GENERIC", "HINT", "PERFORMANCE"]
 _OUT_OF_MEMORY = ("MemoryPoolOutOfMemoryError", "TransactionMemoryLimit", "TransactionOutOfMemoryError")
 _DELETED_MEANWHILE = "Neo.ClientError.Statement.EntityNotFound"
 
@@ -98,8 +99,11 @@ class Connection:
         return self._retry(attempt, read_only)
 
     @contextmanager
-    def session(self, *, read_only: bool) -> Iterator[neo4j.Session]:
-        """Open a session whose faults are raised as `TspmgError`. Nothing in it is retried."""
+    def session(self, *, read_only: bool, unknown_names: bool = False) -> Iterator[neo4j.Session]:
+        """Open a session whose faults are raised as `TspmgError`. Nothing in it is retried.
+
+        The driver logs each notification, so only deprecations are asked for, and `unknown_names` if wanted.
+        """
         if self._closed:
             raise TspmgError("The connection to Neo4j is closed. Use a view inside the `with` block that opened it.")
         try:
@@ -107,9 +111,8 @@ class Connection:
                 database=self.database,
                 default_access_mode=neo4j.READ_ACCESS if read_only else neo4j.WRITE_ACCESS,
                 bookmark_manager=self.driver.execute_query_bookmark_manager,
-                # The driver logs each notification. Unknown names are checked for, and reported as errors.
                 notifications_min_severity="WARNING",
-                notifications_disabled_classifications=["UNRECOGNIZED"],
+                notifications_disabled_classifications=_IGNORED if unknown_names else [*_IGNORED, "UNRECOGNIZED"],
             ) as session:
                 yield session
         except (exceptions.Neo4jError, exceptions.DriverError) as fault:

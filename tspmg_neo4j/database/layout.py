@@ -14,20 +14,24 @@ NOT_OURS = f"!({'|'.join(OWN_LABELS)})"
 
 _ARROWS = {"NATURAL": "-[{}]->", "REVERSE": "<-[{}]-", "UNDIRECTED": "-[{}]-"}
 _ITEM = "STRING | INTEGER | FLOAT"
-_STRINGS = "LIST<STRING NOT NULL>"
-_NUMBERS = "LIST<INTEGER NOT NULL | FLOAT NOT NULL>"
+_STRINGS = "LIST<STRING>"
+_LISTS = f"{_STRINGS} | LIST<INTEGER> | LIST<FLOAT> | LIST<{_ITEM}>"  # the last alone matches no stored list
 
 
-def item_text(value: str) -> str:
-    """Cypher for a string or number as text. 1.0 equals 1, so both are `1`."""
-    return f"toStringOrNull(CASE WHEN {value} = toIntegerOrNull({value}) THEN toInteger({value}) ELSE {value} END)"
+def name(value: str) -> str:
+    """Cypher for a value that names one thing: text, null, or else `false`. 1.0 equals 1, so both are `1`."""
+    whole = f"toIntegerOrNull({value})"
+    return (
+        f"CASE WHEN {value} IS :: STRING THEN {value} WHEN NOT {value} IS :: {_ITEM} THEN false"
+        f" WHEN {value} = {whole} THEN toString({whole}) ELSE toStringOrNull({value}) END"
+    )
 
 
 def transaction(value: str) -> str:
     """Cypher for a value that is one transaction: a string to split, a list of strings, or else `false`."""
     return (
         f"CASE WHEN {value} IS NULL THEN [] WHEN {value} IS :: STRING | {_STRINGS} THEN {value}"
-        f" WHEN {value} IS :: {_ITEM} | {_NUMBERS} THEN [_x IN [] + {value} | {item_text('_x')}] ELSE false END"
+        f" WHEN {value} IS :: {_ITEM} | {_LISTS} THEN [_x IN [] + {value} | {name('_x')}] ELSE false END"
     )
 
 
@@ -49,10 +53,10 @@ class Layout:
         """The label expression of a vertex: `(n:{labels})`. Such a node may still lack transactions."""
         return f"({'|'.join(map(quote, self.options.node_labels))})&{NOT_OURS}"
 
-    def edge(self, hops: str = "") -> str:
+    def edge(self, hops: str = "", orientation: str | None = None) -> str:
         """The arrow between two nodes: `(n){edge}(m)`. It matches loops and repeats too. `hops` is like `*0..3`."""
         types = "|".join(map(quote, self.options.relationship_types))
-        return _ARROWS[self.options.orientation].format(f":{types}{hops}")
+        return _ARROWS[orientation or self.options.orientation].format(f":{types}{hops}")
 
     def key(self, node: str) -> str:
         """Text that tells a vertex from all others, and stays with it when element ids are reused, if it has a key."""
@@ -72,11 +76,12 @@ class Layout:
         options, value = self.options, self.value(node)
         if self.is_plain:
             return f"CASE WHEN {value} IS :: {_STRINGS} THEN coalesce({value}, []) ELSE [false] END"
-        if self.is_text:
-            one = f"CASE WHEN {value} IS :: STRING | {_STRINGS} THEN coalesce({value}, []) ELSE false END"
-        elif options.items_via:
-            name = f"CASE WHEN {value} IS :: STRING THEN {value} WHEN {value} IS :: {_ITEM} THEN {item_text(value)}"
-            one = f"[{self._items('_t' if options.transactions_via else node)} | {name} ELSE false END]"
+        if self.is_text:  # not transactions yet, but the texts to make them from
+            texts = f"CASE WHEN {value} IS :: STRING | {_STRINGS} THEN [] + coalesce({value}, []) ELSE [false] END"
+            holders = self._holders(node)
+            return f"COLLECT {{ MATCH {holders} UNWIND {texts} AS _text RETURN _text }}" if holders else texts
+        if options.items_via:
+            one = f"[{self._items('_t' if options.transactions_via else node)} | {name(value)}]"
         else:
             one = transaction(value)
         if holders := self._holders(node):
@@ -103,9 +108,7 @@ class Layout:
         options = self.options
         shape = (sorted({*options.node_labels}), sorted({*options.relationship_types}), options.orientation)
         digest = hashlib.sha256(repr((shape, self.size("n"))).encode()).hexdigest()
-        name = f"tspmg_{digest[:12]}_{suffix}"
-        assert TABLE_PROPERTY.fullmatch(name)
-        return name
+        return f"tspmg_{digest[:12]}_{suffix}"
 
     @property
     def is_text(self) -> bool:
@@ -126,6 +129,17 @@ class Layout:
             or options.transactions_property
             or DEFAULT_PROPERTY
         )
+
+    @property
+    def expected_type(self) -> tuple[str, str]:
+        """The type that this property must have, in Cypher and in words."""
+        if self.is_plain:
+            return _STRINGS, "a list of strings, one for each transaction"
+        if self.is_text:
+            return f"STRING | {_STRINGS}", "a string or a list of strings"
+        if self.options.items_via:
+            return _ITEM, "a string or a number"
+        return f"{_ITEM} | {_LISTS}", "a string, a number or a list of them"
 
     def value(self, node: str) -> str:
         """That property, on the variable that has it in `reach`."""

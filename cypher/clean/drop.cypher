@@ -1,0 +1,2 @@
+// Drop a constraint or an index.
+DROP {{kind}} {{name}} IF EXISTS

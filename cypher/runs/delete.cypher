@@ -1,0 +1,3 @@
+// Delete the run $name, once it has been emptied.
+MATCH (run:TspmgRun {name: $name})
+DETACH DELETE run

@@ -1,0 +1,9 @@
+// The rows of a user's query, grouped by their vertex, in a few large records. A null, which collect would drop, is false.
+CALL () {
+{{query}}
+}
+WITH coalesce({{owner}}, false) AS owner, collect(coalesce({{value}}, false)) AS values
+ORDER BY owner
+WITH collect(owner) AS owners, collect(values) AS lists
+UNWIND range(0, size(owners) - 1, {{page}}) AS start
+RETURN owners[start..start + {{page}}] AS owners, lists[start..start + {{page}}] AS lists

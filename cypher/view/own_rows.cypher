@@ -1,0 +1,5 @@
+// The rows of a user's query, a record each. This is slow, but the server holds nothing.
+CALL () {
+{{query}}
+}
+RETURN coalesce({{owner}}, false) AS owner, coalesce({{value}}, false) AS value

@@ -1,0 +1,132 @@
+"""A graph that the user's own queries describe."""
+
+from collections.abc import Callable, Iterable
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from neo4j import ResultSummary, Transaction
+
+from tspmg_neo4j.database import layout, projection
+from tspmg_neo4j.database.batches import overlapped
+from tspmg_neo4j.database.connection import Connection, QueryError
+from tspmg_neo4j.database.pages import PAGE_NODES, lengths
+from tspmg_neo4j.database.queries import DIALECT, template
+from tspmg_neo4j.database.values import LISTS, as_lists, to_array
+from tspmg_neo4j.database.view import View
+from tspmg_neo4j.errors import TooLargeError, TspmgError
+from tspmg_neo4j.graph.columns import TEXT, whole
+from tspmg_neo4j.graph.graph import Graph
+from tspmg_neo4j.monitor import Advance, Monitor
+
+_COLUMNS = {"edges": ("source", "target"), "transactions": ("vertex", "items")}
+_ROW_BYTES = {"edges": 2 * projection.EDGE_BYTES, "transactions": 10 * projection.TRANSACTION_BYTES}
+_STREAMED_ROWS = 50_000
+
+
+class CypherView(View):
+    """One query returns `source, target` and another `vertex, items`. Both are run read-only."""
+
+    def __init__(
+        self, connection: Connection, edges: str, transactions: str, parameters: dict[str, Any], separator: str
+    ) -> None:
+        self.connection, self.parameters, self.separator = connection, parameters, separator
+        self.queries = {}
+        for role, query in (("edges", edges), ("transactions", transactions)):
+            if not isinstance(query, str) or not query.strip():
+                raise TspmgError(f"{role} must be a Cypher query that returns {' and '.join(_COLUMNS[role])}.")
+            self.queries[role] = query.strip().removeprefix(DIALECT).removesuffix(";")
+
+    def project(self, monitor: Monitor | None = None) -> Graph:
+        with (monitor or Monitor()).stage("project") as advance:
+            for role in _COLUMNS:
+                self._explain(role)
+            edges, transactions = overlapped(lambda role: self._table(role, advance), _COLUMNS)
+            graph = Graph.from_frames(edges, transactions, separator=self.separator)
+        if len(transactions) and not len(graph.transactions.items):
+            raise TspmgError("No row of the transactions query has any items. Is the property spelt right?")
+        return graph
+
+    def memory_needed(self) -> int:
+        plans = {role: self._explain(role).plan or {} for role in _COLUMNS}
+        return int(sum(plan["args"].get("EstimatedRows", 0) * _ROW_BYTES[role] for role, plan in plans.items()))
+
+    def _explain(self, role: str) -> ResultSummary:
+        """Check a query without running it."""
+
+        def explain(tx: Transaction) -> tuple[Iterable[str], ResultSummary]:
+            result = tx.run(f"{DIALECT} EXPLAIN {self.queries[role]}", self.parameters)
+            return result.keys(), result.consume()
+
+        try:
+            columns, summary = self.connection.transact(explain, read_only=True)
+        except QueryError as error:
+            raise TspmgError(f"The {role} query cannot be run. {error}") from error
+        except (TypeError, ValueError, OverflowError) as error:
+            raise TspmgError(f"A parameter cannot be sent to Neo4j: {error}") from error
+        if summary.query_type != "r":
+            raise TspmgError(f"The {role} query writes to the database, and a view may only read.")
+        if not {*_COLUMNS[role]} <= {*columns}:
+            needed = " and ".join(_COLUMNS[role])
+            raise TspmgError(f"The {role} query must return {needed}, not {', '.join(columns)}. Name them with AS.")
+        return summary
+
+    def _refuse_unknown_names(self, role: str) -> None:
+        """To Neo4j a misspelt name is no fault, only a query with no rows."""
+        with self.connection.session(read_only=True, unknown_names=True) as session:
+            summary = session.run(f"{DIALECT} EXPLAIN {self.queries[role]}", self.parameters).consume()
+        for status in summary.gql_status_objects:
+            if status.raw_classification == "UNRECOGNIZED":
+                raise TspmgError(f"The {role} query returns no rows. Neo4j says: {status.status_description}")
+
+    def _table(self, role: str, advance: Advance) -> pa.Table:
+        """Return a query's rows, ordered by their vertex."""
+        owner, column = _COLUMNS[role]
+        value = layout.name(column) if role == "edges" else layout.transaction(column)
+        fragments = {"query": self.queries[role], "owner": layout.name(owner), "value": value}
+
+        def read(path: str, batches: Callable[[Any], Iterable[Any]]) -> list[tuple[Any, ...]]:
+            query = template(path, page=PAGE_NODES, **fragments)
+            return self.connection.transact(
+                lambda tx: [self._page(role, *page, advance) for page in batches(tx.run(query, self.parameters))],
+                read_only=True,
+            )
+
+        try:
+            pages = read("view/own_pages", iter)
+        except TooLargeError:  # the server cannot hold the rows to group them
+            pages = read("view/own_rows", _in_pages)
+        if not pages:
+            self._refuse_unknown_names(role)
+        owners, sizes, values = zip(*pages or [self._page(role, [], [], advance)], strict=True)
+        if any(page.type == LISTS for page in values):
+            values = tuple(as_lists(page, self.separator) for page in values)
+        names, counts = whole(pa.chunked_array(owners)), np.concatenate(sizes)
+        table = pa.table(
+            {owner: names.take(np.repeat(np.arange(len(names)), counts)), column: pa.chunked_array(values)}
+        )
+        if pc.all(pc.less_equal(names[:-1], names[1:]), min_count=0).as_py():
+            return table
+        return table.sort_by(owner)
+
+    def _page(self, role: str, owners: list[Any], lists: list[list[Any]], advance: Advance) -> tuple[Any, ...]:
+        advance(0)
+        owner, column = _COLUMNS[role]
+        try:
+            names = pa.array(owners, TEXT)
+        except TypeError:
+            raise TspmgError(
+                f"The {role} query returns a {owner} that is null, or neither text nor a number."
+            ) from None
+        try:
+            return names, lengths(lists), to_array([*chain.from_iterable(lists)], self.separator)
+        except TypeError:
+            fault = "a target that is null, or" if role == "edges" else "items that are not a list and"
+            raise TspmgError(f"The {role} query returns {fault} neither text nor a number.") from None
+
+
+def _in_pages(result: Any) -> Iterable[tuple[list[Any], list[Any]]]:
+    while rows := result.fetch(_STREAMED_ROWS):
+        yield [owner for owner, _ in rows], [[value] for _, value in rows]
