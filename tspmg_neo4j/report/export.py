@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from tspmg_neo4j.report.wording import visible
@@ -16,10 +17,14 @@ def to_json(value: Any) -> str:
 
 def to_csv(result: Result) -> str:
     """Write the columns of `to_pandas`, with `pattern` as JSON, and `exact`, so that an estimate says it is one."""
+    return csv_text([*result.columns, "exact"], ([*row.values(), result.exact] for row in result.rows))
+
+
+def csv_text(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([*result.columns, "exact"])
-    writer.writerows([*map(_cell, row.values()), result.exact] for row in result.rows)
+    writer.writerow(header)
+    writer.writerows(map(_cell, row) for row in rows)
     return text.getvalue()
 
 

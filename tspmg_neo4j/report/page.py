@@ -16,7 +16,7 @@ PAGE_ROWS = 10_000  # a browser stalls on a much longer table
 def page(result: Result) -> str:
     """Write one page that loads nothing: the picture, a sortable table, the options and what was read."""
     options = {name: _option(value) for name, value in result.options.items() if value not in (None, [], ())}
-    read = wording.read_figures(result.read) if result.read else {}
+    read = wording.named(result.read) if result.read else {}
     return _render("page.html", result, PAGE_ROWS, flow=layout(result), options=options, read=read)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
@@ -119,17 +119,18 @@ def unit(result: Result) -> str:
     return "path" if result.options.get("weighting") == "paths" else "sequence"
 
 
-def read_figures(read: ReadReport) -> dict[str, int]:
-    """Return the known figures of what was read and set aside, by name."""
-    return {name.replace("_", " "): number for name, number in asdict(read).items() if number is not None}
+def named(report: Any) -> dict[str, int]:
+    """Return the known figures of a dataclass, under their names in words."""
+    return {name.replace("_", " "): number for name, number in asdict(report).items() if number is not None}
+
+
+def figures(by_name: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {number:,}" for name, number in by_name.items())
 
 
 def read_summary(read: ReadReport) -> str:
     """Write what was read, and what was set aside if anything was."""
-    kept, aside = [], []
-    for name, number in read_figures(read).items():
-        if " " not in name:
-            kept.append(f"{name} {number:,}")
-        elif number:
-            aside.append(f"{name} {number:,}")
-    return f"Read: {', '.join(kept)}." + (f" Set aside: {', '.join(aside)}." if aside else "")
+    known = named(read)
+    kept = {name: known[name] for name in ("vertices", "edges", "transactions", "items") if name in known}
+    aside = {name: number for name, number in known.items() if number and name not in kept}
+    return f"Read: {figures(kept)}." + (f" Set aside: {figures(aside)}." if aside else "")

@@ -1,0 +1,3 @@
+from tspmg_neo4j.cli import main
+
+main()

@@ -1,0 +1,80 @@
+"""The `tspmg` command. Results go to standard output; progress and messages go to standard error."""
+
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext
+
+import click
+
+from tspmg_neo4j.cli import demo, graphs, questions, runs, services
+from tspmg_neo4j.cli.interrupt import INTERRUPTED, prompt_interrupt
+from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.report.wording import visible
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of a user's work, not of the alphabet
+
+
+@click.group(
+    cls=_Commands,
+    commands=[
+        *(demo.demo, graphs.inspect, graphs.load),
+        *(questions.mine, questions.discover, questions.compare, questions.explain, questions.support, questions.count),
+        *(graphs.project, graphs.degrees, runs.runs, runs.show, runs.delete, runs.clean),
+        *(services.worker, services.server),
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+@click.version_option(package_name="tspmg-neo4j")
+def tspmg() -> None:
+    """Find the top-k sequences of itemsets along the paths of a graph, in Neo4j or in files.
+
+    The database is named by NEO4J_URI, NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE, or by --env-file.
+    """
+
+
+def main() -> None:
+    """Run the program: `run`, with the settings that belong to the whole process."""
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    arguments = sys.argv[1:]
+    # A service takes its time to stop: it hands its job back, or closes its database.
+    with nullcontext() if arguments[:1] in (["worker"], ["server"]) else prompt_interrupt():
+        sys.exit(run(arguments))
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit status. A fault that the user can put right is told in one line."""
+    try:
+        return tspmg.main(arguments, "tspmg", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as request:
+        request.show()
+        return request.exit_code
+    except click.Abort:
+        click.echo("Stopped.", err=True)
+        return INTERRUPTED
+    except click.ClickException as error:
+        message, status = " ".join(error.format_message().split()), error.exit_code
+    except TspmgError as error:
+        message, status = _with_flags(str(error)), 1
+    except OSError as error:
+        message, status = str(error), 1
+    except MemoryError:
+        message, status = "This machine ran out of memory.", 1
+    click.echo(f"Error: {visible(message)}", err=True)
+    return status
+
+
+def _with_flags(message: str) -> str:
+    """Spell the options that a message names as flags. What stands in quotes, or in a path, is the user's own text."""
+    flags = {option.name: option.opts[0] for command in tspmg.commands.values() for option in command.params}
+
+    def respell(match: re.Match[str]) -> str:
+        name, equals = match["name"], match["equals"]
+        if name not in flags or not (equals or "_" in name):
+            return match[0]
+        return flags[name] + (" " if equals == "=" else "")
+
+    return re.sub(r'"[^"]*"|(?<![^\s(])(?P<name>\w+)(?:(?P<equals>=True|=)|(?![\w/]|\.\w))', respell, message)

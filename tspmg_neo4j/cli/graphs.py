@@ -1,0 +1,89 @@
+"""The commands that look at a graph, or move one."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+import tspmg_neo4j as tspmg
+from tspmg_neo4j.cli.flags import Given, command, flags_of, pick, spell
+from tspmg_neo4j.cli.output import ANY_FORMAT, TABLE_OR_JSON, check_writable, show, show_frame, tell
+from tspmg_neo4j.cli.sources import CONNECTION, FILE, FILE_OPTIONS, SOURCE, VIEW, database, source
+from tspmg_neo4j.database.options import LoadOptions
+from tspmg_neo4j.graph.options import FileOptions
+from tspmg_neo4j.options import MineOptions, ViewOptions
+from tspmg_neo4j.report.table import records
+from tspmg_neo4j.report.wording import figures, named, read_summary, visible
+
+DEGREE_ROWS = 20
+
+
+@command(TABLE_OR_JSON, CONNECTION)
+def inspect(given: Given) -> None:
+    """List what a database holds, and suggest how to mine it."""
+    found = database(given).inspect()
+    parts = [records(found.labels), records(found.relationships), records(found.properties)]
+    if found.view:
+        settings = found.view | {flag.name: given[flag.name] for flag in CONNECTION if flag.name in given}
+        words = ["tspmg", "mine", *_arguments(settings), "--length", "1"]
+        parts.append(f"To start from:\n  {visible(shlex.join(words))}")
+    else:
+        parts.append("No label has both relationships among its nodes and items: see --edges-query, or `tspmg load`.")
+    show(given, found, "\n\n".join(filter(None, parts)))
+
+
+def _arguments(options: Given) -> list[str]:
+    several = {name: value if isinstance(value, list | tuple) else [value] for name, value in options.items()}
+    return [word for name, values in several.items() for value in values for word in (spell(name), str(value))]
+
+
+@command(
+    [click.Argument(["edges"], type=FILE), click.Argument(["transactions"], type=FILE)],
+    flags_of(LoadOptions, "In Neo4j"),
+    FILE_OPTIONS,
+    CONNECTION,
+)
+def load(given: Given) -> None:
+    """Load a graph from two files into Neo4j.
+
+    EDGES has the columns source, target, and TRANSACTIONS has vertex, items. Loading twice is the same as loading
+    once, so a load that was interrupted can be run again.
+    """
+    options = pick(given, LoadOptions)
+    LoadOptions.parse(options)
+    db = database(given)
+    graph = tspmg.Graph.from_files(given["edges"], given["transactions"], **pick(given, FileOptions))
+    tell(read_summary(graph.read))
+    click.echo(f"Loaded: {figures(named(db.load(graph, **options)))}.")
+
+
+@command([click.Argument(["folder"], type=click.Path(file_okay=False, path_type=Path))], SOURCE)
+def project(given: Given) -> None:
+    """Save a graph in FOLDER, to mine it often with --graph."""
+    check_writable(given["folder"])
+    found = source(given)
+    graph = found if isinstance(found, tspmg.Graph) else found.project()
+    tell(read_summary(graph.read))
+    graph.save(given["folder"])
+    click.echo(f"Saved. Mine it with --graph {shlex.quote(str(given['folder']))}")
+
+
+@command(
+    flags_of(MineOptions, "Table", "length", "guide"),
+    flags_of(ViewOptions, VIEW[0].section),
+    ANY_FORMAT,
+    CONNECTION,
+)
+def degrees(given: Given) -> None:
+    """Compute in Neo4j the table that steers the sampler.
+
+    It stays on the vertices, for `tspmg mine --method sample --reuse-degrees`, until `tspmg clean`. The table shows
+    the vertices with the largest entries; JSON and CSV have them all.
+    """
+    options = pick(given, MineOptions)
+    MineOptions.parse(options)
+    frame = database(given).view(**pick(given, ViewOptions)).degrees(**options)
+    if given["format"] == "table" and len(frame) > DEGREE_ROWS:
+        tell(f"The {DEGREE_ROWS} largest of {len(frame):,} vertices:")
+        frame = frame.nlargest(DEGREE_ROWS, frame.columns[-1])
+    show_frame(given, frame)

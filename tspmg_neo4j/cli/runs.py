@@ -1,0 +1,50 @@
+"""The commands that look after what is stored in the database."""
+
+import sys
+
+import click
+
+from tspmg_neo4j.cli.flags import Flag, Given, command
+from tspmg_neo4j.cli.output import ANY_FORMAT, SHOWN, deliver, show_frame, tell
+from tspmg_neo4j.cli.sources import CONNECTION, database
+from tspmg_neo4j.report.export import to_json
+from tspmg_neo4j.report.wording import counted, figures, named
+
+NAME = [click.Argument(["name"])]
+
+
+@command(ANY_FORMAT, CONNECTION)
+def runs(given: Given) -> None:
+    """List the stored runs."""
+    frame = database(given).runs()
+    if frame.empty:
+        tell("No run is stored. `tspmg mine --write NAME` stores one.")
+    show_frame(given, frame.assign(written=frame["written"].dt.strftime("%Y-%m-%dT%H:%M:%SZ")))
+
+
+@command(NAME, SHOWN, CONNECTION)
+def show(given: Given) -> None:
+    """Print a stored run."""
+    deliver(given, lambda: database(given).read(given["name"]))
+
+
+@command(NAME, CONNECTION)
+def delete(given: Given) -> None:
+    """Remove a stored run."""
+    database(given).delete(given["name"])
+    click.echo(f"Deleted the run {to_json(given['name'])}.")
+
+
+@command([Flag("yes", "Options", "Remove the runs and jobs without asking.", is_flag=True, default=None)], CONNECTION)
+def clean(given: Given) -> None:
+    """Remove degree tables and, once confirmed, runs and jobs.
+
+    The graph's own nodes, relationships and properties stay, and so does what `tspmg load` put in.
+    """
+    db = database(given)
+    confirmed = "yes" in given or (
+        sys.stdin.isatty() and click.confirm(f"Also remove {counted(len(db.runs()), 'run')} and all jobs?", err=True)
+    )
+    click.echo(f"Removed: {figures(named(db.clean(runs=confirmed)))}.")
+    if not confirmed:
+        tell("Runs and jobs stay. --yes removes them too.")

@@ -1,0 +1,71 @@
+"""The commands that run until they are stopped."""
+
+import logging
+import shlex
+import signal
+import threading
+from contextlib import suppress
+
+import click
+
+import tspmg_neo4j as tspmg
+from tspmg_neo4j.cli.flags import Flag, Given, command, flags_of, pick
+from tspmg_neo4j.cli.output import tell
+from tspmg_neo4j.cli.sources import CONNECTION, database
+from tspmg_neo4j.errors import TspmgError
+
+
+@command(
+    [Flag("once", "Worker", "Exit when the queue is empty.", is_flag=True, default=None)],
+    # flags_of(WorkerOptions, "Worker"),
+    CONNECTION,
+)
+def worker(given: Given) -> None:
+    """Run the jobs that are created in Cypher.
+
+    On Ctrl-C or SIGTERM it hands its job back to the queue, and exits.
+    """
+    from tspmg_neo4j.jobs.options import WorkerOptions
+    from tspmg_neo4j.jobs.worker import run_worker
+
+    options = WorkerOptions.parse(pick(given, WorkerOptions))
+    db, stop = database(given), threading.Event()
+    for request in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(request, lambda *_: stop.set())
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("tspmg_neo4j.jobs").setLevel(logging.INFO)
+    run_worker(db, options, once="once" in given, stop=stop)
+
+
+@command(
+    [
+        Flag("folder", "Options", "Holds the data. [default: in your user data folder]", metavar="FOLDER"),
+        Flag("temporary", "Options", "Delete the data when the server stops.", is_flag=True, default=None),
+        Flag("port", "Options", "0 takes any free one.", type=int, default=7687, show_default=True),
+        Flag("neo4j_version", "Options", "The version of Neo4j Community. [default: the long-term release]"),
+        Flag("heap", "Options", "The server's memory.", default="2g", show_default=True),
+    ]
+)
+def server(given: Given) -> None:
+    """Run a real Neo4j on this machine, with no Docker.
+
+    It listens on loopback only. Its address and password go to a file that only you can read, whose path is printed:
+    `source` it in a shell, or give it to --env-file.
+    """
+    from platformdirs import user_data_path
+
+    if "temporary" in given and "folder" in given:
+        raise TspmgError("Give --folder or --temporary, not both.")
+    folder = None if "temporary" in given else given.get("folder", user_data_path("tspmg-neo4j") / "server")
+    version = {"version": given["neo4j_version"]} if "neo4j_version" in given else {}
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with tspmg.local_server(folder, port=given["port"], heap=given["heap"], **version) as running:
+        variables = zip(("URI", "USERNAME", "PASSWORD", "DATABASE"), (running.uri, *running.auth, "neo4j"), strict=True)
+        credentials = running.folder / "neo4j.env"
+        credentials.touch(mode=0o600)
+        credentials.write_text("".join(f"export NEO4J_{name}={value}\n" for name, value in variables))
+        with suppress(KeyboardInterrupt):
+            tell(f"Neo4j {running.version} is at {running.uri}, with its data in {running.folder}. Ctrl-C stops it.")
+            tell("To use it from another terminal, give this file to --env-file, or run:")
+            click.echo(f"source {shlex.quote(str(credentials))}")
+            running.wait()
