@@ -17,6 +17,14 @@ _EXCLUSIVE = (
 )
 
 
+class VertexError(TspmgError):
+    """A fault at one vertex. `anonymous` says the same without its key, for those who may not read the graph."""
+
+    def __init__(self, message: str, anonymous: str) -> None:
+        super().__init__(message)
+        self.anonymous = anonymous
+
+
 def check_options(options: ViewOptions) -> None:
     """Refuse options that no database could satisfy."""
     given = {name: value for name, value in options if value is not None}
@@ -69,10 +77,11 @@ def check_types(layout: Layout) -> None:
     value = layout.value("n")
     query = layout.query("view/wrong_type", pattern=layout.reach("n"), value=value, allowed=allowed)
     for key, found in layout.connection.read(query):
-        found = found.replace(" NOT NULL", "")
         hint = " If it is a single transaction, name it as items_property." if layout.is_plain else ""
-        raise TspmgError(
-            f'The property "{layout.property_name}" must be {expected}, but at the vertex {key!r} it is {found}.{hint}'
+        rule = f'The property "{layout.property_name}" must be {expected}'
+        fault = f"it is {found.replace(' NOT NULL', '')}.{hint}"
+        raise VertexError(
+            f"{rule}, but at the vertex {layout.bare(key)!r} {fault}", f"{rule}, but at one vertex {fault}"
         )
 
 

@@ -115,6 +115,8 @@ class Connection:
                 notifications_disabled_classifications=_IGNORED if unknown_names else [*_IGNORED, "UNRECOGNIZED"],
             ) as session:
                 yield session
+        except exceptions.AuthConfigurationError:  # its message quotes what it was given
+            raise TspmgError("auth must be a pair (user, password), or a neo4j.Auth.") from None
         except (exceptions.Neo4jError, exceptions.DriverError) as fault:
             raise self._explain(fault) from fault
 

@@ -71,6 +71,10 @@ class Layout:
         )
         return f"coalesce(CASE {' '.join(cases)} END, elementId({node}))"
 
+    def bare(self, key: str) -> str:
+        """A value of `key` as the user knows it."""
+        return key if len(self.options.node_labels) == 1 else key.split("/", 1)[-1]
+
     def transactions(self, node: str) -> str:
         """The list of a vertex's transactions, for `values.decode`. A value of the wrong type is there as `false`."""
         options, value = self.options, self.value(node)

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tspmg_neo4j.arrays import Array
+from tspmg_neo4j.database.checks import VertexError
 from tspmg_neo4j.database.layout import Layout
 from tspmg_neo4j.database.pages import Page, element_ids, read_pages
-from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.graph import codec
 from tspmg_neo4j.graph.build import build_graph
 from tspmg_neo4j.graph.columns import TEXT, whole
@@ -112,11 +112,9 @@ def _refuse_shared_keys(layout: Layout, keys: list[str]) -> None:
     before, after = (dict(layout.connection.read(query, keys=keys)) for _ in range(2))
     for key, nodes in sorted(after.items()):
         if before.get(key) == nodes:
-            [name] = vertex_names(pa.array([key], TEXT), layout).to_pylist()
             properties = " or ".join(sorted({f'"{name}"' for name in layout.keys.values()}))
-            raise TspmgError(
-                f"{len(nodes)} nodes have {name!r} as their {properties}. Give a key_property that tells them apart."
-            )
+            rest = f"as their {properties}. Give a key_property that tells them apart."
+            raise VertexError(f"{len(nodes)} nodes have {layout.bare(key)!r} {rest}", f"Nodes have one value {rest}")
 
 
 def _sentences(owners: Array, texts: pa.ChunkedArray, layout: Layout, monitor: Monitor) -> tuple[Array, Transactions]:
