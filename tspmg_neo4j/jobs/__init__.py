@@ -1,1 +1,1 @@
-"""Analyses started from Cypher: the queue and its workers."""
+"""Analyses that are asked for by creating a `TspmgJob` node, and the workers that run them."""

@@ -1,0 +1,4 @@
+// How a job is doing. Its status is queued, running, done, failed or cancelled.
+MATCH (job:TspmgJob {name: 'topics'})
+RETURN coalesce(job.status, 'queued') AS status, job.stage AS stage, job.progress AS progress,
+       job.seconds AS seconds, job.error AS error;

@@ -1,0 +1,53 @@
+"""One try at one job, on a thread of its own so that the worker can keep the lease meanwhile."""
+
+import json
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tspmg_neo4j.jobs.policy import Policy
+from tspmg_neo4j.jobs.queue import Lease, Report
+from tspmg_neo4j.monitor import Advance, Monitor
+from tspmg_neo4j.result import Result
+
+
+class Attempt(Monitor):
+    """Starts at once. When `thread` ends, `outcome` is the run's name and result, or what was raised."""
+
+    def __init__(self, lease: Lease, policy: Policy) -> None:
+        super().__init__()
+        self.lease, self.policy = lease, policy
+        self.outcome: tuple[str, Result] | Exception = RuntimeError("The attempt has not ended.")
+        self._started = time.monotonic()
+        self._stage: str | None = None
+        self._progress = 0.0
+        self.thread = threading.Thread(target=self._run, name="tspmg-job", daemon=True)
+        self.thread.start()
+
+    def _run(self) -> None:
+        try:
+            asked = self.lease.asked()
+            job = self.policy.parse(asked)
+            self.lease.check_name(job.name)
+            self.outcome = job.name, self.policy.run(job, asked, self)
+        except Exception as error:
+            self.outcome = error
+
+    @contextmanager
+    def display(self, name: str, total: float | None) -> Iterator[Advance]:
+        def show(amount: float) -> None:
+            self._stage = name
+            self._progress = min(1.0, self._progress + float(amount / total)) if total else 0.0
+
+        self.policy.check_stage(name, total)
+        self._stage, self._progress = name, 0.0
+        yield show
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def report(self) -> Report:
+        timings = json.dumps({stage: round(seconds, 3) for stage, seconds in self.timings.copy().items()})
+        return {"stage": self._stage, "progress": self._progress, "seconds": round(self.seconds, 3), "timings": timings}

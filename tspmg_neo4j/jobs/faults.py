@@ -1,0 +1,47 @@
+"""What a fault means for a job: whether to try again, and what its author may be told."""
+
+import re
+from collections.abc import Iterator
+
+from pydantic.alias_generators import to_camel
+
+from tspmg_neo4j.database.checks import VertexError
+from tspmg_neo4j.database.connection import QueryError, UnavailableError
+from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.jobs.policy import JOB_KEYS
+
+MAX_MESSAGE_LENGTH = 1000
+
+# What a server says while it shuts down, or after it has timed a transaction out.
+_PASSING_CODE = re.compile(r"Neo\.DatabaseError\.|.*\.(TransactionTimedOut\w*|LockClientStopped|TransactionNotFound)$")
+_QUOTED_OR_SNAKE_CASE = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`|\b[a-z]+(?:_[a-z]+)+\b""")
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__
+
+
+def is_passing(error: BaseException) -> bool:
+    """Whether the database was away, so that another try may succeed."""
+    return any(
+        isinstance(cause, UnavailableError) or (isinstance(cause, QueryError) and _PASSING_CODE.match(cause.code))
+        for cause in _chain(error)
+    )
+
+
+def public_message(error: BaseException) -> str:
+    """Return the text for a job's `error`. It shows no key, stored value, query, path or address."""
+    for cause in _chain(error):
+        if type(cause).__module__.startswith("neo4j."):  # the server's and the driver's words may quote any of those
+            code = getattr(cause, "code", None) or type(cause).__name__
+            return f"A query failed in Neo4j with {code}. The worker's log has the details."
+    if not isinstance(error, TspmgError):
+        return f"The worker failed with {type(error).__name__}. Its log has the details."
+    message = error.anonymous if isinstance(error, VertexError) else str(error)
+    return _QUOTED_OR_SNAKE_CASE.sub(_as_on_a_job, message)[:MAX_MESSAGE_LENGTH]
+
+
+def _as_on_a_job(word: re.Match[str]) -> str:
+    return to_camel(word[0]) if to_camel(word[0]) in JOB_KEYS else word[0]

@@ -1,0 +1,151 @@
+"""What a job may read and spend. It is data from someone who may have fewer rights than the worker."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+from pydantic.alias_generators import to_camel
+
+import tspmg_neo4j as tspmg
+from tspmg_neo4j.crew import usable_cores
+from tspmg_neo4j.database.database import Database
+from tspmg_neo4j.database.layout import DEFAULT_PROPERTY
+from tspmg_neo4j.database.view import LabelView, View
+from tspmg_neo4j.errors import TspmgError, did_you_mean
+from tspmg_neo4j.jobs.options import WorkerOptions
+from tspmg_neo4j.monitor import Monitor
+from tspmg_neo4j.options import AUTO_TIME_LIMIT, DEFAULT_K, DEFAULT_SAMPLES, MineOptions, Options, ViewOptions
+from tspmg_neo4j.result import Result
+
+MAX_VIEW_NAMES = 100  # labels and relationship types, which become query text
+
+
+class JobOptions(Options):
+    """What a job has besides the options of a view and of `mine`."""
+
+    name: str = Field(description="The name of the run to write.")
+    discover: bool = Field(False, description="Call discover instead of mine.")
+    view: str | None = Field(None, description="A view from the worker's file, instead of nodeLabels and the like.")
+
+
+class CypherViewOptions(Options):
+    """The arguments of `Database.cypher_view`, which only the worker's file may give."""
+
+    edges: str
+    transactions: str
+    parameters: dict[str, Any] = Field(default_factory=dict)
+    separator: str = "|"
+
+
+def keys_of(*models: type[Options]) -> set[str]:
+    return {to_camel(name) for model in models for name in model.model_fields}
+
+
+JOB_KEYS = keys_of(JobOptions, ViewOptions, MineOptions)
+_CYPHER_KEYS = (keys_of(CypherViewOptions) - JOB_KEYS) | {"cypher", "query"}
+
+
+class Policy:
+    """Runs what jobs ask for, within one worker's options."""
+
+    def __init__(self, db: Database, options: WorkerOptions) -> None:
+        self.db, self.options = db, options
+        self.readable = {DEFAULT_PROPERTY, *options.allow_properties}
+        self.views = _read_views(db, options.views) if options.views else {}
+
+    def parse(self, asked: Mapping[str, Any]) -> JobOptions:
+        """Refuse unknown keys, and return the job's own options."""
+        for key in sorted(asked.keys() & _CYPHER_KEYS):
+            raise TspmgError(
+                f'A job cannot carry Cypher, as "{key}" would. Put the view in a file for `tspmg worker --views FILE`,'
+                " and give its name as the job's view."
+            )
+        for key in sorted(asked.keys() - JOB_KEYS):
+            raise TspmgError(f'There is no option "{key}".{did_you_mean(key, JOB_KEYS | {"cancel", "status"})}')
+        return JobOptions.parse(_part(asked, JobOptions), camel_case=True)
+
+    def run(self, job: JobOptions, asked: Mapping[str, Any], monitor: Monitor) -> Result:
+        options = self._capped(MineOptions.parse(_part(asked, MineOptions), camel_case=True), job.discover)
+        view = self._view(job, _part(asked, ViewOptions))
+        result = (tspmg.discover if job.discover else tspmg.mine)(view, monitor=monitor, **options)
+        if len(result) > self.options.max_k:
+            raise TspmgError(f"More patterns reach minFrequency than {self.cap('k')} Or give k.")
+        if options.get("k", 0) > self.options.max_k:  # only there to notice too many rows
+            result = replace(result, options={**result.options, "k": None})
+        if "top_vertex" in result.columns and not (job.view or self._may_name_vertices(view)):
+            result = replace(result, rows=tuple(row | {"top_vertex": None} for row in result.rows))
+        return result
+
+    def check_stage(self, name: str, total: float | None) -> None:
+        """Refuse too large a sample. With `epsilon`, its size is not known before it is about to be drawn."""
+        if name == "sample" and total and total > self.options.max_samples:
+            raise TspmgError(f"That epsilon needs {total:,.0f} samples, more than {self.cap('samples')}")
+
+    def cap(self, name: str) -> str:
+        most = getattr(self.options, f"max_{name}")
+        return f"this worker's limit of {most:,.15g}, which is set by `tspmg worker --max-{name}`."
+
+    def _capped(self, asked: MineOptions, discover: bool) -> dict[str, Any]:
+        """Return the options that were given, and defaults that keep within the caps. Refuse what does not."""
+        limits, options = self.options, asked.model_dump(exclude_unset=True)
+        for name, cap in (("k", "k"), ("length", "length"), ("samples", "samples"), ("time_limit", "seconds")):
+            if options.get(name, 0) > getattr(limits, f"max_{cap}"):
+                raise TspmgError(f"{name}={options[name]} is above {self.cap(cap)}")
+        if asked.row_limit is None and not discover:
+            options["k"] = limits.max_k + 1
+        elif limits.max_k < DEFAULT_K:
+            options.setdefault("k", limits.max_k)
+        if asked.epsilon is None and limits.max_samples < DEFAULT_SAMPLES:
+            options.setdefault("samples", limits.max_samples)
+        if asked.method == "auto" and limits.max_seconds < 2 * AUTO_TIME_LIMIT:
+            options.setdefault("time_limit", limits.max_seconds / 2)  # leaves time to sample instead
+        # Threads change no answer, so a wish for more than the worker has is no error.
+        threads = limits.concurrency or usable_cores()
+        return options | {"concurrency": min(asked.concurrency or threads, threads)}
+
+    def _view(self, job: JobOptions, asked: Mapping[str, Any]) -> View:
+        if job.view is not None:
+            if asked:
+                raise TspmgError(f"Give view or {min(asked)}, not both.")
+            if job.view not in self.views:
+                hint = did_you_mean(job.view, self.views) or " It takes its views from `tspmg worker --views FILE`."
+                raise TspmgError(f'This worker has no view "{job.view}".{hint}')
+            return self.views[job.view]
+        options = ViewOptions.parse(asked, camel_case=True)
+        for name, value in options:
+            if name.endswith("_property") and value is not None and value not in self.readable:
+                raise TspmgError(
+                    f'Jobs may not read the property "{value}", as {name} would. To let them, start the worker with'
+                    f' `--allow-properties "{value}"`.'
+                )
+        if len(options.node_labels) + len(options.relationship_types) > MAX_VIEW_NAMES:
+            raise TspmgError(f"A job may name at most {MAX_VIEW_NAMES} labels and relationship types.")
+        return LabelView(self.db.connection, options)
+
+    def _may_name_vertices(self, view: View) -> bool:
+        """A view takes any unique property for its key, and that may be an e-mail address."""
+        return isinstance(view, LabelView) and {*view.layout().keys.values()} <= self.readable
+
+
+def _part(asked: Mapping[str, Any], model: type[Options]) -> dict[str, Any]:
+    return {key: asked[key] for key in sorted(asked.keys() & keys_of(model))}
+
+
+def _read_views(db: Database, path: Path) -> dict[str, View]:
+    try:
+        tables = tomllib.loads(path.expanduser().read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise TspmgError(f"Cannot read the views in {path}: {error}") from error
+    views = {}
+    for name, table in tables.items():
+        if not isinstance(table, dict):
+            raise TspmgError(f'In {path}, "{name}" must stand under the name of a view, such as [papers].')
+        try:
+            in_cypher = "edges" in table or "transactions" in table
+            views[name] = db.cypher_view(**dict(CypherViewOptions.parse(table))) if in_cypher else db.view(**table)
+        except TspmgError as error:
+            raise TspmgError(f'The view "{name}" in {path}: {error}') from error
+    return views

@@ -1,0 +1,146 @@
+"""The worker: claims jobs one after another, and outlives the faults of both the jobs and the database."""
+
+import itertools
+import logging
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+import tspmg_neo4j as tspmg
+from tspmg_neo4j.database.database import Database
+from tspmg_neo4j.errors import CancelledError, TimeLimitError, TspmgError
+from tspmg_neo4j.jobs.attempt import Attempt
+from tspmg_neo4j.jobs.faults import is_passing, public_message
+from tspmg_neo4j.jobs.options import WorkerOptions
+from tspmg_neo4j.jobs.policy import Policy
+from tspmg_neo4j.jobs.queue import Lease, LostLeaseError, Queue, Report
+from tspmg_neo4j.result import Result
+
+T = TypeVar("T")
+
+POLL_SECONDS = 0.2
+BEAT_SECONDS = 0.5
+ONCE_PATIENCE_SECONDS = 60  # how long `once` waits for a database that is away
+
+log = logging.getLogger("tspmg_neo4j.jobs")
+
+
+def run_worker(
+    db: Database, options: WorkerOptions | None = None, *, once: bool = False, stop: threading.Event | None = None
+) -> int:
+    """Run jobs until `stop` is set or, with `once`, until none waits. Returns the number of jobs taken.
+
+    On `stop` and on Ctrl-C, the job in hand goes back to the queue.
+    """
+    return Worker(db, options or WorkerOptions(), once, stop or threading.Event()).run()
+
+
+class _StoppedError(Exception):
+    """The worker was told to stop."""
+
+
+class Worker:
+    def __init__(self, db: Database, options: WorkerOptions, once: bool, stop: threading.Event) -> None:
+        self.options, self.once, self.stop = options, once, stop
+        self.policy = Policy(db, options)
+        self.queue = Queue(db.connection, f"{socket.gethostname()}:{os.getpid()}", options.lease_seconds)
+
+    def run(self) -> int:
+        taken, warm = 0, False
+        with suppress(_StoppedError):
+            while not self.stop.is_set():
+                if lease := self._patiently(self.queue.claim):
+                    taken += 1
+                    self._take(lease)
+                elif self.once:
+                    if not self._patiently(self.queue.waiting):  # the claim may only have lost every race
+                        break
+                elif warm:
+                    time.sleep(POLL_SECONDS)
+                else:
+                    _warm_up()
+                    warm = True
+                    log.info("Waiting for jobs.")
+        return taken
+
+    def _take(self, lease: Lease) -> None:
+        if lease.attempts > (most := self.options.max_attempts):
+            error = f"Gave up after {most} tries. Each time the worker died, stalled or lost the database."
+            self._release(lease, {"status": "failed", "error": error, "attempts": lease.attempts - 1})
+            return
+        attempt = Attempt(lease, self.policy)
+        try:
+            self._write(attempt, *self._await(attempt))
+        except LostLeaseError:
+            log.info("Job %s is no longer this worker's.", lease.id)
+        except (_StoppedError, KeyboardInterrupt):
+            attempt.cancel()
+            self.stop.set()
+            self._release(lease, {"status": "queued", "attempts": lease.attempts - 1, "stage": None, "progress": 0.0})
+        except CancelledError:
+            attempt.cancel()
+            self._release(lease, attempt.report() | {"status": "cancelled"})
+        except Exception as error:
+            attempt.cancel()
+            log.warning("Job %s: %r", lease.id, error, exc_info=not isinstance(error, TspmgError))
+            failed = {"status": "failed", "error": public_message(error)}
+            self._release(lease, attempt.report() | ({"status": "queued"} if is_passing(error) else failed))
+        finally:
+            attempt.cancel()
+        while attempt.thread.is_alive() and not self.stop.is_set():  # never two jobs' memory at once
+            attempt.thread.join(POLL_SECONDS)
+
+    def _await(self, attempt: Attempt) -> tuple[str, Result]:
+        """Keep the lease until the attempt ends, and return its outcome."""
+        while True:
+            attempt.thread.join(min(BEAT_SECONDS, self.options.lease_seconds / 4))
+            if not attempt.thread.is_alive():
+                if isinstance(attempt.outcome, Exception):
+                    raise attempt.outcome
+                return attempt.outcome
+            if self.stop.is_set():
+                raise _StoppedError
+            if attempt.seconds > self.options.max_seconds:
+                raise TimeLimitError(f"The job took more seconds than {self.policy.cap('seconds')}")
+            self._patiently(lambda: attempt.lease.renew(attempt.report()))
+            with suppress(TspmgError):
+                self.queue.waiting()  # so that other jobs show as queued or cancelled meanwhile
+
+    def _write(self, attempt: Attempt, name: str, result: Result) -> None:
+        self._patiently(lambda: attempt.lease.renew(attempt.report() | {"stage": "write", "progress": 0.0}))
+        attempt.lease.complete(
+            result, name, lambda: attempt.report() | {"status": "done", "stage": None, "progress": 1.0}
+        )
+        log.info("Job %s is done: %d patterns in the run %r.", attempt.lease.id, len(result), name)
+
+    def _release(self, lease: Lease, report: Report) -> None:
+        self._patiently(lambda: lease.release(report))
+        log.info("Job %s: %s.", lease.id, report["status"])
+
+    def _patiently(self, step: Callable[[], T]) -> T:
+        """Take a step, again and again while the database is away."""
+        started = time.monotonic()
+        for tries in itertools.count():
+            try:
+                return step()
+            except TspmgError as error:
+                if not is_passing(error) or (self.once and time.monotonic() - started > ONCE_PATIENCE_SECONDS):
+                    raise
+                if not tries:
+                    log.warning("%s Trying again until it answers.", error)
+            if self.stop.is_set():
+                break
+            time.sleep(BEAT_SECONDS)
+        raise _StoppedError
+
+
+def _warm_up() -> None:
+    """Import the libraries and load the compiled kernels, so that the first job need not wait for them."""
+    from tspmg_neo4j.datasets import paper_example
+
+    for method in ("exact", "sample"):
+        tspmg.mine(paper_example(), length=2, method=method, samples=100)
