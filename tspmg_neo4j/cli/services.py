@@ -13,11 +13,12 @@ from tspmg_neo4j.cli.flags import Flag, Given, command, flags_of, pick
 from tspmg_neo4j.cli.output import tell
 from tspmg_neo4j.cli.sources import CONNECTION, database
 from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.jobs.options import WorkerOptions
 
 
 @command(
     [Flag("once", "Worker", "Exit when the queue is empty.", is_flag=True, default=None)],
-    # flags_of(WorkerOptions, "Worker"),
+    flags_of(WorkerOptions, "Worker"),
     CONNECTION,
 )
 def worker(given: Given) -> None:
@@ -25,7 +26,6 @@ def worker(given: Given) -> None:
 
     On Ctrl-C or SIGTERM it hands its job back to the queue, and exits.
     """
-    from tspmg_neo4j.jobs.options import WorkerOptions
     from tspmg_neo4j.jobs.worker import run_worker
 
     options = WorkerOptions.parse(pick(given, WorkerOptions))
