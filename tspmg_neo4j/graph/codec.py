@@ -3,7 +3,7 @@
 import io
 import json
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -15,7 +15,18 @@ import pyarrow.json
 from tspmg_neo4j import limits
 from tspmg_neo4j.arrays import Array, Ids
 from tspmg_neo4j.errors import TooLargeError
-from tspmg_neo4j.graph.columns import TEXT, Column, as_names, as_text, distinct, offsets_of, whole
+from tspmg_neo4j.graph.columns import (
+    TEXT,
+    Column,
+    as_names,
+    as_text,
+    coded_names,
+    distinct,
+    is_lists,
+    offsets_of,
+    whole,
+)
+from tspmg_neo4j.graph.table import listed
 from tspmg_neo4j.graph.transactions import Transactions
 
 BATCH_ROWS = 1 << 17  # the text of only a few batches is split at a time, which keeps the peak of memory low
@@ -57,6 +68,15 @@ def from_batches(columns: Iterable[Column], separator: str = "|") -> Transaction
         return _merge(deque(batches.popleft().result() for _ in range(len(batches))), pool)
 
 
+def merge_rows(rows: Transactions, groups: Ids, count: int) -> Transactions:
+    """Return `count` transactions, each the union of the rows that `groups` assigns to it."""
+    sizes, members = _as_sets(np.repeat(groups.astype(np.int64), np.diff(rows.offsets)), rows.members, count)
+    offsets = offsets_of(sizes)
+    if sizes.max(initial=0) > limits.MAX_TRANSACTION_ITEMS:
+        raise _too_many(rows.items[members[offsets[sizes.argmax()]]])
+    return Transactions(rows.items, offsets, members)
+
+
 def to_lists(transactions: Transactions) -> pa.LargeListArray:
     """Return each transaction as the sorted list of its items."""
     return pa.LargeListArray.from_arrays(transactions.offsets, transactions.items.take(transactions.members))
@@ -79,7 +99,7 @@ def encode(transactions: Transactions) -> pa.LargeStringArray:
 def split(column: Column, separator: str) -> pa.Array:
     """Return a column of strings, or of lists, as lists."""
     column = whole(column)
-    if isinstance(column, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
+    if is_lists(column):
         return column
     strings = as_text(column)
     is_json = _is_json(strings)
@@ -110,43 +130,43 @@ def _batch(column: Column, separator: str) -> _Batch:
     lists = split(column, separator)
     lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
     if lengths.max() > limits.MAX_TRANSACTION_ITEMS:
-        first = as_names(lists[lengths.argmax()].values[:1])[0].as_py()
-        raise TooLargeError(
-            f"The transaction that starts with {first[:40]!r} lists more than {limits.MAX_TRANSACTION_ITEMS:,} items, "
-            "which is the limit. Split it into several."
-        )
+        raise _too_many(as_names(lists[lengths.argmax()].values[:1])[0])
     values = lists.flatten()
     coded = (values if values.type == pa.string() and not values.null_count else as_text(values)).dictionary_encode()
     return _Batch(as_names(coded.dictionary), lengths, coded.indices.to_numpy())
 
 
+def _too_many(item: pa.Scalar) -> TooLargeError:
+    return TooLargeError(
+        f"A transaction with the item {listed([item])} lists more than {limits.MAX_TRANSACTION_ITEMS:,} items, "
+        "which is the limit. Split it into several."
+    )
+
+
 def _merge(batches: deque[_Batch], pool: ThreadPoolExecutor) -> Transactions:
     """Give all batches one sorted dictionary. Empties `batches` as it goes, to free them."""
     # The empty item is always entered, so that it sorts first and gets the id -1.
-    coded = pa.concat_arrays([pa.array([""], TEXT), *(batch.names for batch in batches)]).dictionary_encode()
-    order = pc.sort_indices(coded.dictionary).to_numpy()
-    ids = (np.argsort(order).astype(np.int32) - 1)[coded.indices.to_numpy()]
+    names, codes = coded_names([pa.array([""], TEXT), *(batch.names for batch in batches)])
+    order = pc.sort_indices(names).to_numpy()
+    ids = (np.argsort(order).astype(np.int32) - 1)[codes]
+    starts = 1 + offsets_of(np.array([len(batch.names) for batch in batches], np.int64))
     members = np.empty(sum(len(batch.codes) for batch in batches), np.int32)
 
-    def submitted() -> Iterator[Future[tuple[Array, Ids]]]:
-        start = 1
-        while batches:
-            batch = batches.popleft()
-            yield pool.submit(_as_sets, batch, ids[start : start + len(batch.names)])
-            start += len(batch.names)
+    def renumbered(batch: _Batch, start: int) -> tuple[Array, Ids]:
+        count = len(batch.lengths)
+        return _as_sets(np.repeat(np.arange(count), batch.lengths), ids[start:][batch.codes], count)
 
-    lengths, end, waiting = [np.zeros(0, np.int64)], 0, deque(submitted())
-    while waiting:
-        sizes, part = waiting.popleft().result()
+    lengths, end = [np.zeros(0, np.int32)], 0
+    for sizes, part in pool.map(renumbered, (batches.popleft() for _ in starts[1:]), starts):
         lengths.append(sizes)
         members[end : end + len(part)] = part
         end += len(part)
-    return Transactions(coded.dictionary.take(order[1:]), offsets_of(np.concatenate(lengths)), members[:end])
+    return Transactions(names.take(order[1:]), offsets_of(np.concatenate(lengths)), members[:end])
 
 
-def _as_sets(batch: _Batch, ids: Ids) -> tuple[Array, Ids]:
-    """Return the sizes and members of a batch's transactions: sorted, with no repeat and no empty item."""
-    members = ids[batch.codes]
-    starts = np.arange(len(batch.lengths) + 1, dtype=np.int64) << 32
-    keys = distinct(np.repeat(starts[:-1], batch.lengths) | members)  # an empty item makes its key -1
-    return np.diff(np.searchsorted(keys, starts)), keys.astype(np.int32)
+def _as_sets(rows: Array, members: Ids, count: int) -> tuple[Array, Ids]:
+    """Return the sizes and members of `count` transactions: sorted, with no repeat and no -1. Overwrites `rows`."""
+    rows <<= 32
+    rows |= members  # an empty item makes its key -1
+    keys = distinct(rows)
+    return np.bincount(keys >> 32, minlength=count).astype(np.int32), keys.astype(np.int32)

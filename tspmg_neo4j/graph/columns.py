@@ -1,19 +1,35 @@
 """Passing between Arrow and numpy, and the one rule by which a value becomes a name."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tspmg_neo4j.arrays import Array, Offsets
+from tspmg_neo4j.arrays import Array, Ids, Offsets
 from tspmg_neo4j.errors import TspmgError
 
 TEXT = pa.large_string()
 Column = pa.Array | pa.ChunkedArray
 
 
+class Coded(NamedTuple):
+    """A column of names, as its distinct names and each row's place among them."""
+
+    names: pa.LargeStringArray
+    codes: Ids
+
+
+def is_lists(column: Column) -> bool:
+    return isinstance(column.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
 def whole(column: Column) -> pa.Array:
     """Return a column in one piece."""
-    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def offsets_of(lengths: Array) -> Offsets:
@@ -48,3 +64,18 @@ def as_text(values: Column) -> pa.LargeStringArray:
 def as_names(values: Column) -> pa.LargeStringArray:
     """Write values as the names of vertices or items: text without outer spaces."""
     return pc.utf8_trim_whitespace(as_text(values))
+
+
+def coded_names(batches: Sequence[pa.Array]) -> Coded:
+    """Number the values of a column of names or integers, in the order in which they first appear."""
+    if len({batch.type for batch in batches}) != 1:
+        batches = [as_text(batch) for batch in (*batches, pa.nulls(0))]
+    coded = pa.chunked_array(batches).dictionary_encode().combine_chunks()
+    return Coded(as_text(coded.dictionary), coded.indices.to_numpy())
+
+
+def united(columns: Sequence[Coded]) -> tuple[pa.LargeStringArray, list[Ids]]:
+    """Return the names of all the columns, those of the first column first, and each column's codes among them."""
+    names, codes = coded_names([column.names for column in columns])
+    starts = offsets_of(np.array([len(column.names) for column in columns]))
+    return names, [codes[start:][column.codes] for start, column in zip(starts, columns, strict=False)]

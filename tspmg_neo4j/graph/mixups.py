@@ -1,0 +1,68 @@
+"""Catches input that can be read, but almost surely not as its author meant."""
+
+import ast
+import json
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tspmg_neo4j.arrays import Mask
+from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.graph.columns import TEXT
+from tspmg_neo4j.graph.table import listed
+from tspmg_neo4j.graph.transactions import Transactions
+
+_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?$"
+_PLAIN_INTEGER = r"^(0|-?[1-9]\d*)$"
+_ESCAPE = r"""\\(?:[\\'"nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U000[0-9a-f]{5})"""
+_QUOTED = rf"""(?:'(?:[^'\\\n\x00]|{_ESCAPE})*'|"(?:[^"\\\n\x00]|{_ESCAPE})*'(?:[^"\\\n\x00]|{_ESCAPE})*")"""
+_PRINTED_LIST = rf"^\s*[\[({{]{_QUOTED}(?:,?\s*{_QUOTED})*,?[\])}}]\s*$"
+
+
+def check_names_meet(names: pa.Array, in_edges: Mask, in_transactions: Mask, labels: tuple[str, str], few: int) -> None:
+    """Refuse tables that spell one number in two ways, or have no name in common and more than `few` names each."""
+    lost, alone = names.filter(in_edges & ~in_transactions), names.filter(in_transactions & ~in_edges)
+    lost_numbers, alone_numbers = (side.filter(pc.match_substring_regex(side, _NUMBER)) for side in (lost, alone))
+    twins = alone_numbers.take(pc.index_in(lost_numbers.cast(pa.float64()), alone_numbers.cast(pa.float64())))
+    # Long ids that differ may be equal as floats.
+    differ = pc.and_(*(pc.match_substring_regex(side, _PLAIN_INTEGER) for side in (lost_numbers, twins)))
+    if (at := pc.index(differ, False).as_py()) >= 0:
+        raise TspmgError(
+            f"The vertex names do not meet: {listed([lost_numbers[at]])} is only in {labels[0]}, and "
+            f"{listed([twins[at]])} only in {labels[1]}. Names are compared as text, so write them the same way."
+        )
+    if len(lost) > few and (len(alone) > few or not few) and not (in_edges & in_transactions).any():
+        raise TspmgError(
+            f"The vertex names do not meet: {labels[0]} has {listed(lost[:4], 3)}, but {labels[1]} has "
+            f"{listed(alone[:4], 3)}. Check the columns, and write the names the same way."
+        )
+
+
+def check_separator(transactions: Transactions, label: str) -> None:
+    """Refuse items that were never split, when most of them look like lists with members in common."""
+    if np.diff(transactions.offsets).max(initial=0) > 1:
+        return
+    for mark in ";,":
+        lists = transactions.items.filter(pc.match_substring(transactions.items, mark))
+        parts = pc.utf8_trim_whitespace(pc.split_pattern(transactions.items, mark).flatten())
+        if 2 * len(lists) > len(transactions.items) and pc.count_distinct(parts).as_py() < len(parts):
+            raise TspmgError(
+                f'No items in {label} are joined by "|", but most look like {listed(lists[:1])}. Set separator to '
+                f'"{mark}" if that is a list, or to "|" if it is one item.'
+            )
+
+
+def printed_lists_as_json(cells: pa.Array) -> pa.Array:
+    """Rewrite `['a', 'b']` and `['a' 'b']`, which is how pandas saves a column of lists as CSV."""
+    if cells.type != TEXT:
+        return cells
+    printed = pc.match_substring_regex(cells, _PRINTED_LIST)
+    if not printed.true_count:
+        return cells
+    lists = [
+        json.dumps([ast.literal_eval(item) if "\\" in item else item[1:-1] for item in re.findall(_QUOTED, cell)])
+        for cell in cells.filter(printed).to_pylist()
+    ]
+    return pc.replace_with_mask(cells, printed.fill_null(False), pa.array(lists, TEXT))
