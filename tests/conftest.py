@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from neo4j import GraphDatabase
 
+from tspmg_neo4j.database.database import connect
 from tspmg_neo4j.server.process import DEFAULT_VERSION, local_server
 
 settings.register_profile(
@@ -69,8 +70,6 @@ def cypher(driver):
 @pytest.fixture
 def db(neo4j, driver):
     """A `Database` with no nodes, constraints or property indexes."""
-    from tspmg_neo4j import connect
-
     with driver.session(bookmark_manager=driver.execute_query_bookmark_manager) as session:
         session.run("MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 5000 ROWS").consume()
         for kind, which in (("CONSTRAINT", ""), ("INDEX", "WHERE type <> 'LOOKUP'")):
