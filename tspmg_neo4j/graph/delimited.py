@@ -90,7 +90,8 @@ def _read_rows(
                     f"Quote a value that holds {layout.delimiter!r}." if len(row) > width else "Complete or remove it."
                 )
                 raise TspmgError(
-                    f"Line {lines_before + start + 1} of {label} has {len(row)} of {width} fields: {listed(row)}. {advice}"
+                    f"Line {lines_before + start + 1} of {label} has {len(row)} of {width} fields: "
+                    f"{listed(row)}. {advice}"
                 )
             for column, place in zip(columns, places, strict=True):
                 column.append(row[place])

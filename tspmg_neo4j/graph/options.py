@@ -1,10 +1,23 @@
 """The options for reading a graph from frames and files."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from tspmg_neo4j.options import Names, Options
+
+
+TextItems = Literal["phrases", "words"]
+
+
+class TextOptions(Options):
+    """The options of `text_transactions`."""
+
+    vertex_column: str = Field("vertex", description="The column that names the vertex of each text.")
+    text_column: str = Field("text", description="The column that holds the texts.")
+    items: TextItems = Field("phrases", description="The items of a sentence.")
+    min_count: int = Field(25, ge=1, description="The fewest occurrences of a phrase.")
+    min_npmi: float = Field(0.3, ge=-1, le=1, description="The normalised mutual information that a phrase exceeds.")
 
 
 class FrameOptions(Options):
@@ -17,8 +30,20 @@ class FrameOptions(Options):
     transaction_column: str | None = Field(
         None, description="Rows of a vertex that agree in this column are one transaction: transaction, beside item."
     )
+    text_column: str | None = Field(
+        None, description="In place of items: text, of which each sentence is a transaction."
+    )
+    text_items: TextItems = Field("phrases", description="The items of a sentence.")
     separator: str = Field("|", min_length=1, description="Stands between the items in a string.")
     orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] = Field("NATURAL", description="The way edges point.")
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if self.text_column and (self.items_column or self.transaction_column):
+            raise ValueError("text_column takes the place of items_column and transaction_column. Give only one kind.")
+        if self.source_column == self.target_column:
+            raise ValueError("source_column and target_column must differ.")
+        return self
 
 
 class FileOptions(FrameOptions):

@@ -19,8 +19,9 @@ from tspmg_neo4j.graph.files import file_table, require_file
 from tspmg_neo4j.graph.frames import frame_table
 from tspmg_neo4j.graph.graph import Graph
 from tspmg_neo4j.graph.header import Wanted, find_layout
-from tspmg_neo4j.graph.options import FileOptions, FrameOptions
+from tspmg_neo4j.graph.options import FileOptions, FrameOptions, TextOptions
 from tspmg_neo4j.graph.table import Table, fold, listed
+from tspmg_neo4j.graph.text import sentences_of
 from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.monitor import Advance, Monitor
 
@@ -38,7 +39,9 @@ class _Held(NamedTuple):
 def read_frames(edges: Any, transactions: Any, options: FrameOptions, monitor: Monitor) -> Graph:
     tables = frame_table(edges, "the edges"), frame_table(transactions, "the transactions")
     with monitor.stage("read frames") as advance:
-        return _add_edges(tables[0], _read_transactions(tables[1], options, advance), options, advance, _FEW_NAMES)
+        return _add_edges(
+            tables[0], _read_transactions(tables[1], options, monitor, advance), options, advance, _FEW_NAMES
+        )
 
 
 def read_files(edges: Path, transactions: Path, options: FileOptions, monitor: Monitor) -> Graph:
@@ -51,16 +54,26 @@ def read_files(edges: Path, transactions: Path, options: FileOptions, monitor: M
 
     require_file(edges)
     require_file(transactions)
-    items = [options.items_column] if options.items_column else ["items", "item"]
+    items = [named] if (named := options.items_column or options.text_column) else ["items", "item"]
     with monitor.stage("read files") as advance:
         with opened(transactions, [[options.vertex_column], items], "transactions_header") as table:
-            held = _read_transactions(table, options, advance)
+            held = _read_transactions(table, options, monitor, advance)
         ends = [[options.source_column], [options.target_column]]
         with opened(edges, ends, "edges_header", held.owners.names) as table:
             return _add_edges(table, held, options, advance, few=0)
 
 
-def _read_transactions(table: Table, options: FrameOptions, advance: Advance) -> _Held:
+def _read_text(table: Table, column: str, options: FrameOptions, monitor: Monitor, advance: Advance) -> _Held:
+    keys, texts = [table.place(options.vertex_column, "vertex_column")], [table.place(column, "text_column")]
+    batches = list(_named_rows(table, keys, texts, advance))
+    owners = coded_names([batch[0] for batch in batches])
+    rows, items = sentences_of([batch[1] for batch in batches], TextOptions(items=options.text_items), monitor)
+    return _Held(table.label, Coded(owners.names, owners.codes[rows]), codec.from_lists(items))
+
+
+def _read_transactions(table: Table, options: FrameOptions, monitor: Monitor, advance: Advance) -> _Held:
+    if options.text_column:
+        return _read_text(table, options.text_column, options, monitor, advance)
     items = options.items_column or ("item" if table.has("item") and not table.has("items") else "items")
     group = options.transaction_column or ("transaction" if table.has("transaction") and fold(items) != "items" else "")
     keys = [table.place(options.vertex_column, "vertex_column")]
@@ -126,7 +139,8 @@ def _named_rows(table: Table, keys: list[int], others: list[int], advance: Advan
                 if (at := pc.index(pc.greater(filled, 0), True).as_py()) >= 0:
                     raise TspmgError(
                         f"Row {rows_before + pc.indices_nonzero(gap)[at].as_py() + 1} of the data in {table.label} has "
-                        f'{listed([cells[at]])} but nothing under "{table.columns[place]}". Fill it in, or remove the row.'
+                        f'{listed([cells[at]])} but nothing under "{table.columns[place]}". '
+                        "Fill it in, or remove the row."
                     )
         yield [column.filter(pc.invert(gap)) for column in columns] if gaps else columns
         rows_before += len(batch[0])
