@@ -2,8 +2,13 @@
 
 MAX_LENGTH = 32
 MAX_ROWS = 1_000_000  # bounds k too
+MAX_DISCOVERIES = 1_000  # k in discover
 MAX_SAMPLES = 50_000_000
 MAX_TRANSACTION_ITEMS = 100_000
 MAX_INCLUDED_ITEMS = 8
 MAX_BASELINE_SEQUENCES = 20_000_000
 MAX_CONCURRENCY = 1024
+MAX_LISTED_VERTICES = 25_000_000  # paths × positions, where an exact answer needs the paths listed
+MAX_TRIANGLES = 200_000_000  # directed triangles, which an exact answer at 3 hops stores
+MAX_CANDIDATES = 10_000_000  # patterns that one search may hold
+MAX_PLACEMENTS = 10_000  # ways to place the included items

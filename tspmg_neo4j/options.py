@@ -1,7 +1,8 @@
 """The one definition of the options: `random_seed` in Python, `--random-seed` in a shell, `randomSeed` on a job."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, Self
+from types import NoneType
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
@@ -15,6 +16,7 @@ AUTO_TIME_LIMIT = 60.0
 
 Guide = Literal["sequences", "paths", "distance"]
 Method = Literal["auto", "exact", "sample", "baseline"]
+Ranking = Literal["frequency", "leverage"]
 Weighting = Literal["sequences", "paths"]
 
 
@@ -39,14 +41,16 @@ class Options(BaseModel):
 
     @classmethod
     def parse(cls, values: Mapping[str, Any], *, camel_case: bool = False) -> Self:
-        """Validate `values`, in which `None` means the default. With `camel_case`, keys are spelt as on a job."""
+        """Validate `values`, in which `None` is no value or else the default. With `camel_case`, keys are spelt as on a job."""
         spell = to_camel if camel_case else str
         fields = {spell(name): name for name in cls.model_fields}
         for key in values:
             if key not in fields:
                 raise TspmgError(f'There is no option "{key}".{did_you_mean(key, fields)}')
+        nullable = {name for name, field in cls.model_fields.items() if NoneType in get_args(field.annotation)}
+        given = {fields[key]: value for key, value in values.items() if value is not None or fields[key] in nullable}
         try:
-            return cls.model_validate({fields[key]: value for key, value in values.items() if value is not None})
+            return cls.model_validate(given)
         except ValidationError as invalid:
             fault = invalid.errors()[0]
             message = fault["msg"].removeprefix("Value error, ")
@@ -72,11 +76,19 @@ class Question(Options):
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
-        for item in {*self.include_items, *self.starts_with, *self.ends_with} & {*self.exclude_items}:
+        for item in {*self.required_items} & {*self.exclude_items}:
             raise ValueError(f'The item "{item}" is both required and excluded.')
         if self.max_items and max(len(self.starts_with), len(self.ends_with)) > self.max_items:
             raise ValueError("starts_with or ends_with names more items than max_items allows.")
         return self
+
+    @property
+    def required_items(self) -> list[str]:
+        return [*self.include_items, *self.starts_with, *self.ends_with]
+
+    @property
+    def named_items(self) -> list[str]:
+        return [*self.required_items, *self.exclude_items]
 
 
 class MineOptions(Question):
@@ -89,7 +101,7 @@ class MineOptions(Question):
     min_lift: float | None = Field(None, gt=0, description="Least lift of every hop, inclusive.")
     closed: bool = Field(False, description="Keep a pattern only if no larger one has the same support.")
     maximal: bool = Field(False, description="Keep a pattern only if no larger one reaches min_frequency.")
-    rank_by: Literal["frequency", "leverage"] = Field("frequency", description="The measure that orders the rows.")
+    rank_by: Ranking = Field("frequency", description="The measure that orders the rows.")
     method: Method = Field("auto", description="auto is exact where that is feasible, and samples elsewhere.")
     time_limit: float | None = Field(None, gt=0, description="Seconds for one search: 60 under auto, else no limit.")
     samples: int | None = Field(None, ge=1, le=limits.MAX_SAMPLES, description="Walks to keep: 800,000.")
@@ -121,6 +133,35 @@ class MineOptions(Question):
         return self.guide or self.weighting
 
 
+class CountOptions(Question):
+    """The options of `count_patterns`."""
+
+    above: float = Field(ge=0, le=1, description="Count the patterns whose frequency exceeds this.")
+    time_limit: float | None = Field(None, gt=0, description="Seconds for the search.")
+    concurrency: int | None = Field(None, ge=1, le=limits.MAX_CONCURRENCY, description="Threads: the cores at hand.")
+
+
+class ExplainOptions(Options):
+    """The options of `explain`."""
+
+    weighting: Weighting = Field("sequences", description=Question.model_fields["weighting"].description)
+    top: int = Field(10, ge=0, le=limits.MAX_ROWS, description="Vertices to list.")
+    examples: int = Field(5, ge=0, le=limits.MAX_DISCOVERIES, description="Example paths to list.")
+
+
+class DiscoverOptions(MineOptions):
+    """The options of `discover`: those of `mine` with other defaults, and two of its own."""
+
+    k: int | None = Field(20, ge=1, le=limits.MAX_DISCOVERIES, description="Most rows.")
+    rank_by: Ranking = Field("leverage", description=MineOptions.model_fields["rank_by"].description)
+    weighting: Weighting = Field("paths", description=Question.model_fields["weighting"].description)
+    max_items: int | None = Field(1, ge=1, description=Question.model_fields["max_items"].description)
+    distinct_items: bool = Field(True, description=Question.model_fields["distinct_items"].description)
+    min_lift: float | None = Field(1.3, gt=0, description=MineOptions.model_fields["min_lift"].description)
+    fold_mirrors: bool = Field(True, description="Show a pattern and its reverse in one row.")
+    rows_per_item: int = Field(2, ge=1, description="Most rows in which one item appears.")
+
+
 class ViewOptions(Options):
     """The options of `Database.view`."""
 
@@ -134,3 +175,5 @@ class ViewOptions(Options):
     transactions_via: str | None = Field(None, description="Relationship type to nodes that are one transaction each.")
     items_via: str | None = Field(None, description="Relationship type to item nodes, named by items_property.")
     transactions_on: str | None = Field(None, description="Relationship type of which each is one transaction.")
+    text_property: str | None = Field(None, description="Holds text, of which each sentence is a transaction.")
+    text_items: Literal["phrases", "words"] = Field("phrases", description="The items of a sentence.")

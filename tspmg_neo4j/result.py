@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 Pattern = tuple[tuple[str, ...], ...]
 Row = dict[str, Any]
@@ -32,7 +33,7 @@ class ReadReport:
     vertices_without_transactions: int | None = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
     """Ranked patterns. Unless `exact`, every figure is an estimate, and `low` and `high` bound the frequency at 95%.
 
@@ -74,3 +75,31 @@ class Result:
         """Return everything as JSON values, with the rows under `patterns`."""
         about = {name: value for name, value in vars(self).items() if name != "rows"}
         return about | {"read": asdict(self.read) if self.read else None, "patterns": list(self.rows)}
+
+    def to_csv(self) -> str:
+        """Return the rows as CSV that is safe to open in a spreadsheet."""
+        from tspmg_neo4j.report.export import to_csv
+
+        return to_csv(self)
+
+    def to_html(self) -> str:
+        """Return one self-contained page: the picture, a sortable table, the options and what was read."""
+        from tspmg_neo4j.report.page import page
+
+        return page(self)
+
+    def plot(self, rows: int = 20) -> Figure:
+        """Draw the flow of itemsets from position to position. Needs the extra `plot`."""
+        from tspmg_neo4j.report.picture import plot
+
+        return plot(self, rows)
+
+    def __repr__(self) -> str:
+        from tspmg_neo4j.report.table import table
+
+        return table(self, rows=20)
+
+    def _repr_html_(self) -> str:
+        from tspmg_neo4j.report.page import notebook_html
+
+        return notebook_html(self)

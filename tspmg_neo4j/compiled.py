@@ -1,0 +1,58 @@
+"""Kernels: loops that numba compiles on first use, caches on disk, and runs without the GIL."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+import numba
+import numpy as np
+
+Parameters = ParamSpec("Parameters")
+Returned = TypeVar("Returned")
+
+# In a kernel, integers are unsigned: indexing then needs no sign check, and arithmetic wraps by definition.
+ZERO, ONE = np.uint64(0), np.uint64(1)
+NONE = np.uint32(0xFFFFFFFF)  # how a kernel sees an id of -1
+
+inlined: Any = numba.njit(inline="always")
+
+
+def _as_argument(value: Any, writeable: bool) -> Any:
+    if isinstance(value, tuple):
+        return type(value)(*(_as_argument(part, writeable) for part in value))
+    if isinstance(value, int | np.integer):
+        return np.uint64(value)
+    if not isinstance(value, np.ndarray):
+        return value
+    dense = value if writeable else np.ascontiguousarray(value)
+    view = dense.view(f"u{dense.itemsize}" if dense.dtype.kind == "i" else dense.dtype)
+    view.flags.writeable = writeable
+    return view
+
+
+def kernel(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
+    """Compile `function`, which reads its positional arguments and writes to its keyword arguments.
+
+    Inputs all become read-only, so that one compilation serves fresh, memory-mapped and Arrow-owned arrays alike.
+    """
+    compiled = numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+
+    @wraps(function)
+    def call(*inputs: Parameters.args, **outputs: Parameters.kwargs) -> Returned:
+        return compiled(
+            *(_as_argument(value, writeable=False) for value in inputs),
+            **{name: _as_argument(value, writeable=True) for name, value in outputs.items()},
+        )
+
+    return call
+
+
+@numba.njit(cache=True)
+def _canary() -> None:
+    pass
+
+
+def cache_was_cold() -> bool:
+    """Tell whether this is the first process to run kernels since the package was installed."""
+    _canary()
+    return bool(_canary.stats.cache_misses)

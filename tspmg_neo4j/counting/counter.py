@@ -1,0 +1,179 @@
+"""What the search asks of the data: supports, and bounds on them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from tspmg_neo4j.arrays import Array, Floats, Ids, Offsets
+from tspmg_neo4j.counting.flows import Block, Stage, extend
+from tspmg_neo4j.counting.holdings import Holdings, Itemset
+from tspmg_neo4j.counting.layers import Layer, column_sums, pieces, select
+from tspmg_neo4j.counting.links import Links, best_column_sums
+from tspmg_neo4j.counting.routes import Routes
+from tspmg_neo4j.crew import Crew
+
+_GRAPH_BLOCK, _LIST_BLOCK = 256, 4096  # most prefixes in a task
+_BLOCK_ENTRIES = 1 << 24  # most entries in a task's flow
+_BLOCK_CELLS = 1 << 22  # most cells in its scores
+
+
+@dataclass(frozen=True, eq=False)
+class Envelope:
+    """Bounds that hold for every pattern whose itemsets each contain a column of their position's layer."""
+
+    weights: list[Floats]  # position → holder → what one count there can add to a support
+    ahead: list[Floats]  # as in `Stage`
+    bounds: list[Floats]  # position → column → the most support that a pattern with it can have
+
+
+class Counter:
+    """Counts patterns over a graph, over listed paths, or over a weighted sample."""
+
+    def __init__(self, routes: Routes, holdings: Holdings, crew: Crew) -> None:
+        self.routes, self.holdings, self.crew = routes, holdings, crew
+        self.length = routes.length
+        self._items: dict[Itemset, Layer] = {}
+
+    @cached_property
+    def _through(self) -> list[Array]:
+        return self.routes.through([np.diff(self.holdings.offsets)] * (self.length + 1))
+
+    @cached_property
+    def total(self) -> Any:
+        """The weight of all sequences: an `int` if supports are whole, else a `float`."""
+        return self.routes.tidy((self._through[0] * self.routes.at(0, np.diff(self.holdings.offsets))).sum()).item()
+
+    @cached_property
+    def least_support(self) -> float:
+        """No support above 0 is smaller."""
+        return float(np.prod([factor.min(initial=np.inf) for factor in self.routes.factors]))
+
+    @cached_property
+    def _uses(self) -> Offsets:
+        holders = len(self.holdings.offsets) - 1
+        if self.routes.holders is None:
+            return np.ones(holders, np.int64)
+        return np.max(self.crew.map(lambda stands: np.bincount(stands, minlength=holders), self.routes.holders), axis=0)
+
+    @cached_property
+    def _shared_routes(self) -> Any:
+        return self.crew.share(self.routes)
+
+    def by_holder(self, by_row: Sequence[Array]) -> list[Floats]:
+        """Sum each position's values over the rows in which a holder stands there."""
+        if (stands := self.routes.holders) is None:
+            return [values.astype(np.float64, copy=False) for values in by_row]
+        holders = len(self.holdings.offsets) - 1
+        return self.crew.map(lambda q: np.bincount(stands[q], by_row[q], holders), range(len(by_row)))
+
+    def items(self, required: Itemset) -> Layer:
+        """Return the layer with a column for every item i, which counts `required` ∪ {i}."""
+        if required not in self._items:
+            rows = self.holdings.items(required, self.crew)
+            self._items[required] = Layer.of_occurrences(rows, self.holdings.item_count, self.crew)
+        return self._items[required]
+
+    def select(self, layer: Layer, kept: Array) -> Layer:
+        """Return a layer of only the columns `kept`."""
+        return select(layer.rows, layer.labels, kept, self._uses, self.crew)
+
+    def tally(self, itemsets: Sequence[Itemset]) -> Layer:
+        """Return a layer with a column for each of the distinct `itemsets`. The empty one counts all transactions."""
+        labels = np.arange(len(itemsets), dtype=np.int32)
+        rows = self.holdings.by_holder(self.holdings.matches(itemsets, self.crew))
+        return select(rows, labels, labels, self._uses, self.crew)
+
+    def envelope(self, layers: Sequence[Layer], *, tight: bool = False) -> Envelope:
+        """Bound each column by letting every other position count its best.
+
+        Plainly, that is each vertex's own best column. If `tight`, the neighbours of a vertex must agree on one.
+        """
+        routes = self.routes
+        if tight and routes.edges:
+            before = self._tight_sweep(routes.edges.inward, layers[:-1])
+            after = self._tight_sweep(routes.edges.outward, layers[:0:-1])[::-1]
+        else:
+            tops = self.crew.map(lambda q: routes.at(q, layers[q].tops) * routes.factors[q], range(len(layers)))
+            before, after = self.crew.map(lambda backward: routes.sweep(tops, backward=backward), (False, True))
+        ahead = [flow * factor for flow, factor in zip(after, routes.factors, strict=True)]
+        weights = self.by_holder([flow * rest for flow, rest in zip(before, ahead, strict=True)])
+        bounds: dict[int, Floats] = {}
+        for layer, positions in sharing(layers):
+            sums = layer.column_sums([weights[position] for position in positions], self.crew)
+            bounds.update(zip(positions, sums, strict=True))
+        return Envelope(weights, ahead, [bounds[position] * routes.slack for position in range(len(layers))])
+
+    def _tight_sweep(self, links: Links, layers: Sequence[Layer]) -> list[Floats]:
+        flows = [np.ones(self.routes.rows)]
+        for layer in layers:
+            weights, best = flows[-1] * self.routes.factors[0], np.empty(self.routes.rows)
+
+            def fill(
+                piece: tuple[int, int], layer: Layer = layer, weights: Floats = weights, best: Floats = best
+            ) -> None:
+                best_column_sums(links, layer.rows, len(layer.labels), weights, piece[0], best=best[slice(*piece)])
+
+            self.crew.map(fill, pieces(links.offsets * 8))
+            flows.append(best)
+        return flows
+
+    def block_size(self, stage: Stage, depth: int) -> int:
+        """Return the most prefixes of `depth` itemsets that one task takes."""
+        most = _GRAPH_BLOCK if self.routes.edges else _LIST_BLOCK
+        return max(1, min(most, _BLOCK_CELLS // max(1, len(stage.live[depth]))))
+
+    def cut(self, stage: Stage, prefixes: Ids) -> list[slice]:
+        """Cut sorted prefixes into blocks of about equal cost: a multiple of the crew's hands, as far as they go."""
+        count, depth = prefixes.shape
+        if depth == 0:
+            return [slice(0, count)]
+        entries = stage.layers[depth - 1].reach[prefixes[:, -1]]
+        needed = max(count / self.block_size(stage, depth), entries.sum() / _BLOCK_ENTRIES)
+        blocks = int(np.ceil(needed / self.crew.hands)) * self.crew.hands
+        costs = np.cumsum(entries + entries.mean() + 1)  # a rare prefix still fills a lane
+        cuts = np.unique(np.r_[0, np.searchsorted(costs, costs[-1] * np.arange(1, blocks) / blocks, "right"), count])
+        return [slice(*ends) for ends in pairwise(cuts.tolist())]
+
+    def extend(self, shared_stage: Any, blocks: Sequence[Block]) -> list[tuple[Array, Array, Array]]:
+        """Run a prefix task for each block, over a stage that the crew has shared."""
+        return self.crew.deal(extend, (self._shared_routes, shared_stage), blocks)
+
+    def supports(self, itemsets: Sequence[Itemset], patterns: Array) -> Array:
+        """Return the support of each row of `patterns`, whose entries index the distinct `itemsets`."""
+        if not len(patterns):
+            return self.routes.tidy(np.zeros(0))
+        used, columns = np.unique(patterns, return_inverse=True)
+        layer = self.tally([itemsets[index] for index in used])
+        stage = Stage([layer] * (self.length + 1), [np.unique(column) for column in columns.T], [])
+        order = np.lexsort(columns.T[::-1])
+        columns = columns[order].astype(np.int32)
+        fresh = np.r_[True, (columns[1:, :-1] != columns[:-1, :-1]).any(axis=1)]
+        prefix_of, heads = np.cumsum(fresh) - 1, np.r_[np.flatnonzero(fresh), len(fresh)]
+        prefixes = columns[fresh, :-1]
+        blocks = []
+        for cut in self.cut(stage, prefixes):
+            rows = slice(heads[cut.start], heads[cut.stop])
+            blocks.append(Block(prefixes[cut], picks=(prefix_of[rows] - cut.start, columns[rows, -1])))
+        found = np.concatenate([values for _, _, values in self.extend(self.crew.share(stage), blocks)])
+        supports = np.empty_like(found)
+        supports[order] = found
+        return supports
+
+    @cached_property
+    def _standing(self) -> list[Floats]:
+        return self.by_holder(self._through)
+
+    def marginals(self, itemsets: Sequence[Itemset]) -> Floats:
+        """Return [position, itemset] → its frequency there, whatever stands elsewhere."""
+        rows = self.holdings.by_holder(self.holdings.matches(itemsets, self.crew))
+        return np.stack(column_sums(rows, len(itemsets), self._standing, self.crew)) / self.total
+
+
+def sharing(layers: Sequence[Layer]) -> Iterator[tuple[Layer, list[int]]]:
+    """Yield each distinct layer with the positions that use it, so that one pass over it serves them all."""
+    for layer in dict.fromkeys(layers):
+        yield layer, [position for position, other in enumerate(layers) if other is layer]

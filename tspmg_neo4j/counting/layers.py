@@ -1,0 +1,178 @@
+"""Holder × itemset count matrices. A holder is a vertex or, in a sample, a single transaction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from tspmg_neo4j.arrays import Array, Floats, Ids, Offsets
+from tspmg_neo4j.compiled import NONE, ONE, ZERO, kernel
+from tspmg_neo4j.crew import Crew
+
+_LANES = 4  # weight vectors summed in one pass
+_PIECE_ENTRIES = 1 << 17
+_MOST_PIECES = 64
+
+
+class Rows(NamedTuple):
+    """A sparse matrix. Without values it is a list of occurrences, each worth 1, in which a column may repeat."""
+
+    offsets: Offsets
+    columns: Ids
+    values: Array = np.zeros(0, np.int32)
+
+
+def pieces(offsets: Offsets, least_entries: int = 0) -> list[tuple[int, int]]:
+    """Cut rows into ranges of about equal entries. The cuts ignore the thread count, so float sums do too."""
+    wanted = min(int(offsets[-1]) // max(_PIECE_ENTRIES, least_entries), _MOST_PIECES)
+    count = 1 << max(wanted.bit_length() - 1, 0)
+    inner = np.searchsorted(offsets, offsets[-1] * np.arange(1, count) // count)
+    return list(pairwise([0, *inner.tolist(), len(offsets) - 1]))
+
+
+def join_rows(parts: Sequence[Rows], crew: Crew) -> Rows:
+    """Stack matrices, each of which may have spare room at the end of its arrays."""
+    rows = np.cumsum([0, *(len(part.offsets) - 1 for part in parts)])
+    entries = np.cumsum([0, *(part.offsets[-1] for part in parts)])
+    valued = any(len(part.values) for part in parts)
+    whole = Rows(
+        np.zeros(rows[-1] + 1, np.int64), *(np.empty(n, np.int32) for n in (entries[-1], entries[-1] * valued))
+    )
+
+    def copy(number: int) -> None:
+        part, start, stop = parts[number], entries[number], entries[number + 1]
+        np.add(part.offsets[1:], start, out=whole.offsets[rows[number] + 1 : rows[number + 1] + 1])
+        whole.columns[start:stop] = part.columns[: stop - start]
+        whole.values[start:stop] = part.values[: stop - start]
+
+    crew.map(copy, range(len(parts)))
+    return whole
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """How many of each holder's transactions contain each of some itemsets, which are its columns."""
+
+    rows: Rows
+    labels: Ids  # column → what its maker calls it
+    tops: Floats  # holder → its largest count
+    reach: Offsets  # column → at most this many vertices, or listed paths, meet it; empty for occurrences
+
+    @classmethod
+    def of_occurrences(cls, rows: Rows, width: int, crew: Crew) -> "Layer":
+        """Wrap occurrences of `width` columns without merging them, which is enough to bound them."""
+        tops = np.empty(len(rows.offsets) - 1)
+
+        def fill(piece: tuple[int, int]) -> None:
+            _most_repeats(rows, width, piece[0], tops=tops[slice(*piece)])
+
+        crew.map(fill, pieces(rows.offsets, 8 * width))
+        return cls(rows, np.arange(width, dtype=np.int32), tops, np.zeros(0, np.int64))
+
+    def column_sums(self, weights: Sequence[Floats], crew: Crew) -> list[Floats]:
+        return column_sums(self.rows, len(self.labels), weights, crew)
+
+
+def select(rows: Rows, labels: Ids, kept: Array, uses: Offsets, crew: Crew) -> Layer:
+    """Return the columns `kept` of `rows`, in that order, with repeats merged. Holder h stands in `uses[h]` rows."""
+    renumbered = np.full(len(labels), -1, np.int32)
+    renumbered[kept] = np.arange(len(kept))
+    tops = np.empty(len(rows.offsets) - 1)
+
+    def part(piece: tuple[int, int]) -> tuple[Rows, Offsets]:
+        start, stop = piece
+        room = rows.offsets[stop] - rows.offsets[start] + 1
+        out = Rows(np.zeros(stop - start + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.int32))
+        reach = np.zeros(len(kept), np.int64)
+        _select(rows, renumbered, uses, start, out=out, tops=tops[start:stop], reach=reach)
+        return Rows(out.offsets, *(array[: out.offsets[-1]].copy() for array in out[1:])), reach
+
+    parts, reaches = zip(*crew.map(part, pieces(rows.offsets, 8 * len(kept))), strict=True)
+    return Layer(join_rows(parts, crew), labels[kept], tops, np.sum(reaches, axis=0))
+
+
+def column_sums(rows: Rows, width: int, weights: Sequence[Floats], crew: Crew) -> list[Floats]:
+    """Return Σ_h weight(h) · rows[h, column] for each weight vector."""
+    found: list[Floats] = []
+    for first in range(0, len(weights), _LANES):
+        lanes = [weights[min(lane, len(weights) - 1)] for lane in range(first, first + _LANES)]
+
+        def part(piece: tuple[int, int], lanes: list[Floats] = lanes) -> Floats:
+            sums = np.zeros((width, _LANES))
+            _column_sums(rows, _Lanes(*lanes), *piece, sums=sums)
+            return sums
+
+        total, *others = crew.map(part, pieces(rows.offsets, 32 * width))
+        for other in others:
+            total += other
+        found.extend(total.T)
+    return found[: len(weights)]
+
+
+class _Lanes(NamedTuple):
+    a: Floats
+    b: Floats
+    c: Floats
+    d: Floats
+
+
+@kernel
+def _most_repeats(rows: Rows, width: int, start: int, tops: Floats) -> None:
+    # A count starts from the row's own offset, which exceeds all that earlier rows left, so none is ever cleared.
+    counts = np.zeros(width, np.uint64)
+    for place in range(len(tops)):
+        base = top = rows.offsets[start + place]
+        for entry in range(base, rows.offsets[start + place + 1]):
+            count = max(counts[rows.columns[entry]], base) + ONE
+            counts[rows.columns[entry]] = count
+            top = max(top, count)
+        tops[place] = top - base
+
+
+@kernel
+def _select(rows: Rows, renumbered: Ids, uses: Offsets, start: int, out: Rows, tops: Floats, reach: Offsets) -> None:
+    counts = np.zeros(len(reach), np.uint32)
+    merged = len(rows.values) > 0
+    written = ZERO
+    for place in range(len(tops)):
+        first = stop = written
+        for entry in range(rows.offsets[start + place], rows.offsets[start + place + 1]):
+            column = renumbered[rows.columns[entry]]
+            out.columns[stop] = column
+            if merged:
+                out.values[stop] = rows.values[entry]
+            stop += np.uint64(column != NONE)
+        if merged:
+            written = stop
+        else:
+            for entry in range(first, stop):
+                column = out.columns[entry]
+                out.columns[written] = column
+                written += np.uint64(counts[column] == 0)
+                counts[column] += 1
+        top = np.uint32(0)
+        for entry in range(first, written):
+            column = out.columns[entry]
+            if not merged:
+                out.values[entry] = counts[column]
+                counts[column] = 0
+            top = max(top, out.values[entry])
+            reach[column] += uses[start + place]
+        tops[place] = top
+        out.offsets[place + 1] = written
+
+
+@kernel
+def _column_sums(rows: Rows, lanes: _Lanes, start: int, stop: int, sums: Floats) -> None:
+    merged = len(rows.values) > 0
+    for holder in range(start, stop):
+        a, b, c, d = lanes.a[holder], lanes.b[holder], lanes.c[holder], lanes.d[holder]
+        if a + b + c + d > 0:
+            for entry in range(rows.offsets[holder], rows.offsets[holder + ONE]):
+                column, count = rows.columns[entry], float(rows.values[entry]) if merged else 1.0
+                sums[column, 0] += a * count
+                sums[column, 1] += b * count
+                sums[column, 2] += c * count
+                sums[column, 3] += d * count

@@ -1,0 +1,65 @@
+"""Numbers for itemsets, so that patterns are rows of integers."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tspmg_neo4j.arrays import Array, Ids
+from tspmg_neo4j.counting.holdings import Itemset
+
+ANYTHING = 0  # the number of the empty itemset, which every transaction contains
+
+
+class Catalogue:
+    """Gives each itemset a number when it is first met."""
+
+    def __init__(self) -> None:
+        self.itemsets: list[Itemset] = [()]
+        self.numbers: dict[Itemset, int] = {(): ANYTHING}
+        self._sizes = np.zeros(1, np.int32)
+
+    def add(self, itemsets: Iterable[Itemset]) -> Ids:
+        numbers = []
+        for itemset in itemsets:
+            numbers.append(self.numbers.setdefault(itemset, len(self.itemsets)))
+            if numbers[-1] == len(self.itemsets):
+                self.itemsets.append(itemset)
+        return np.array(numbers, np.int32)
+
+    @property
+    def sizes(self) -> Ids:
+        if fresh := self.itemsets[len(self._sizes) :]:
+            self._sizes = np.r_[self._sizes, np.fromiter(map(len, fresh), np.int32)]
+        return self._sizes
+
+    def distinct(self, numbers: Array) -> tuple[list[Itemset], Array]:
+        """Return the itemsets among `numbers`, and the place of each number in that list."""
+        used = np.zeros(len(self.itemsets), bool)
+        used[numbers] = True
+        return [self.itemsets[number] for number in np.flatnonzero(used)], (np.cumsum(used) - 1)[numbers]
+
+    def ranks(self, patterns: Array) -> Array:
+        """Replace each itemset by a number that sorts as it does."""
+        itemsets, places = self.distinct(patterns)
+        return np.argsort(sorted(range(len(itemsets)), key=itemsets.__getitem__))[places]
+
+
+def find_rows(wanted: Ids, among: Ids) -> Array:
+    """Return the first place in `among` of each row of `wanted`, or -1."""
+    return pc.index_in(_keys(wanted), value_set=_keys(among)).fill_null(-1).to_numpy()
+
+
+def distinct_rows(rows: Ids) -> tuple[Array, Array]:
+    """Return the place of one copy of each distinct row, and for every row which of those it equals."""
+    encoded = pc.dictionary_encode(_keys(rows))
+    groups = encoded.indices.to_numpy()
+    places = np.empty(len(encoded.dictionary), np.int64)
+    places[groups] = np.arange(len(rows))
+    return places, groups
+
+
+def _keys(rows: Ids) -> pa.Array:
+    data = pa.py_buffer(np.ascontiguousarray(rows, np.int32).ravel())
+    return pa.Array.from_buffers(pa.binary(4 * rows.shape[1]), len(rows), [None, data])

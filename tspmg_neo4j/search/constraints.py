@@ -1,0 +1,77 @@
+"""The item constraints, in item ids."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tspmg_neo4j import limits
+from tspmg_neo4j.arrays import Mask
+from tspmg_neo4j.counting.holdings import Itemset
+from tspmg_neo4j.errors import TooLargeError
+from tspmg_neo4j.options import Question
+
+Template = tuple[Itemset, ...]  # position → the items that it must hold
+
+
+def item_ids(names: Iterable[str], items: pa.Array) -> list[int]:
+    """Return the id of each name, or -1 if it is not among `items`."""
+    wanted = pa.array(list(names), items.type)
+    return pc.index_in(wanted, value_set=items).fill_null(-1).to_pylist() if len(wanted) else []
+
+
+@dataclass(frozen=True, eq=False)
+class Constraints:
+    """A pattern meets them if it contains one of `templates` and keeps within the other three."""
+
+    templates: list[Template]
+    permitted: Mask  # by item
+    max_items: int
+    distinct: bool
+
+    @classmethod
+    def of(cls, question: Question, items: pa.Array) -> "Constraints":
+        """Translate a question. A required item that is not among `items` leaves no template."""
+        first, last, included, excluded = (
+            item_ids(names, items)
+            for names in (question.starts_with, question.ends_with, question.include_items, question.exclude_items)
+        )
+        permitted = np.ones(len(items), bool)
+        permitted[[item for item in excluded if item >= 0]] = False
+        rules = cls([], permitted, question.max_items or limits.MAX_TRANSACTION_ITEMS, question.distinct_items)
+        if -1 in (*first, *last, *included):
+            return rules
+        templates = [_with(_with(((),) * (question.length + 1), 0, first), question.length, last)]
+        for item in sorted({*included} - {*first, *last}):
+            placed = (_with(template, at, [item]) for template in templates for at in range(question.length + 1))
+            templates = list(filter(rules._admits, placed))
+            if len(templates) > limits.MAX_PLACEMENTS:
+                raise TooLargeError(
+                    f"include_items can be placed in more than {limits.MAX_PLACEMENTS:,} ways at this length. "
+                    "Name fewer, or fix some with starts_with or ends_with."
+                )
+        rules.templates.extend(filter(rules._admits, templates))
+        return rules
+
+    def _admits(self, template: Template) -> bool:
+        items = [item for itemset in template for item in itemset]
+        return max(map(len, template)) <= self.max_items and not (self.distinct and len({*items}) < len(items))
+
+    def first_items(self, template: Template, position: int) -> Mask:
+        """Return the items that may join the template's at a position. Its own first item stands for adding none."""
+        required = template[position]
+        allowed = self.permitted & (len(required) < self.max_items)
+        for itemset in template if self.distinct else [required]:
+            allowed[list(itemset)] = False
+        allowed[list(required[:1])] = True
+        return allowed
+
+
+def joined(itemset: Itemset, items: Iterable[int]) -> Itemset:
+    return tuple(sorted({*itemset, *items}))
+
+
+def _with(template: Template, position: int, items: Iterable[int]) -> Template:
+    return (*template[:position], joined(template[position], items), *template[position + 1 :])

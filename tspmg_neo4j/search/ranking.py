@@ -1,0 +1,89 @@
+"""The best rows so far, and the floor that they set."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from tspmg_neo4j.arrays import Array, Ids, Mask
+from tspmg_neo4j.errors import TooLargeError
+from tspmg_neo4j.search.catalogue import Catalogue, distinct_rows
+
+
+class Judge(Protocol):
+    """Decides which patterns are rows, and scores them in units of support. A score never exceeds the support."""
+
+    scores_by_support: bool
+
+    def __call__(self, patterns: Ids, supports: Array, floor: float) -> tuple[Mask, Array]:
+        """Return which patterns are rows, and all scores. One that scores below `floor` may be refused unseen."""
+
+
+class Ranking:
+    """Orders rows by score, then support, then fewer items, then their itemsets, and keeps the first `k`."""
+
+    def __init__(
+        self, catalogue: Catalogue, length: int, k: int | None, least: float, most_rows: int, judge: Judge | None = None
+    ) -> None:
+        self.catalogue, self.k, self.least, self.most_rows, self.judge = catalogue, k, least, most_rows, judge
+        self.guess: Any = 0  # the search looks only this far down for now
+        self.rises = True  # whether the floor follows the k-th row
+        self.breaks_ties = judge is None or judge.scores_by_support
+        self.patterns = np.zeros((0, length + 1), np.int32)
+        self.supports: Array = np.zeros(0, np.int64)
+        self.scores: Array = np.zeros(0, np.int64)
+
+    @property
+    def last_score(self) -> Any:
+        """The score of the k-th row, or 0 while there are fewer."""
+        return self.scores[-1].item() if len(self.scores) == self.k else 0
+
+    @property
+    def floor(self) -> Any:
+        """A pattern with less support than this is of no interest, and neither is any that contains it."""
+        score = max(self.guess, self.last_score if self.rises else 0)
+        return max(self.least, score if self.judge is None or self.judge.scores_by_support else score * (1 - 1e-9))
+
+    def reachable(self, prefixes: Ids, bounds: Array, rest: int = 0) -> Mask:
+        """Tell which prefixes, completed by at least `rest` items, could still be rows or be contained in rows."""
+        reachable = bounds >= self.floor
+        if not (self.breaks_ties and self.last_score):
+            return reachable
+        tied = np.flatnonzero(reachable & (bounds <= self.last_score))
+        sizes, last = self.catalogue.sizes, self.patterns[-1]
+        order = np.sign(sizes[prefixes[tied]].sum(axis=1) + rest - sizes[last].sum())
+        for position in range(prefixes.shape[1]):
+            if len(undecided := np.flatnonzero(order == 0)):
+                ranks = self.catalogue.ranks(np.r_[prefixes[tied[undecided], position], last[position]])
+                order[undecided] = np.sign(ranks[:-1] - ranks[-1])
+        reachable[tied] = order <= 0
+        return reachable
+
+    def offer(self, patterns: Ids, supports: Array) -> None:
+        """Take in patterns that reach the floor. Those already here are not added again."""
+        scores = supports
+        if self.judge and len(patterns):
+            rows, scores = self.judge(patterns, supports, self.last_score)
+            patterns, supports, scores = patterns[rows], supports[rows], scores[rows]
+        if not len(patterns):
+            return
+        self.patterns = np.concatenate([self.patterns, patterns])
+        self.supports, self.scores = np.r_[self.supports, supports], np.r_[self.scores, scores]
+        if self.k or len(self.scores) > self.most_rows:
+            self.settle(ordered=bool(self.k))
+
+    def settle(self, *, ordered: bool = True) -> None:
+        """Drop repeats, put the rows in order, and cut them off at `k`."""
+        if self.k and len(self.scores) > 2 * self.k:  # an offer repeats at most the k rows that were here
+            self._take(self.scores >= np.partition(self.scores, -2 * self.k)[-2 * self.k])
+        self._take(distinct_rows(self.patterns)[0])
+        if not self.k and len(self.scores) > self.most_rows:
+            raise TooLargeError(
+                f"More than {self.most_rows:,} patterns reach that frequency. Raise it, or set k, max_items or closed."
+            )
+        if ordered and len(self.scores):
+            sizes = self.catalogue.sizes[self.patterns].sum(axis=1)
+            keys = (*self.catalogue.ranks(self.patterns).T[::-1], sizes, -self.supports, -self.scores)
+            self._take(np.lexsort(keys)[: self.k])
+
+    def _take(self, rows: Array) -> None:
+        self.patterns, self.supports, self.scores = self.patterns[rows], self.supports[rows], self.scores[rows]

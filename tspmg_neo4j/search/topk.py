@@ -1,0 +1,89 @@
+"""The top-k search, which is the same for every method: only its counter differs."""
+
+import math
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+from tspmg_neo4j import limits
+from tspmg_neo4j.counting.counter import Counter
+from tspmg_neo4j.search.catalogue import Catalogue
+from tspmg_neo4j.search.constraints import Constraints
+from tspmg_neo4j.search.growth import Goal, Growth
+from tspmg_neo4j.search.prefixes import PrefixSearch
+from tspmg_neo4j.search.ranking import Judge, Ranking
+from tspmg_neo4j.search.space import Space
+
+_PROBE_PATTERNS = 16  # for each row wanted
+_DESCENT = 4  # by which a guess at the floor is lowered
+
+
+def least_support(counter: Counter, frequency: float | None, *, inclusive: bool = True) -> Any:
+    """Return the least support whose frequency reaches, or else exceeds, `frequency` as it is written in decimals."""
+    if counter.routes.whole:
+        threshold = Fraction(repr(frequency or 0)) * counter.total
+        return max(1, math.ceil(threshold) if inclusive else math.floor(threshold) + 1)
+    return max(counter.least_support / 2, (frequency or 0) * counter.total * (1 + (-2e-10 if inclusive else 2e-10)))
+
+
+class Search:
+    """Finds the best patterns that meet some constraints. It can be asked more than once."""
+
+    def __init__(
+        self,
+        counter: Counter,
+        catalogue: Catalogue,
+        constraints: Constraints,
+        closed: bool = False,
+        maximal: bool = False,
+    ) -> None:
+        self.counter, self.catalogue, self.constraints = counter, catalogue, constraints
+        unlimited = constraints.max_items >= limits.MAX_TRANSACTION_ITEMS and not constraints.distinct
+        self.goal = Goal(constraints.max_items, closed, maximal, leaps=(closed or maximal) and unlimited)
+        self._whole_space = lru_cache(maxsize=8)(lambda template: Space.whole(counter, constraints, template))
+
+    def run(
+        self, k: int | None, least: Any, judge: Judge | None = None, enough: float = 0, most_rows: int = limits.MAX_ROWS
+    ) -> Ranking:
+        """Return the `k` best rows, or all, with a support of at least `least`. Without `k` they are not yet in order.
+
+        Each round finds all rows above a guess at the floor. If there are too few, the next round guesses lower, but
+        not below the score `enough`.
+        """
+        ranking = Ranking(self.catalogue, self.counter.length, k, least, most_rows, judge)
+        # Whether a row is closed or maximal depends on larger patterns, even if those rank too low to be rows.
+        ranking.breaks_ties &= not self.goal.condensed
+        ranking.rises = not self.goal.maximal
+        if not self.counter.total:
+            return ranking
+        if k and not self.goal.maximal:
+            plain = not (judge or self.goal.condensed)
+            probed = ranking if plain else Ranking(self.catalogue, self.counter.length, k, least, most_rows)
+            self._probe(probed, k)
+            ranking.guess = probed.last_score or (probed.scores.min() if len(probed.scores) else self.counter.total)
+            if not (plain and probed.last_score):
+                ranking.guess /= 2
+        descent = _DESCENT
+        while True:
+            rows = len(ranking.scores)
+            for template in self.constraints.templates:
+                self._explore(self._whole_space(template).narrowed(self.counter, ranking.floor), ranking, self.goal)
+            if ranking.last_score >= ranking.guess or ranking.guess <= max(least, enough):
+                return ranking
+            descent = _DESCENT if len(ranking.scores) > rows else 2 * descent
+            ranking.guess = max(ranking.last_score, ranking.guess / descent, enough)
+
+    def _probe(self, ranking: Ranking, k: int) -> None:
+        """Raise the floor cheaply, from the few likeliest items at each position."""
+        for template in self.constraints.templates:
+            free = sum(not required for required in template) or len(template)
+            count = math.ceil((_PROBE_PATTERNS * k) ** (1 / free)) + self.constraints.distinct * len(template)
+            self._explore(self._whole_space(template).likeliest(self.counter, count), ranking, Goal(max_items=1))
+
+    def _explore(self, space: Space, ranking: Ranking, goal: Goal) -> None:
+        if space.empty:
+            return
+        seeds = [space.seeds(self.counter, self.catalogue, at, closed=goal.leaps) for at in range(len(space.live))]
+        growth = Growth(self.counter, space, seeds, ranking, goal)
+        PrefixSearch(self.counter, space, seeds, ranking, self.constraints.distinct, growth.add).run()
+        growth.run()
