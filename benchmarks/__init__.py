@@ -1,0 +1,1 @@
+"""Speed targets, as ratios against a peer in the same run. Run one as `python -m benchmarks.NAME`."""
