@@ -17,7 +17,7 @@ from tspmg_neo4j.database.view import LabelView, View
 from tspmg_neo4j.errors import TspmgError, did_you_mean
 from tspmg_neo4j.jobs.options import WorkerOptions
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import AUTO_TIME_LIMIT, DEFAULT_K, DEFAULT_SAMPLES, MineOptions, Options, ViewOptions
+from tspmg_neo4j.options import AUTO_TIME_LIMIT, DEFAULT_SAMPLES, DiscoverOptions, MineOptions, Options, ViewOptions
 from tspmg_neo4j.result import Result
 
 MAX_VIEW_NAMES = 100  # labels and relationship types, which become query text
@@ -44,7 +44,7 @@ def keys_of(*models: type[Options]) -> set[str]:
     return {to_camel(name) for model in models for name in model.model_fields}
 
 
-JOB_KEYS = keys_of(JobOptions, ViewOptions, MineOptions)
+JOB_KEYS = keys_of(JobOptions, ViewOptions, DiscoverOptions)
 _CYPHER_KEYS = (keys_of(CypherViewOptions) - JOB_KEYS) | {"cypher", "query"}
 
 
@@ -68,7 +68,8 @@ class Policy:
         return JobOptions.parse(_part(asked, JobOptions), camel_case=True)
 
     def run(self, job: JobOptions, asked: Mapping[str, Any], monitor: Monitor) -> Result:
-        options = self._capped(MineOptions.parse(_part(asked, MineOptions), camel_case=True), job.discover)
+        model = DiscoverOptions if job.discover else MineOptions
+        options = self._capped(model.parse(_part(asked, DiscoverOptions), camel_case=True))
         view = self._view(job, _part(asked, ViewOptions))
         result = (tspmg.discover if job.discover else tspmg.mine)(view, monitor=monitor, **options)
         if len(result) > self.options.max_k:
@@ -88,16 +89,16 @@ class Policy:
         most = getattr(self.options, f"max_{name}")
         return f"this worker's limit of {most:,.15g}, which is set by `tspmg worker --max-{name}`."
 
-    def _capped(self, asked: MineOptions, discover: bool) -> dict[str, Any]:
+    def _capped(self, asked: MineOptions) -> dict[str, Any]:
         """Return the options that were given, and defaults that keep within the caps. Refuse what does not."""
         limits, options = self.options, asked.model_dump(exclude_unset=True)
         for name, cap in (("k", "k"), ("length", "length"), ("samples", "samples"), ("time_limit", "seconds")):
             if options.get(name, 0) > getattr(limits, f"max_{cap}"):
                 raise TspmgError(f"{name}={options[name]} is above {self.cap(cap)}")
-        if asked.row_limit is None and not discover:
+        if asked.row_limit is None:
             options["k"] = limits.max_k + 1
-        elif limits.max_k < DEFAULT_K:
-            options.setdefault("k", limits.max_k)
+        elif asked.row_limit > limits.max_k:
+            options["k"] = limits.max_k
         if asked.epsilon is None and limits.max_samples < DEFAULT_SAMPLES:
             options.setdefault("samples", limits.max_samples)
         if asked.method == "auto" and limits.max_seconds < 2 * AUTO_TIME_LIMIT:

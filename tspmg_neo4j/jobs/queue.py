@@ -105,7 +105,9 @@ class Lease:
                 return list(tx.run(_query(step), parameters, id=self.id, lease=self.token, name=name))
 
             _check_held(run("renew", report={}, milliseconds=0))  # the lock holds the job from here on
-            runs.write_run(tx, result, name, guard=lambda existed: existed and _check_own(run("foreign_run"), name))
+            runs.write_run(
+                tx, result, name, guard=lambda existed: _check_own(run("foreign_run") if existed else [], name)
+            )
             run("link")
             run("release", report=report())
 

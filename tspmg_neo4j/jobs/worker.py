@@ -36,7 +36,7 @@ def run_worker(
 
     On `stop` and on Ctrl-C, the job in hand goes back to the queue.
     """
-    return Worker(db, options or WorkerOptions(), once, stop or threading.Event()).run()
+    return Worker(db, options or WorkerOptions.parse({}), once, stop or threading.Event()).run()
 
 
 class _StoppedError(Exception):
