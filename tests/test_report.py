@@ -69,7 +69,7 @@ def drawn():
 
 def test_table():
     assert table(result_of(pair("a", "b"), (("b", "c"), ("a",)))).splitlines() == [
-        "2 patterns at 1 hop, by frequency: exact",
+        "2 patterns at 1 hop: exact",
         "",
         "#  frequency  support  lift  pattern",
         "1     12.00%    1,200  1.50  (a) → (b)",
@@ -167,7 +167,7 @@ def test_an_empty_result_gives_its_reason(drawn):
     result = replace(result_of(), reason="The graph has no path of 1 hop.")
     assert all(result.reason in write(result) for write in (table, page.page, page.notebook_html))
     assert to_csv(result) == "rank,pattern,text,support,frequency,low,high,lift,exact\n"
-    assert drawn(result) == ["No pattern at 1 hop, by frequency: exact"]
+    assert drawn(result) == ["No pattern at 1 hop: exact"]
 
 
 def test_what_is_left_out_is_told(monkeypatch):

@@ -33,8 +33,16 @@ def demo(given: Given) -> None:
         tell("3. Computing the distance tables in Cypher.")
         papers.degrees(LENGTH, "distance")
         tell(f"4. Sampling {SAMPLES:,} paths from the database, and mining them.")
-        sampling = {"guide": "distance", "reuse_degrees": True, "samples": SAMPLES, "random_seed": SEED}
-        estimate = tspmg.mine(papers, LENGTH, 3 * ROWS, method="sample", **sampling)
+        estimate = tspmg.mine(
+            papers,
+            LENGTH,
+            3 * ROWS,
+            method="sample",
+            guide="distance",
+            reuse_degrees=True,
+            samples=SAMPLES,
+            random_seed=SEED,
+        )
         tell("5. Mining the exact answer.")
         exact = tspmg.mine(papers, LENGTH, ROWS, method="exact")
 

@@ -6,6 +6,7 @@ from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 import click
+from click.core import ParameterSource
 from pydantic.fields import FieldInfo
 
 from tspmg_neo4j.options import Options
@@ -42,7 +43,9 @@ def command(*groups: Iterable[click.Parameter]) -> Callable[[Callable[[Given], N
 
     def decorate(function: Callable[[Given], None]) -> click.Command:
         def call(**values: Any) -> None:
-            function({name: value for name, value in values.items() if value not in (None, ())})
+            origin = click.get_current_context().get_parameter_source
+            typed = {name for name in values if origin(name) is ParameterSource.COMMANDLINE and values[name] != ()}
+            function({name: value for name, value in values.items() if value or name in typed})
 
         return _Command(function.__name__, callback=call, params=list(parameters.values()), help=function.__doc__)
 
@@ -66,20 +69,20 @@ def _flag(name: str, field: FieldInfo, section: str, required: bool) -> Flag:
         kind = get_args(kind)[0]  # the other is None
     help = field.description or ""
     if kind is bool:
-        flag = Flag(name, section, help, is_flag=True, default=None)
-        if field.default is not False:
+        flag = Flag(name, section, help + " [default: on]" * field.default, is_flag=True, default=None)
+        if field.default:
             flag.secondary_opts = [spell(f"no_{name}")]
         return flag
     if not field.is_required() and field.default not in (None, ()):
-        help += f" [default: {' '.join(field.default) if isinstance(field.default, tuple) else field.default}]"
+        help += f" [default: {field.default}]"
     settings: dict[str, Any] = {"required": required and field.is_required()}
     if get_origin(kind) is Literal:
         settings |= {"type": click.Choice(get_args(kind), case_sensitive=False), "metavar": "|".join(get_args(kind))}
-    elif name.endswith("_header"):
-        settings |= {"type": lambda names: tuple(names.split(",")), "metavar": "NAME,NAME,…"}
     elif get_origin(kind) is tuple:
         help += " [repeatable]"
         settings["multiple"] = True
+    elif kind is not field.annotation and field.default is not None:  # `none` lifts a default, as None does in Python
+        settings |= {"type": lambda text: None if text.lower() == "none" else text, "metavar": "NUMBER|none"}
     else:
         settings["type"] = kind if kind in (int, float) else str
     return Flag(name, section, help, **settings)

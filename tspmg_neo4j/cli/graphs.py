@@ -57,15 +57,15 @@ def load(given: Given) -> None:
     click.echo(f"Loaded: {figures(named(db.load(graph, **options)))}.")
 
 
-@command([click.Argument(["folder"], type=click.Path(file_okay=False, path_type=Path))], SOURCE)
+@command([click.Argument(["file"], type=click.Path(dir_okay=False, path_type=Path))], SOURCE)
 def project(given: Given) -> None:
-    """Save a graph in FOLDER, to mine it often with --graph."""
-    check_writable(given["folder"])
+    """Save a graph in FILE, to mine it often with --graph."""
+    check_writable(given["file"])
     found = source(given)
     graph = found if isinstance(found, tspmg.Graph) else found.project()
     tell(read_summary(graph.read))
-    graph.save(given["folder"])
-    click.echo(f"Saved. Mine it with --graph {shlex.quote(str(given['folder']))}")
+    graph.save(given["file"])
+    click.echo(f"Saved. Mine it with --graph {shlex.quote(str(given['file']))}")
 
 
 @command(
@@ -85,5 +85,5 @@ def degrees(given: Given) -> None:
     frame = database(given).view(**pick(given, ViewOptions)).degrees(**options)
     if given["format"] == "table" and len(frame) > DEGREE_ROWS:
         tell(f"The {DEGREE_ROWS} largest of {len(frame):,} vertices:")
-        frame = frame.nlargest(DEGREE_ROWS, frame.columns[-1])
+        frame = frame.head(DEGREE_ROWS)
     show_frame(given, frame)

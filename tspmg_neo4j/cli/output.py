@@ -50,7 +50,7 @@ def show(given: Given, value: Any, text: str) -> None:
 
 
 def show_frame(given: Given, frame: pd.DataFrame) -> None:
-    rows = frame.to_dict("records")
+    rows: Any = frame.to_dict("records")
     if given["format"] == "csv":
         click.echo(csv_text(frame.columns, (row.values() for row in rows)), nl=False)
     else:

@@ -11,15 +11,14 @@ from tspmg_neo4j.cli.flags import Flag, Given, command, flags_of, pick, spell
 from tspmg_neo4j.cli.output import OUTPUT, TABLE_OR_JSON, deliver, show
 from tspmg_neo4j.cli.sources import FILE, KINDS, SOURCE, check_source, database, source
 from tspmg_neo4j.errors import TspmgError
-from tspmg_neo4j.options import MineOptions, Options, Question
-from tspmg_neo4j.report.answers import estimate_text, explanation_text
+from tspmg_neo4j.options import CountOptions, DiscoverOptions, ExplainOptions, MineOptions, Options, Question
+from tspmg_neo4j.report.table import estimate_text, explanation_text
 
 CLUSTER_SECONDS = 10
 SIDES = ("before", "after")
 SIDED = [name for kind in KINDS for name in kind] + ["parameter"]
 
-QUESTION = flags_of(Question, "Question")
-WEIGHTING = flags_of(Question, "Question", "weighting")
+SCHEDULER = [Flag("scheduler", "Question", "Search on the Dask cluster at this address.", metavar="ADDRESS")]
 
 
 def _asked(given: Given, model: type[Options]) -> Given:
@@ -32,10 +31,8 @@ def _asked(given: Given, model: type[Options]) -> Given:
 
 @command(
     flags_of(MineOptions, "Question"),
-    [
-        Flag("estimate", "Question", "Give the size of the job and its method, and stop.", is_flag=True, default=None),
-        Flag("scheduler", "Question", "Search on the Dask cluster at this address.", metavar="ADDRESS"),
-    ],
+    [Flag("estimate", "Question", "Give the size of the job and its method, and stop.", is_flag=True, default=None)],
+    SCHEDULER,
     OUTPUT,
     SOURCE,
 )
@@ -43,7 +40,7 @@ def mine(given: Given) -> None:
     """Find the most frequent patterns."""
     options = _asked(given, MineOptions)
     if "estimate" not in given:
-        deliver(given, lambda: tspmg.mine(client=_cluster(given), source=source(given), **options))
+        deliver(given, lambda: tspmg.mine(client=_cluster(given), graph=source(given), **options))
     elif given.keys() & {"write", "report"} or given["format"] == "csv":
         raise TspmgError("--estimate finds no patterns, so it does not go with --write, --report or --format csv.")
     else:
@@ -51,11 +48,11 @@ def mine(given: Given) -> None:
         show(given, estimate, estimate_text(estimate))
 
 
-@command(flags_of(MineOptions, "Question"), OUTPUT, SOURCE)
+@command(flags_of(DiscoverOptions, "Question"), SCHEDULER, OUTPUT, SOURCE)
 def discover(given: Given) -> None:
     """Find varied patterns that are commoner than chance."""
-    options = _asked(given, MineOptions)
-    deliver(given, lambda: tspmg.discover(source(given), **options))
+    options = _asked(given, DiscoverOptions)
+    deliver(given, lambda: tspmg.discover(client=_cluster(given), graph=source(given), **options))
 
 
 def _for_side(side: str, flag: Flag) -> Flag:
@@ -67,7 +64,8 @@ def _for_side(side: str, flag: Flag) -> Flag:
 
 
 @command(
-    flags_of(MineOptions, "Question"),
+    [flag for flag in flags_of(MineOptions, "Question") if flag.name != "rank_by"],
+    SCHEDULER,
     [_for_side(side, flag) for side in SIDES for flag in SOURCE if flag.name in SIDED],
     OUTPUT,
     SOURCE,
@@ -82,7 +80,7 @@ def compare(given: Given) -> None:
     check_source(after)
     if before == after:
         raise TspmgError("The two graphs are the same. Tell them apart with --before- and --after- flags.")
-    deliver(given, lambda: tspmg.compare(source(before), source(after), **options))
+    deliver(given, lambda: tspmg.compare(client=_cluster(given), before=source(before), after=source(after), **options))
 
 
 def _one_side(given: Given, side: str) -> Given:
@@ -94,17 +92,13 @@ def _one_side(given: Given, side: str) -> Given:
 
 @command(
     [click.Argument(["pattern"], type=patterns.parse_pattern)],
-    WEIGHTING,
-    [
-        Flag("top", "Question", "Vertices to list.", type=int, default=10, show_default=True),
-        Flag("examples", "Question", "Paths to list.", type=int, default=5, show_default=True),
-    ],
+    flags_of(ExplainOptions, "Question"),
     TABLE_OR_JSON,
     SOURCE,
 )
 def explain(given: Given) -> None:
     """Show the vertices and paths behind a pattern."""
-    options = pick(given, Question) | {"top": given["top"], "examples": given["examples"]}
+    options = _asked(given, ExplainOptions)
     explanation = tspmg.explain(source(given), given["pattern"], **options)
     show(given, explanation, explanation_text(explanation))
 
@@ -115,7 +109,7 @@ def explain(given: Given) -> None:
         Flag("from_file", "Question", "Also the patterns of a result saved with --format json.", type=FILE),
         Flag("from_run", "Question", "Also the patterns of this stored run.", metavar="NAME"),
     ],
-    WEIGHTING,
+    flags_of(Question, "Question", "weighting"),
     OUTPUT,
     SOURCE,
 )
@@ -134,15 +128,11 @@ def support(given: Given) -> None:
 explain.epilog = support.epilog = patterns.HELP
 
 
-@command(
-    [Flag("above", "Question", "Count the patterns whose frequency exceeds this.", type=float, required=True)],
-    QUESTION,
-    SOURCE,
-)
+@command(flags_of(CountOptions, "Question"), SOURCE)
 def count(given: Given) -> None:
     """Count the patterns above a frequency."""
-    options = _asked(given, Question)
-    click.echo(tspmg.count_patterns(source(given), above=given["above"], **options))
+    options = _asked(given, CountOptions)
+    click.echo(tspmg.count_patterns(source(given), **options))
 
 
 def _cluster(given: Given) -> Any:
@@ -153,7 +143,7 @@ def _cluster(given: Given) -> Any:
     except ImportError:
         raise TspmgError('--scheduler needs Dask: install this package with its extra "dask".') from None
     try:
-        client = Client(given["scheduler"], timeout=CLUSTER_SECONDS, set_as_default=False)
+        client = Client(given["scheduler"], timeout=CLUSTER_SECONDS)
     except (OSError, ValueError) as fault:
         raise TspmgError(f'Cannot reach a Dask scheduler at "{given["scheduler"]}": {fault}') from None
     return click.get_current_context().with_resource(client)

@@ -53,7 +53,7 @@ CYPHER = [
 ]
 FILE_OPTIONS = flags_of(FileOptions, "A graph in files")
 FILES = [
-    Flag("graph", "A graph in files", "A folder that `tspmg project` saved.", type=FILE),
+    Flag("graph", "A graph in files", "A file that `tspmg project` saved.", type=FILE),
     Flag("edges", "A graph in files", "A file with the columns source, target.", type=FILE),
     Flag("transactions", "A graph in files", "A file with the columns vertex, items.", type=FILE),
     *FILE_OPTIONS,

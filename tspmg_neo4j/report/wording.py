@@ -95,11 +95,12 @@ def columns(result: Result, rows: Sequence[Row]) -> dict[str, Column]:
 
 def title(result: Result, shown: int | None = None) -> str:
     """Say what the rows are, how many of them are `shown`, and whether they are estimates."""
-    measure = "change in frequency" if "difference" in result.columns else result.options.get("rank_by", "frequency")
+    measures = {"difference": ", by change in frequency", "leverage": ", by leverage"}
+    measure = next((words for column, words in measures.items() if column in result.columns), "")
     rows = counted(len(result), "pattern") if result.rows else "No pattern"
     if shown is not None and shown < len(result):
         rows = f"The first {shown:,} of {rows}"
-    return f"{rows} at {counted(result.length, 'hop')}, by {measure}: {'exact' if result.exact else 'estimated'}"
+    return f"{rows} at {counted(result.length, 'hop')}{measure}: {'exact' if result.exact else 'estimated'}"
 
 
 def basis(result: Result) -> str:
@@ -131,6 +132,8 @@ def figures(by_name: Mapping[str, int]) -> str:
 def read_summary(read: ReadReport) -> str:
     """Write what was read, and what was set aside if anything was."""
     known = named(read)
-    kept = {name: known[name] for name in ("vertices", "edges", "transactions", "items") if name in known}
+    kept: dict[str, int] = {
+        name: known[name] for name in ("vertices", "edges", "transactions", "items") if name in known
+    }
     aside = {name: number for name, number in known.items() if number and name not in kept}
     return f"Read: {figures(kept)}." + (f" Set aside: {figures(aside)}." if aside else "")
