@@ -37,7 +37,7 @@ def check_options(options: ViewOptions) -> None:
         if one in given and other in given:
             raise TspmgError(f"Give {one} or {other}, not both.")
     for name in ("transactions_via", "transactions_on", "items_via"):
-        if name in given and not (options.items_property or getattr(options, "text_property", None)):
+        if name in given and not (options.items_property or options.text_property):
             raise TspmgError(f"{name} needs items_property, the property that holds the items.")
 
 

@@ -115,8 +115,6 @@ class Connection:
                 notifications_disabled_classifications=_IGNORED if unknown_names else [*_IGNORED, "UNRECOGNIZED"],
             ) as session:
                 yield session
-        except exceptions.AuthConfigurationError:  # its message quotes what it was given
-            raise TspmgError("auth must be a pair (user, password), or a neo4j.Auth.") from None
         except (exceptions.Neo4jError, exceptions.DriverError) as fault:
             raise self._explain(fault) from fault
 
@@ -186,6 +184,8 @@ def _driver(uri: str | None, auth: Any) -> neo4j.Driver:
         raise TspmgError(f"Give a URI or a synchronous neo4j.Driver, not a {type(uri).__name__}.")
     if "@" in uri:
         raise TspmgError("The Neo4j URI must not hold a user or password. Use NEO4J_USERNAME and NEO4J_PASSWORD.")
+    if not (auth is None or hasattr(auth, "__dict__") or (isinstance(auth, tuple) and len(auth) in (2, 3))):
+        raise TspmgError("auth must be a tuple (user, password), or a neo4j.Auth.")  # the driver would quote it
     try:
         return neo4j.GraphDatabase.driver(
             uri,

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from neo4j import ResultSummary, Transaction
 
-from tspmg_neo4j.database import layout, projection
+from tspmg_neo4j.database import expressions, projection
 from tspmg_neo4j.database.batches import overlapped
 from tspmg_neo4j.database.connection import Connection, QueryError
 from tspmg_neo4j.database.pages import PAGE_NODES, lengths
@@ -84,13 +84,16 @@ class CypherView(View):
     def _table(self, role: str, advance: Advance) -> pa.Table:
         """Return a query's rows, ordered by their vertex."""
         owner, column = _COLUMNS[role]
-        value = layout.name(column) if role == "edges" else layout.transaction(column)
-        fragments = {"query": self.queries[role], "owner": layout.name(owner), "value": value}
+        value = expressions.name(column) if role == "edges" else expressions.transaction(column, self.separator)
+        fragments = {"query": self.queries[role], "owner": expressions.name(owner), "value": value}
 
         def read(path: str, batches: Callable[[Any], Iterable[Any]]) -> list[tuple[Any, ...]]:
             query = template(path, page=PAGE_NODES, **fragments)
             return self.connection.transact(
-                lambda tx: [self._page(role, *page, advance) for page in batches(tx.run(query, self.parameters))],
+                lambda tx: [
+                    self._page(role, owners, lists, advance)
+                    for owners, lists in batches(tx.run(query, self.parameters))
+                ],
                 read_only=True,
             )
 
@@ -98,7 +101,7 @@ class CypherView(View):
             pages = read("view/own_pages", iter)
         except TooLargeError:  # the server cannot hold the rows to group them
             pages = read("view/own_rows", _in_pages)
-        if not pages:
+        if not any(len(owners) for owners, _, _ in pages):
             self._refuse_unknown_names(role)
         owners, sizes, values = zip(*pages or [self._page(role, [], [], advance)], strict=True)
         if any(page.type == LISTS for page in values):
@@ -113,7 +116,7 @@ class CypherView(View):
 
     def _page(self, role: str, owners: list[Any], lists: list[list[Any]], advance: Advance) -> tuple[Any, ...]:
         advance(0)
-        owner, column = _COLUMNS[role]
+        owner = _COLUMNS[role][0]
         try:
             names = pa.array(owners, TEXT)
         except TypeError:

@@ -4,7 +4,9 @@ import hashlib
 import re
 from dataclasses import dataclass
 
+from tspmg_neo4j.database import expressions
 from tspmg_neo4j.database.connection import Connection
+from tspmg_neo4j.database.expressions import ITEM, STRINGS
 from tspmg_neo4j.database.queries import OWN_LABELS, quote, template
 from tspmg_neo4j.options import ViewOptions
 
@@ -13,26 +15,6 @@ TABLE_PROPERTY = re.compile(r"tspmg_[0-9a-f]{12}_\w+")  # all that `clean` remov
 NOT_OURS = f"!({'|'.join(OWN_LABELS)})"
 
 _ARROWS = {"NATURAL": "-[{}]->", "REVERSE": "<-[{}]-", "UNDIRECTED": "-[{}]-"}
-_ITEM = "STRING | INTEGER | FLOAT"
-_STRINGS = "LIST<STRING>"
-_LISTS = f"{_STRINGS} | LIST<INTEGER> | LIST<FLOAT> | LIST<{_ITEM}>"  # the last alone matches no stored list
-
-
-def name(value: str) -> str:
-    """Cypher for a value that names one thing: text, null, or else `false`. 1.0 equals 1, so both are `1`."""
-    whole = f"toIntegerOrNull({value})"
-    return (
-        f"CASE WHEN {value} IS :: STRING THEN {value} WHEN NOT {value} IS :: {_ITEM} THEN false"
-        f" WHEN {value} = {whole} THEN toString({whole}) ELSE toStringOrNull({value}) END"
-    )
-
-
-def transaction(value: str) -> str:
-    """Cypher for a value that is one transaction: a string to split, a list of strings, or else `false`."""
-    return (
-        f"CASE WHEN {value} IS NULL THEN [] WHEN {value} IS :: STRING | {_STRINGS} THEN {value}"
-        f" WHEN {value} IS :: {_ITEM} | {_LISTS} THEN [_x IN [] + {value} | {name('_x')}] ELSE false END"
-    )
 
 
 @dataclass(frozen=True)
@@ -79,15 +61,16 @@ class Layout:
         """The list of a vertex's transactions, for `values.decode`. A value of the wrong type is there as `false`."""
         options, value = self.options, self.value(node)
         if self.is_plain:
-            return f"CASE WHEN {value} IS :: {_STRINGS} THEN coalesce({value}, []) ELSE [false] END"
+            return f"CASE WHEN {value} IS :: {STRINGS} THEN coalesce({value}, []) ELSE [false] END"
         if self.is_text:  # not transactions yet, but the texts to make them from
-            texts = f"CASE WHEN {value} IS :: STRING | {_STRINGS} THEN [] + coalesce({value}, []) ELSE [false] END"
+            texts = f"CASE WHEN {value} IS :: STRING | {STRINGS} THEN [] + coalesce({value}, []) ELSE [false] END"
             holders = self._holders(node)
             return f"COLLECT {{ MATCH {holders} UNWIND {texts} AS _text RETURN _text }}" if holders else texts
         if options.items_via:
-            one = f"[{self._items('_t' if options.transactions_via else node)} | {name(value)}]"
+            items = f"[{self._items('_t' if options.transactions_via else node)} | {value}]"
+            one = f"[_items IN [{items}] | {expressions.packed('_items', options.separator)}][0]"
         else:
-            one = transaction(value)
+            one = expressions.transaction(value, options.separator)
         if holders := self._holders(node):
             return f"[{holders} | {one}]"
         return f"CASE WHEN {self.has_transactions(node)} THEN [{one}] ELSE [] END"
@@ -116,7 +99,7 @@ class Layout:
 
     @property
     def is_text(self) -> bool:
-        return bool(getattr(self.options, "text_property", None))
+        return bool(self.options.text_property)
 
     @property
     def is_plain(self) -> bool:
@@ -127,23 +110,18 @@ class Layout:
     def property_name(self) -> str:
         """The one property that items are read from."""
         options = self.options
-        return (
-            options.items_property
-            or getattr(self.options, "text_property", None)
-            or options.transactions_property
-            or DEFAULT_PROPERTY
-        )
+        return options.items_property or self.options.text_property or options.transactions_property or DEFAULT_PROPERTY
 
     @property
     def expected_type(self) -> tuple[str, str]:
         """The type that this property must have, in Cypher and in words."""
         if self.is_plain:
-            return _STRINGS, "a list of strings, one for each transaction"
+            return STRINGS, "a list of strings, one for each transaction"
         if self.is_text:
-            return f"STRING | {_STRINGS}", "a string or a list of strings"
+            return f"STRING | {STRINGS}", "a string or a list of strings"
         if self.options.items_via:
-            return _ITEM, "a string or a number"
-        return f"{_ITEM} | {_LISTS}", "a string, a number or a list of them"
+            return ITEM, "a string or a number"
+        return f"{ITEM} | {STRINGS} | LIST<INTEGER> | LIST<FLOAT>", "a string, a number or a list of them"
 
     def value(self, node: str) -> str:
         """That property, on the variable that has it in `reach`."""

@@ -79,9 +79,10 @@ class _Loader:
             ours = "integers" if options.integer_keys else "text"
             cures = {"INTEGER": "Load with the option integer_keys.", "STRING": "Load without integer_keys."}
             kind = kind.removesuffix(" NOT NULL")
+            cure = cures.get(kind, "Use another key_property.")
             raise TspmgError(
                 f'The keys to load are {ours}, but a "{options.label}" node has the {kind} {key!r} as its '
-                f'"{options.key_property}", so the load would make twins. {cures.get(kind, "Use another key_property.")}'
+                f'"{options.key_property}", so the load would make twins. {cure}'
             )
 
     def compare(self) -> tuple[Mask, Mask]:

@@ -109,7 +109,7 @@ def _number(keys: pa.Array, layout: Layout) -> tuple[pa.Array, Array]:
 def _refuse_shared_keys(layout: Layout, keys: list[str]) -> None:
     """A key is also met twice if its node was deleted and made again meanwhile. Only a lasting twin is a fault."""
     query = layout.query("view/shared_keys")
-    before, after = (dict(layout.connection.read(query, keys=keys)) for _ in range(2))
+    before, after = ({key: {*ids} for key, ids in layout.connection.read(query, keys=keys)} for _ in range(2))
     for key, nodes in sorted(after.items()):
         if before.get(key) == nodes:
             properties = " or ".join(sorted({f'"{name}"' for name in layout.keys.values()}))
@@ -118,9 +118,11 @@ def _refuse_shared_keys(layout: Layout, keys: list[str]) -> None:
 
 
 def _sentences(owners: Array, texts: pa.ChunkedArray, layout: Layout, monitor: Monitor) -> tuple[Array, Transactions]:
-    from tspmg_neo4j.graph.text import text_transactions
+    from tspmg_neo4j.graph.options import TextOptions
+    from tspmg_neo4j.graph.text import sentences_of
 
     order = np.argsort(owners, kind="stable")
-    frame = pa.table({"vertex": owners[order], "text": texts.take(order)})
-    sentences = pa.table(text_transactions(frame, items=layout.options.text_items, monitor=monitor))
-    return sentences["vertex"].cast(pa.int32()).to_numpy(), codec.from_lists(sentences["items"])
+    rows, items = sentences_of(
+        [whole(texts).take(order)], TextOptions.parse({"items": layout.options.text_items}), monitor
+    )
+    return owners[order][rows], codec.from_lists(items)

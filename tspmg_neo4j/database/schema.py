@@ -2,6 +2,7 @@
 
 from tspmg_neo4j.database.connection import Connection, QueryError
 from tspmg_neo4j.database.queries import quote, template
+from tspmg_neo4j.errors import TspmgError
 
 FORBIDDEN = "Neo.ClientError.Security.Forbidden"
 MAX_KEY_BYTES = 4_000  # an index entry ends at about 8 kB
@@ -29,5 +30,9 @@ def make_unique(connection: Connection, label: str, property_name: str) -> None:
     try:
         connection.write(template("schema/make_unique", label=quote(label), property=quote(property_name)))
     except QueryError as error:
+        if error.code.endswith("ConstraintCreationFailed"):
+            raise TspmgError(
+                f'Neo4j cannot make "{property_name}" a unique key of "{label}". Do two such nodes have the same value?'
+            ) from error
         if not error.code.endswith(("EquivalentSchemaRuleAlreadyExists", "ConstraintAlreadyExists")):
             raise

@@ -76,18 +76,14 @@ class LabelView(View):
     def missing_items(self, names: Iterable[str]) -> list[str]:
         from tspmg_neo4j.database.projection import missing_items
 
-        return (
-            super().missing_items(names)
-            if getattr(self.options, "text_property", None)
-            else missing_items(self.layout(), names)
-        )
+        return super().missing_items(names) if self.options.text_property else missing_items(self.layout(), names)
 
     def walk_source(
         self, length: int, guide: Guide, reuse_degrees: bool = False, monitor: Monitor | None = None
     ) -> AbstractContextManager[Source | None]:
         from tspmg_neo4j.database.walks import walk_source
 
-        if getattr(self.options, "text_property", None):  # phrases are found in all the texts together
+        if self.options.text_property:  # phrases are found in all the texts together
             return nullcontext()
         layout = self.layout()
         if not reuse_degrees:
@@ -97,7 +93,7 @@ class LabelView(View):
     def degrees(self, length: int, guide: Guide = "sequences", monitor: Monitor | None = None) -> pd.DataFrame:
         from tspmg_neo4j.database.degrees import degree_frame
 
-        if getattr(self.options, "text_property", None):
+        if self.options.text_property:
             return super().degrees(length, guide, monitor)
         asked = MineOptions.parse({"length": length, "guide": guide})
         layout = self.layout()

@@ -1,0 +1,144 @@
+"""Loading, projecting and mining through a real Neo4j, against what a user would write in plain Cypher.
+
+python -m benchmarks.database [PART ...] [--folder FOLDER]
+"""
+
+import argparse
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+import tspmg_neo4j as tspmg
+from benchmarks import graphs
+from benchmarks.database_forms import FORMS, stored_view
+from benchmarks.peers import cypher_peer
+from benchmarks.targets import Targets, timed
+from tspmg_neo4j.graph import codec
+
+LARGE, REAL = "cn2-seed-1", "arxiv-hepth"
+LABELS = {LARGE: "Paper", REAL: "Preprint"}
+PLAIN_BATCH = 10_000
+
+
+def plain_load(driver, graph):
+    """Batches of UNWIND … MERGE by a unique key, nodes then edges. Returns the seconds, without making the batches."""
+    names = np.array(graph.names.to_pylist(), object)
+    lists = pa.LargeListArray.from_arrays(graph.transaction_offsets, codec.encode(graph.transactions)).to_pylist()
+    nodes = list(zip(names.tolist(), lists, strict=True))
+    edges = np.c_[np.repeat(names, np.diff(graph.edge_offsets)), names[graph.edge_targets]].tolist()
+    steps = [
+        ("MERGE (n:Paper {id: row[0]}) SET n.transactions = row[1]", nodes),
+        ("MATCH (a:Paper {id: row[0]}), (b:Paper {id: row[1]}) MERGE (a)-[:CITES]->(b)", edges),
+    ]
+
+    def work():
+        driver.execute_query("CREATE CONSTRAINT FOR (n:Paper) REQUIRE n.id IS UNIQUE")
+        for query, rows in steps:
+            for start in range(0, len(rows), PLAIN_BATCH):
+                driver.execute_query(f"UNWIND $rows AS row {query}", rows=rows[start : start + PLAIN_BATCH])
+
+    return timed(work)[1]
+
+
+@cache
+def plain_read(db):
+    """The seconds to fetch a record per node and a record per edge, not yet parsed."""
+    queries = ("MATCH (n:Paper) RETURN n.id, n.transactions", "MATCH (a:Paper)-[:CITES]->(b:Paper) RETURN a.id, b.id")
+    with db.connection.driver.session(fetch_size=-1) as session:
+        return timed(lambda: [sum(1 for _ in session.run(query)) for query in queries])[1]
+
+
+def view_of(db, name):
+    """Return a graph's view, after loading it unless an earlier run has finished doing so."""
+    if not db.connection.read("MATCH (done:Stored {label: $label}) RETURN done", label=LABELS[name]):
+        db.load(graphs.load(name), label=LABELS[name], relationship_type="CITES")
+        db.connection.write("CREATE (:Stored {label: $label})", label=LABELS[name])
+    return db.view(node_labels=LABELS[name], relationship_types="CITES")
+
+
+def found(result):
+    return [(row["pattern"], row["support"]) for row in result.rows]
+
+
+def mine_and_write(db, view, **options):
+    result = tspmg.mine(view, **options)
+    db.write(result, "benchmark")
+    return result
+
+
+def load(db, targets):
+    """Each load has a new, empty server of its own, so neither warms the other's."""
+    graph = graphs.load(LARGE)
+    with tspmg.local_server() as server, tspmg.connect(server.uri, auth=server.auth) as empty:
+        plain = plain_load(empty.connection.driver, graph)
+    with tspmg.local_server() as server, tspmg.connect(server.uri, auth=server.auth) as empty:
+        report, ours = timed(lambda: empty.load(graph, label="Paper", relationship_type="CITES"))
+    targets.holds("load: every edge is created", report.relationships_created == len(graph.edge_targets))
+    targets.at_least("load: times faster than the plain load", plain / ours, 1.5, f"{ours:.1f} s, {plain:.1f} s")
+
+
+def project(db, targets):
+    graph, ours = timed(view_of(db, LARGE).project, repeats=2)
+    plain = plain_read(db)
+    targets.holds("project: the whole graph is read", graph.read == graphs.load(LARGE).read)
+    targets.at_least("project: times faster than the plain read", plain / ours, 4, f"{ours:.1f} s, {plain:.1f} s")
+
+
+def sampled(db, targets):
+    view = view_of(db, LARGE)
+    tspmg.mine(tspmg.datasets.demo_graph(), length=2, method="sample", samples=1000)  # loads the kernels
+    plain = plain_read(db)
+    db.clean()
+    result, ours = timed(lambda: mine_and_write(db, view, length=2, method="sample", random_seed=1))
+    hits = len({*dict(found(result))} & {*dict(graphs.answer(LARGE, 2)[0])})
+    stages = ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in result.timings.items())
+    detail = f"{ours:.1f} s ({stages}), {plain:.1f} s; {hits} of the top 100"
+    targets.at_most("sampled job at 2 hops: share of the plain read's time", ours / plain, 1, detail)
+    db.clean()
+
+
+def end_to_end(db, targets):
+    view, truth = view_of(db, REAL), graphs.answer(REAL, 1)[0]
+    rows, peer = timed(lambda: db.connection.read(cypher_peer(LABELS[REAL], "CITES", 1, 100)), repeats=2)
+    result, ours = timed(lambda: mine_and_write(db, view, length=1, method="exact"), repeats=3)
+    hits = len({((row["i0"],), (row["i1"],)) for row in rows} & {*dict(truth)})
+    targets.holds("end to end: the true top 100", found(result) == truth)
+    detail = f"{ours:.2f} s, {peer:.1f} s; the peer finds {hits}"
+    targets.at_least("end to end at 1 hop: times faster than the Cypher peer", peer / ours, 10, detail)
+
+
+def forms(db, targets, name=REAL):
+    views = {form: stored_view(db, graphs.load(name), form) for form in FORMS}
+    plain = {}
+    for form, view in views.items():
+        graph, seconds = timed(view.project, repeats=3)
+        like, least = plain.setdefault(FORMS[form].single, (graph, seconds))
+        if like is not graph:
+            alike = graph.read == like.read and len(graph.transactions.members) == len(like.transactions.members)
+            detail = f"{seconds:.2f} s, {least:.2f} s{'' if alike else ', but another graph'}"
+            targets.at_most(f"{form}: times the plain layout's", seconds / least if alike else np.inf, 3, detail)
+
+
+PARTS = {part.__name__.replace("_", "-"): part for part in (load, project, sampled, end_to_end, forms)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; all if none is named")
+    parser.add_argument("--folder", type=Path, help="keep the server's data here, and reuse the graphs in it")
+    arguments = parser.parse_args()
+    if unknown := {*arguments.parts} - {*PARTS}:
+        parser.error(f"no part is called {', '.join(unknown)}")
+    with (
+        Targets() as targets,
+        tspmg.local_server(arguments.folder) as server,
+        tspmg.connect(server.uri, auth=server.auth) as db,
+    ):
+        for part in arguments.parts or PARTS:
+            PARTS[part](db, targets)
+
+
+if __name__ == "__main__":
+    main()
