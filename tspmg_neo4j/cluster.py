@@ -15,6 +15,8 @@ from tspmg_neo4j.monitor import Monitor
 class ClusterCrew(Crew):
     """Indexing and the floor stay on this machine. Each task carries the floor as it is when the task is dealt."""
 
+    local = False
+
     def __init__(self, client: Any, concurrency: int | None, monitor: Monitor) -> None:
         if not hasattr(client, "nthreads"):
             raise TspmgError(f"client must be a dask.distributed.Client, not {type(client).__name__}.")
@@ -44,7 +46,7 @@ class ClusterCrew(Crew):
             try:
                 while not all(future.done() for future in futures):
                     self.check()
-                    with suppress(TimeoutError):
+                    with suppress(TimeoutError), self.client.as_current():
                         wait(futures, POLL_SECONDS)
                 return self.client.gather(futures)
             except FutureCancelledError:

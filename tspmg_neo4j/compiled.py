@@ -6,6 +6,8 @@ from typing import Any, ParamSpec, TypeVar
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
 
 Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
@@ -15,6 +17,24 @@ ZERO, ONE = np.uint64(0), np.uint64(1)
 NONE = np.uint32(0xFFFFFFFF)  # how a kernel sees an id of -1
 
 inlined: Any = numba.njit(inline="always")
+
+
+@numba.extending.intrinsic
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, *map(cgutils.int32_t, (0, 3, 1))])  # to read, into every cache, as data
+
+    return numba.void(array, numba.uint64), emit
+
+
+# `prefetch(array, index)` starts loading an element that is needed soon, and may point past the end. A loop over
+# neighbours otherwise spends most of its time waiting for memory.
+prefetch: Any = _prefetch
+AHEAD = np.uint64(8)  # neighbours between a prefetch and its use
 
 
 def _as_argument(value: Any, writeable: bool) -> Any:

@@ -31,6 +31,8 @@ def usable_cores() -> int:
 class Crew:
     """Runs tasks on threads while the calling thread stays awake for Ctrl-C, cancellation and the time limit."""
 
+    local = True  # whether prefix tasks run on these threads too
+
     def __init__(self, concurrency: int | None = None, monitor: Monitor | None = None) -> None:
         self.threads = concurrency or usable_cores()
         self.monitor = monitor or Monitor()

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, runtime_checkable
 
+import numpy as np
 import pyarrow as pa
 
 from tspmg_neo4j.cluster import ClusterCrew
@@ -190,7 +191,13 @@ class Run:
             if not rows:
                 reason = f"No pattern{' in the sample' if last.sample else ''} meets the options. {reason}"
         result = Result(
-            tuple(rows), options.length, last.counter.total, method, exact=True, reason=reason, read=last.read
+            tuple(rows),
+            options.length,
+            last.counter.routes.comparable(np.array(last.counter.total)).item(),
+            method,
+            exact=True,
+            reason=reason,
+            read=last.read,
         )
         if last.sample:
             drawn = {"samples": len(last.sample.weights), "effective_samples": effective_size(last.sample)}

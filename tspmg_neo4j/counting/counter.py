@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 
 from tspmg_neo4j.arrays import Array, Floats, Ids, Offsets
-from tspmg_neo4j.counting.flows import Block, Stage, extend
 from tspmg_neo4j.counting.holdings import Holdings, Itemset
-from tspmg_neo4j.counting.layers import Layer, column_sums, pieces, select
-from tspmg_neo4j.counting.links import Links, best_column_sums
+from tspmg_neo4j.counting.layers import Layer, column_sums, select
+from tspmg_neo4j.counting.pools import Pool, pooled_sweep
 from tspmg_neo4j.counting.routes import Routes
+from tspmg_neo4j.counting.tasks import Block, Extensions, Stage, extend
 from tspmg_neo4j.crew import Crew
 
 _GRAPH_BLOCK, _LIST_BLOCK = 256, 4096  # most prefixes in a task
 _BLOCK_ENTRIES = 1 << 24  # most entries in a task's flow
+_SHARED_ROWS = 20_000  # from this many rows on, threads can share one task
 _BLOCK_CELLS = 1 << 22  # most cells in its scores
 
 
@@ -90,12 +91,14 @@ class Counter:
     def envelope(self, layers: Sequence[Layer], *, tight: bool = False) -> Envelope:
         """Bound each column by letting every other position count its best.
 
-        Plainly, that is each vertex's own best column. If `tight`, the neighbours of a vertex must agree on one.
+        Plainly, that is each vertex's own best column. If `tight`, the neighbours of a vertex must agree on one pool.
         """
         routes = self.routes
         if tight and routes.edges:
-            before = self._tight_sweep(routes.edges.inward, layers[:-1])
-            after = self._tight_sweep(routes.edges.outward, layers[:0:-1])[::-1]
+            pools = {layer: Pool.of(layer, self.crew) for layer, _ in sharing(layers)}
+            pooled = [pools[layer] for layer in layers]
+            before = pooled_sweep(routes.edges.inward, pooled[:-1], routes.factors[0], self.crew)
+            after = pooled_sweep(routes.edges.outward, pooled[:0:-1], routes.factors[0], self.crew)[::-1]
         else:
             tops = self.crew.map(lambda q: routes.at(q, layers[q].tops) * routes.factors[q], range(len(layers)))
             before, after = self.crew.map(lambda backward: routes.sweep(tops, backward=backward), (False, True))
@@ -107,40 +110,34 @@ class Counter:
             bounds.update(zip(positions, sums, strict=True))
         return Envelope(weights, ahead, [bounds[position] * routes.slack for position in range(len(layers))])
 
-    def _tight_sweep(self, links: Links, layers: Sequence[Layer]) -> list[Floats]:
-        flows = [np.ones(self.routes.rows)]
-        for layer in layers:
-            weights, best = flows[-1] * self.routes.factors[0], np.empty(self.routes.rows)
+    def block_size(self, columns: int) -> int:
+        """Return the most prefixes that one task takes, to score so many columns."""
+        return max(1, min(_GRAPH_BLOCK if self.routes.edges else _LIST_BLOCK, _BLOCK_CELLS // max(1, columns)))
 
-            def fill(
-                piece: tuple[int, int], layer: Layer = layer, weights: Floats = weights, best: Floats = best
-            ) -> None:
-                best_column_sums(links, layer.rows, len(layer.labels), weights, piece[0], best=best[slice(*piece)])
-
-            self.crew.map(fill, pieces(links.offsets * 8))
-            flows.append(best)
-        return flows
-
-    def block_size(self, stage: Stage, depth: int) -> int:
-        """Return the most prefixes of `depth` itemsets that one task takes."""
-        most = _GRAPH_BLOCK if self.routes.edges else _LIST_BLOCK
-        return max(1, min(most, _BLOCK_CELLS // max(1, len(stage.live[depth]))))
-
-    def cut(self, stage: Stage, prefixes: Ids) -> list[slice]:
+    def cut(self, stage: Stage, prefixes: Ids, columns: int) -> list[slice]:
         """Cut sorted prefixes into blocks of about equal cost: a multiple of the crew's hands, as far as they go."""
         count, depth = prefixes.shape
         if depth == 0:
             return [slice(0, count)]
         entries = stage.layers[depth - 1].reach[prefixes[:, -1]]
-        needed = max(count / self.block_size(stage, depth), entries.sum() / _BLOCK_ENTRIES)
+        needed = max(count / self.block_size(columns), entries.sum() / _BLOCK_ENTRIES)
+        if needed <= 1 and self._shares_a_task:  # every task passes over all rows, however few its prefixes
+            return [slice(0, count)]
         blocks = int(np.ceil(needed / self.crew.hands)) * self.crew.hands
         costs = np.cumsum(entries + entries.mean() + 1)  # a rare prefix still fills a lane
         cuts = np.unique(np.r_[0, np.searchsorted(costs, costs[-1] * np.arange(1, blocks) / blocks, "right"), count])
         return [slice(*ends) for ends in pairwise(cuts.tolist())]
 
-    def extend(self, shared_stage: Any, blocks: Sequence[Block]) -> list[tuple[Array, Array, Array]]:
+    @property
+    def _shares_a_task(self) -> bool:
+        """Fractions would be summed in an order that depends on the number of threads."""
+        return self.crew.local and self.routes.whole and self.routes.rows >= _SHARED_ROWS
+
+    def extend(self, stage: Any, blocks: Sequence[Block]) -> list[Extensions]:
         """Run a prefix task for each block, over a stage that the crew has shared."""
-        return self.crew.deal(extend, (self._shared_routes, shared_stage), blocks)
+        if len(blocks) == 1 and self._shares_a_task and self.crew.threads > 1:
+            return [extend(self.routes, stage, blocks[0], self.crew.halt, self.crew)]
+        return self.crew.deal(extend, (self._shared_routes, stage), blocks)
 
     def supports(self, itemsets: Sequence[Itemset], patterns: Array) -> Array:
         """Return the support of each row of `patterns`, whose entries index the distinct `itemsets`."""
@@ -148,29 +145,31 @@ class Counter:
             return self.routes.tidy(np.zeros(0))
         used, columns = np.unique(patterns, return_inverse=True)
         layer = self.tally([itemsets[index] for index in used])
-        stage = Stage([layer] * (self.length + 1), [np.unique(column) for column in columns.T], [])
+        stage = Stage([layer] * (self.length + 1), [])
         order = np.lexsort(columns.T[::-1])
         columns = columns[order].astype(np.int32)
         fresh = np.r_[True, (columns[1:, :-1] != columns[:-1, :-1]).any(axis=1)]
         prefix_of, heads = np.cumsum(fresh) - 1, np.r_[np.flatnonzero(fresh), len(fresh)]
         prefixes = columns[fresh, :-1]
         blocks = []
-        for cut in self.cut(stage, prefixes):
+        for cut in self.cut(stage, prefixes, len(np.unique(columns[:, -1]))):
             rows = slice(heads[cut.start], heads[cut.stop])
-            blocks.append(Block(prefixes[cut], picks=(prefix_of[rows] - cut.start, columns[rows, -1])))
+            last, places = np.unique(columns[rows, -1], return_inverse=True)
+            blocks.append(Block(prefixes[cut], last, picks=(prefix_of[rows] - cut.start, places)))
         found = np.concatenate([values for _, _, values in self.extend(self.crew.share(stage), blocks)])
         supports = np.empty_like(found)
         supports[order] = found
         return supports
 
     @cached_property
-    def _standing(self) -> list[Floats]:
+    def standing(self) -> list[Floats]:
+        """For each position and holder, the weight of the sequences that have one given transaction of it there."""
         return self.by_holder(self._through)
 
     def marginals(self, itemsets: Sequence[Itemset]) -> Floats:
         """Return [position, itemset] → its frequency there, whatever stands elsewhere."""
         rows = self.holdings.by_holder(self.holdings.matches(itemsets, self.crew))
-        return np.stack(column_sums(rows, len(itemsets), self._standing, self.crew)) / self.total
+        return np.stack(column_sums(rows, len(itemsets), self.standing, self.crew)) / self.total
 
 
 def sharing(layers: Sequence[Layer]) -> Iterator[tuple[Layer, list[int]]]:

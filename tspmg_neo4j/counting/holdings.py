@@ -8,7 +8,7 @@ import numpy as np
 
 from tspmg_neo4j.arrays import Array, Floats, Ids, Offsets
 from tspmg_neo4j.compiled import NONE, ONE, ZERO, kernel
-from tspmg_neo4j.counting.layers import Rows, join_rows, pieces
+from tspmg_neo4j.counting.layers import Rows, join_rows, pieces, renumber
 from tspmg_neo4j.crew import Crew
 
 Itemset = tuple[int, ...]  # ascending item ids
@@ -16,13 +16,14 @@ Itemset = tuple[int, ...]  # ascending item ids
 _MOST_CELLS = 1 << 23  # of one itemset × item × weight table
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Holdings:
     """Transactions, grouped by holder."""
 
     offsets: Offsets  # holder → its stretch of transactions
     transactions: Rows  # transaction → its items, ascending
     item_count: int
+    _last_filtered: tuple[Array, Rows] | None = None
 
     def by_holder(self, rows: Rows) -> Rows:
         """Regroup occurrences by transaction as occurrences by holder."""
@@ -39,19 +40,34 @@ class Holdings:
         members = self.transactions.columns[np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes)]
         return Rows(offsets[np.searchsorted(holding, self.offsets)], members)
 
+    def only(self, items: Array, crew: Crew) -> Rows:
+        """Return the transactions with only the distinct `items`, each replaced by its place among them."""
+        rows, places = self.transactions, np.full(self.item_count, -1, np.int32)
+        places[items] = np.arange(len(items))
+        if self._last_filtered and np.isin(items, self._last_filtered[0]).all():  # a search asks for ever fewer items
+            earlier, rows = self._last_filtered
+            if np.array_equal(items, earlier):
+                return rows
+            return renumber(rows, places[earlier], crew)
+        self._last_filtered = items, renumber(rows, places, crew)
+        return self._last_filtered[1]
+
     def matches(self, itemsets: Sequence[Itemset], crew: Crew) -> Rows:
         """Return, for each transaction, which of the distinct `itemsets` it contains."""
-        trie = _Trie.of(itemsets, self.item_count)
+        if all(len(itemset) == 1 for itemset in itemsets):
+            return self.only(np.array(itemsets, np.int32).ravel(), crew)
+        items = sorted({item for itemset in itemsets for item in itemset})
+        rows, trie = self.only(np.array(items, np.int32), crew), _Trie.of(itemsets, items)
 
         def part(piece: tuple[int, int]) -> Rows:
             start, stop = piece
             offsets = np.zeros(stop - start + 1, np.int64)
-            room = self.transactions.offsets[stop] - self.transactions.offsets[start] + stop - start + 1
+            room = 4 * (rows.offsets[stop] - rows.offsets[start]) + stop - start + 1
             while True:
                 out = Rows(offsets, np.empty(room, np.int32))
-                _match(self.transactions, trie, start, crew.halt, out=out)
+                _match(rows, trie, start, crew.halt, out=out)
                 if offsets[-1] < room:
-                    return Rows(offsets, out.columns[: offsets[-1]].copy())
+                    return out
                 room = offsets[-1] + 1
 
         return join_rows(crew.map(part, pieces(self.transactions.offsets)), crew)
@@ -63,9 +79,7 @@ class Holdings:
 
         A block is indexed [weight vector, itemset, place in `items`].
         """
-        places = np.full(self.item_count, -1, np.int32)
-        places[items] = np.arange(len(items))
-        lanes = np.stack(weights, axis=1)
+        present, lanes = self.only(items, crew), np.stack(weights, axis=1)
         step = max(1, _MOST_CELLS // max(1, len(items) * len(weights)))
         for first in range(0, len(itemsets), step):
             block = itemsets[first : first + step]
@@ -74,7 +88,7 @@ class Holdings:
 
             def part(piece: tuple[int, int], matches: Rows = matches, shape: tuple[int, ...] = shape) -> Floats:
                 sums = np.zeros(shape)
-                _accompany(self.offsets, self.transactions, matches, places, lanes, *piece, sums=sums)
+                _accompany(self.offsets, present, matches, lanes, *piece, sums=sums)
                 return sums
 
             total, *others = crew.map(part, pieces(self.transactions.offsets[self.offsets], int(np.prod(shape))))
@@ -89,20 +103,20 @@ class _Trie(NamedTuple):
     children: Offsets  # node → its stretch of nodes
     items: Ids  # node → the item that leads to it
     itemsets: Ids  # node → the itemset that ends at it, or -1
-    firsts: Ids  # item → the root's child by it; 0 if it stands only deeper, -1 if nowhere
+    firsts: Ids  # item → the root's child by it, or 0
 
     @classmethod
-    def of(cls, itemsets: Sequence[Itemset], item_count: int) -> "_Trie":
+    def of(cls, itemsets: Sequence[Itemset], known: Sequence[int]) -> "_Trie":
+        """The trie calls an item by its place in `known`."""
         prefixes = {itemset[:size] for itemset in itemsets for size in range(1, len(itemset) + 1)}
         paths = [(), *sorted(prefixes, key=lambda path: (len(path), path))]
         nodes = {path: node for node, path in enumerate(paths)}
         parents = np.array([nodes[path[:-1]] for path in paths[1:]], np.int64)
-        items = np.array([0, *(path[-1] for path in paths[1:])], np.int32)
+        items = np.searchsorted(known, [0, *(path[-1] for path in paths[1:])]).astype(np.int32)
         ends = np.full(len(paths), -1, np.int32)
         ends[[nodes[itemset] for itemset in itemsets]] = np.arange(len(itemsets))
         children = 1 + np.searchsorted(parents, np.arange(len(paths) + 1))
-        firsts = np.full(item_count, -1, np.int32)
-        firsts[items[1:]] = 0
+        firsts = np.zeros(len(known), np.int32)
         firsts[items[1 : children[1]]] = np.arange(1, children[1])
         return cls(children, items, ends, firsts)
 
@@ -110,19 +124,14 @@ class _Trie(NamedTuple):
 @kernel
 def _match(transactions: Rows, trie: _Trie, start: int, halt: Array, out: Rows) -> None:
     """List the itemsets in each transaction. Where `out` lacks room, its offsets still say how much it needs."""
-    useful = np.empty(len(trie.firsts) + 1, np.uint32)
     open_nodes = np.empty(len(trie.items) + 1, np.uint32)  # those reached so far that have children
     written, last_place = ZERO, np.uint64(len(out.columns) - 1)
     for place in range(len(out.offsets) - 1):
-        size = ZERO
-        for entry in range(transactions.offsets[start + place], transactions.offsets[start + place + 1]):
-            useful[size] = transactions.columns[entry]
-            size += np.uint64(trie.firsts[transactions.columns[entry]] != NONE)
         out.columns[min(written, last_place)] = trie.itemsets[0]
         written += np.uint64(trie.itemsets[0] != NONE)
         opened = ZERO
-        for at in range(size):
-            item = useful[at]
+        for entry in range(transactions.offsets[start + place], transactions.offsets[start + place + 1]):
+            item = transactions.columns[entry]
             for parent in range(opened + ONE):
                 if parent == 0:
                     node = np.uint64(trie.firsts[item])
@@ -148,21 +157,11 @@ def _match(transactions: Rows, trie: _Trie, start: int, halt: Array, out: Rows) 
 
 @kernel
 def _accompany(
-    holders: Offsets, transactions: Rows, matches: Rows, places: Ids, lanes: Floats, start: int, stop: int, sums: Floats
+    holders: Offsets, items: Rows, matches: Rows, lanes: Floats, start: int, stop: int, sums: Floats
 ) -> None:
-    present = np.empty(sums.shape[1] + 1, np.uint32)
     for holder in range(start, stop):
         for transaction in range(holders[holder], holders[holder + ONE]):
-            first, last = matches.offsets[transaction], matches.offsets[transaction + ONE]
-            if first == last:
-                continue
-            size = ZERO
-            for entry in range(transactions.offsets[transaction], transactions.offsets[transaction + ONE]):
-                present[size] = places[transactions.columns[entry]]
-                size += np.uint64(present[size] != NONE)
-            for lane in range(np.uint64(lanes.shape[1])):
-                weight = lanes[holder, lane]
-                if weight > 0:
-                    for match in range(first, last):
-                        for at in range(size):
-                            sums[matches.columns[match], present[at], lane] += weight
+            for match in range(matches.offsets[transaction], matches.offsets[transaction + ONE]):
+                for entry in range(items.offsets[transaction], items.offsets[transaction + ONE]):
+                    for lane in range(np.uint64(lanes.shape[1])):
+                        sums[matches.columns[match], items.columns[entry], lane] += lanes[holder, lane]

@@ -14,6 +14,7 @@ from tspmg_neo4j.crew import Crew
 _LANES = 4  # weight vectors summed in one pass
 _PIECE_ENTRIES = 1 << 17
 _MOST_PIECES = 64
+_FLAT_ROWS = np.uint64(256)
 
 
 class Rows(NamedTuple):
@@ -93,6 +94,20 @@ def select(rows: Rows, labels: Ids, kept: Array, uses: Offsets, crew: Crew) -> L
     return Layer(join_rows(parts, crew), labels[kept], tops, np.sum(reaches, axis=0))
 
 
+def renumber(rows: Rows, numbers: Ids, crew: Crew) -> Rows:
+    """Return occurrences with each column replaced by its number, less those whose number is -1."""
+
+    def part(piece: tuple[int, int]) -> Rows:
+        start, stop = piece
+        out = Rows(
+            np.empty(stop - start + 1, np.int64), np.empty(rows.offsets[stop] - rows.offsets[start] + 1, np.int32)
+        )
+        _renumber(rows, numbers, start, out=out)
+        return out
+
+    return join_rows(crew.map(part, pieces(rows.offsets)), crew)
+
+
 def column_sums(rows: Rows, width: int, weights: Sequence[Floats], crew: Crew) -> list[Floats]:
     """Return Σ_h weight(h) · rows[h, column] for each weight vector."""
     found: list[Floats] = []
@@ -162,6 +177,25 @@ def _select(rows: Rows, renumbered: Ids, uses: Offsets, start: int, out: Rows, t
             reach[column] += uses[start + place]
         tops[place] = top
         out.offsets[place + 1] = written
+
+
+@kernel
+def _renumber(rows: Rows, numbers: Ids, start: int, out: Rows) -> None:
+    # One flat loop over many rows' entries notes how many were kept before each, so that no row's end is a branch.
+    count, kept_before = np.uint64(len(out.offsets) - 1), np.empty(1 << 14, np.uint64)
+    written = out.offsets[0] = ZERO
+    for first in range(ZERO, count, _FLAT_ROWS):
+        last = min(first + _FLAT_ROWS, count)
+        base, end = rows.offsets[start + first], rows.offsets[start + last]
+        if end - base >= len(kept_before):
+            kept_before = np.empty(2 * (end - base), np.uint64)
+        for entry in range(base, end):
+            kept_before[entry - base] = written
+            out.columns[written] = numbers[rows.columns[entry]]
+            written += np.uint64(numbers[rows.columns[entry]] != NONE)
+        kept_before[end - base] = written
+        for row in range(first + ONE, last + ONE):
+            out.offsets[row] = kept_before[rows.offsets[start + row] - base]
 
 
 @kernel

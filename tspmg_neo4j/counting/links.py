@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Floats, Ids, Offsets
+from tspmg_neo4j.arrays import Array, Ids, Offsets
 from tspmg_neo4j.compiled import ONE, ZERO, kernel
-from tspmg_neo4j.counting.layers import Rows
 
 
 class Links(NamedTuple):
@@ -142,30 +141,3 @@ def _close_triangles(outward: Links, inward: Links, most: int, halt: Array, clos
         if count > most or halt[0]:
             return most + ONE
     return count
-
-
-@kernel
-def best_column_sums(links: Links, rows: Rows, width: int, weights: Floats, start: int, best: Floats) -> None:
-    """best(v) = max over columns c of Σ_{u linked to v} rows[u, c] · weights(u), for the vertices from `start` on."""
-    sums = np.zeros(width)
-    for place in range(len(best)):
-        first, last = links.offsets[start + place], links.offsets[start + place + 1]
-        top, touched = 0.0, ZERO
-        for at in range(first, last):
-            u = links.vertices[at]
-            weight = weights[u]
-            if weight > 0:
-                touched += rows.offsets[u + ONE] - rows.offsets[u]
-                for entry in range(rows.offsets[u], rows.offsets[u + ONE]):
-                    total = sums[rows.columns[entry]] + weight * rows.values[entry]
-                    sums[rows.columns[entry]] = total
-                    top = total if total > top else top
-        best[place] = top
-        if touched * 16 > width:
-            for column in range(width):
-                sums[column] = 0
-        elif touched:
-            for at in range(first, last):
-                u = links.vertices[at]
-                for entry in range(rows.offsets[u], rows.offsets[u + ONE]):
-                    sums[rows.columns[entry]] = 0

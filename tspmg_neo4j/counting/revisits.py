@@ -1,24 +1,22 @@
 """The walks of 2 or 3 hops that return to a vertex, which turn a count of walks into a count of simple paths."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from tspmg_neo4j.arrays import Array, Ids
 from tspmg_neo4j.compiled import ONE, ZERO, inlined, kernel
-from tspmg_neo4j.counting.layers import Layer, Rows
+from tspmg_neo4j.counting.flows import Flow, Part
+from tspmg_neo4j.counting.layers import Rows
 from tspmg_neo4j.counting.links import Edges
 
 
-def revisits(edges: Edges, layers: Sequence[Layer], prefixes: Ids, factor: Array, halt: Array) -> Rows:
-    """Return, by vertex and prefix, the weight of the simple paths that carry the prefix and step back on to it."""
-    depth = prefixes.shape[1]
-    room = sum(layers[position].reach[prefixes[:, position]].sum() for position in range(depth - 1))
-    room = min(room, len(prefixes) * len(factor)) + 1
-    out = Rows(np.zeros(len(factor) + 1, np.int64), np.empty(room, np.int32), np.empty(room, factor.dtype))
-    width = max(len(layer.labels) for layer in layers)
-    _revisits(edges, layers[0].rows, layers[1].rows, layers[2].rows, width, prefixes.T, factor, halt, out=out)
-    return out
+class Prefixes(NamedTuple):
+    columns: Ids  # [position, prefix]
+    first: Rows  # the counts at each of the first three positions
+    second: Rows
+    third: Rows
+    width: int  # the most columns in any of them
 
 
 @inlined
@@ -34,30 +32,23 @@ def _clear(rows: Rows, vertex: int, dense: Array) -> None:
 
 
 @kernel
-def _revisits(
-    edges: Edges,
-    first: Rows,
-    second: Rows,
-    third: Rows,
-    width: int,
-    prefixes: Ids,
-    factor: Array,
-    halt: Array,
-    out: Rows,
-) -> None:
-    """For a prefix with the count vectors x, y and perhaps z, and with M the mutual edges, write
+def revisits(edges: Edges, carried: Prefixes, factor: Array, part: Part, halt: Array, out: Flow) -> None:
+    """Write the weight of the simple paths that carry each prefix and then step back on to one of their vertices.
+
+    For a prefix with the count vectors x, y and perhaps z, and with M the mutual edges, that is
 
     after 2 itemsets:  x ∘ (M y)
     after 3 itemsets:  y ∘ (Aᵀx ∘ (M z) − M(x ∘ z)) + x ∘ t,   t(a) = Σ_{a→b→c→a} y(b) z(c)
     """
     outward, inward, mutual, closers = edges
+    prefixes, first, second, third, width = carried
     depth, count = prefixes.shape[0], np.uint64(prefixes.shape[1])
     own, left, right = np.zeros(width, factor.dtype), np.zeros(width, factor.dtype), np.zeros(width, factor.dtype)
     sums, excess = np.zeros(count, factor.dtype), np.zeros(count, factor.dtype)
     active = np.zeros(count + ONE, np.uint32)
     last = third if depth == 3 else second
-    written = ZERO
-    for vertex in range(np.uint64(len(factor))):
+    written = part.entry
+    for vertex in range(part.start, part.stop):
         if halt[0]:
             raise InterruptedError
         near, far = mutual.offsets[vertex], mutual.offsets[vertex + ONE]
@@ -107,8 +98,9 @@ def _revisits(
                 sums[at] = 0
             _clear(rows, vertex, own)
         if near < far or on_triangle:
+            out.spans[vertex, 0] = written
             for prefix in range(count):
-                out.columns[written], out.values[written] = prefix, excess[prefix]
+                out.prefixes[written], out.weights[written] = prefix, excess[prefix]
                 written += np.uint64(excess[prefix] > 0)
                 excess[prefix] = 0
-        out.offsets[vertex + ONE] = written
+            out.spans[vertex, 1] = written

@@ -1,5 +1,6 @@
 """The paths that are counted over, as a graph's edges or as a list, and the arithmetic that keeps counts exact."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
@@ -9,7 +10,7 @@ import numpy as np
 from tspmg_neo4j.arrays import Array, Floats, Ids
 from tspmg_neo4j.counting.links import Edges
 
-_DIGITS = 11  # kept of a fractional figure, so that sums which differ only by rounding tie
+_EDGES_PER_ROW = 4  # that cost as much to follow as a row does to score
 
 
 class Arithmetic(Enum):
@@ -19,12 +20,15 @@ class Arithmetic(Enum):
     FRACTIONS = "floats"
 
 
-def rounded(values: Floats) -> Floats:
-    """Keep the leading digits. The nudge moves a value that lies on a boundary, as 2^-16 does, to one side of it."""
+def rounded(values: Floats, digits: int = 11) -> Floats:
+    """Keep the leading digits, so that sums which differ only by rounding tie.
+
+    The nudge moves a value that lies on a boundary, as 2^-16 does, to one side of it.
+    """
     with np.errstate(divide="ignore"):
-        exponent = np.where(values == 0, 0, _DIGITS - 1 - np.floor(np.log10(np.abs(values))))
+        exponent = np.where(np.isfinite(values) & (values != 0), digits - 1 - np.floor(np.log10(np.abs(values))), 0)
     up, down = 10.0 ** np.maximum(exponent, 0), 10.0 ** np.maximum(-exponent, 0)
-    return np.rint(values * (1 + 2e-14) * up / down) * down / up
+    return np.rint(values * (1 + 2 * 10.0 ** -(digits + 3)) * up / down) * down / up
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +56,28 @@ class Routes:
 
     @property
     def slack(self) -> float:
-        """A bound times this is still one after rounding."""
-        return 1.0 if self.arithmetic is Arithmetic.SMALL else 1 + 1e-9
+        """A bound in floats, times this, still holds for supports that are compared to the last digit."""
+        return 1 + 1e-9 if self.arithmetic is Arithmetic.WIDE else 1.0
+
+    def lenient(self, floor: float) -> float:
+        """Return the least float that may turn out to reach `floor`."""
+        return floor if self.arithmetic is Arithmetic.SMALL else floor * (1 - 1e-9)
 
     @property
     def noise(self) -> float:
         """The share of a sum that rounding may leave when all of it is subtracted."""
         return 1e-11 if self.arithmetic is Arithmetic.FRACTIONS else 0.0
+
+    def cuts(self, parts: int) -> list[int]:
+        """Return the ends of ranges of rows that take about equal work to flow into."""
+        if self.edges is None:
+            return [self.rows * part // parts for part in range(parts + 1)]
+        inflow = self.edges.inward.offsets
+
+        def work(row: int) -> int:
+            return inflow[row] + _EDGES_PER_ROW * row
+
+        return [bisect_left(range(self.rows), work(self.rows) * part / parts, key=work) for part in range(parts + 1)]
 
     def factor(self, position: int, dtype: type) -> Array:
         if dtype is np.float64:
@@ -78,8 +97,12 @@ class Routes:
         return rough
 
     def tidy(self, supports: Array) -> Array:
-        """Return supports as they are compared and reported."""
-        return supports.astype(np.int64) if self.whole else rounded(supports)
+        """Return whole supports as integers."""
+        return supports.astype(np.int64) if self.whole else supports
+
+    def comparable(self, supports: Array) -> Array:
+        """Return supports, or bounds on them, as they are compared and reported."""
+        return supports if self.whole else rounded(supports)
 
     def at(self, position: int, by_holder: Array) -> Array:
         """Return the value of the holder that stands at `position` in each row."""

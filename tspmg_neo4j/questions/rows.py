@@ -102,6 +102,7 @@ class Figures:
         lifts = [
             support / even if even else None for support, even in zip(supports.tolist(), expected.tolist(), strict=True)
         ]
+        supports, frequencies = self.counter.routes.comparable(supports), self.counter.routes.comparable(frequencies)
         extras = {} if leverage is None else {"leverage": leverage}
         low = high = frequencies
         if sample:

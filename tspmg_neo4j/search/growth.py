@@ -162,7 +162,7 @@ class Growth:
             cells = [(row, places[item]) for row, itemset in enumerate(block) for item in itemset if item in places]
             own = tuple(np.array(cells, np.int64).reshape(-1, 2).T)
             for table, required, parts in zip(tables, self.space.template, blocks, strict=True):
-                allowed = table >= self.ranking.floor / slack
+                allowed = table >= self.counter.routes.lenient(self.ranking.floor)
                 allowed[own] = False
                 if not self.goal.condensed:
                     last = [max({*itemset} - {*required}, default=np.inf) for itemset in block]

@@ -13,7 +13,7 @@ _ROUNDING = 1e-10  # two frequencies that differ by less than this share are equ
 def excess(larger: Array, smaller: Floats) -> tuple[Mask, Floats]:
     """Return where `larger` is so by more than rounding, and by how much."""
     difference = larger - smaller
-    return difference > _ROUNDING * larger, rounded(difference)
+    return difference > _ROUNDING * larger, rounded(difference, digits=10)
 
 
 class Measures:
@@ -27,9 +27,12 @@ class Measures:
 
     def marginals(self, patterns: Ids) -> Floats:
         """Return [pattern, position] → the frequency of its itemset there, whatever stands elsewhere."""
-        known = self._marginals.shape[1]
-        if patterns.max(initial=-1) >= known:
-            self._marginals = np.c_[self._marginals, self.counter.marginals(self.catalogue.itemsets[known:])]
+        unknown = np.full((patterns.shape[1], len(self.catalogue.itemsets) - self._marginals.shape[1]), np.nan)
+        self._marginals = np.c_[self._marginals, unknown]
+        needed = np.zeros(len(self.catalogue.itemsets), bool)
+        needed[patterns] = True
+        if len(fresh := np.flatnonzero(needed & np.isnan(self._marginals[0]))):
+            self._marginals[:, fresh] = self.counter.marginals([self.catalogue.itemsets[number] for number in fresh])
         return self._marginals[np.arange(patterns.shape[1]), patterns]
 
     def expected(self, patterns: Ids) -> Floats:
@@ -60,7 +63,7 @@ class Interest:
         self.measures, self.scores_by_support, self.min_lift = measures, not by_leverage, min_lift
 
     def __call__(self, patterns: Ids, supports: Array, floor: float) -> tuple[Mask, Array]:
-        rows, scores = np.ones(len(supports), bool), supports
+        rows, scores = np.ones(len(supports), bool), self.measures.counter.routes.comparable(supports)
         if not self.scores_by_support:
             rows, scores = excess(supports, self.measures.expected(patterns))
         rows &= scores >= floor

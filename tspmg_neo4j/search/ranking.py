@@ -5,6 +5,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from tspmg_neo4j.arrays import Array, Ids, Mask
+from tspmg_neo4j.counting.routes import Routes
 from tspmg_neo4j.errors import TooLargeError
 from tspmg_neo4j.search.catalogue import Catalogue, distinct_rows
 
@@ -22,13 +23,20 @@ class Ranking:
     """Orders rows by score, then support, then fewer items, then their itemsets, and keeps the first `k`."""
 
     def __init__(
-        self, catalogue: Catalogue, length: int, k: int | None, least: float, most_rows: int, judge: Judge | None = None
+        self,
+        routes: Routes,
+        catalogue: Catalogue,
+        k: int | None,
+        least: float,
+        most_rows: int,
+        judge: Judge | None = None,
     ) -> None:
         self.catalogue, self.k, self.least, self.most_rows, self.judge = catalogue, k, least, most_rows, judge
+        self.comparable = routes.comparable
         self.guess: Any = 0  # the search looks only this far down for now
         self.rises = True  # whether the floor follows the k-th row
         self.breaks_ties = judge is None or judge.scores_by_support
-        self.patterns = np.zeros((0, length + 1), np.int32)
+        self.patterns = np.zeros((0, routes.length + 1), np.int32)
         self.supports: Array = np.zeros(0, np.int64)
         self.scores: Array = np.zeros(0, np.int64)
 
@@ -45,6 +53,7 @@ class Ranking:
 
     def reachable(self, prefixes: Ids, bounds: Array, rest: int = 0) -> Mask:
         """Tell which prefixes, completed by at least `rest` items, could still be rows or be contained in rows."""
+        bounds = self.comparable(bounds)
         reachable = bounds >= self.floor
         if not (self.breaks_ties and self.last_score):
             return reachable
@@ -60,7 +69,7 @@ class Ranking:
 
     def offer(self, patterns: Ids, supports: Array) -> None:
         """Take in patterns that reach the floor. Those already here are not added again."""
-        scores = supports
+        scores = self.comparable(supports)
         if self.judge and len(patterns):
             rows, scores = self.judge(patterns, supports, self.last_score)
             patterns, supports, scores = patterns[rows], supports[rows], scores[rows]
@@ -82,7 +91,7 @@ class Ranking:
             )
         if ordered and len(self.scores):
             sizes = self.catalogue.sizes[self.patterns].sum(axis=1)
-            keys = (*self.catalogue.ranks(self.patterns).T[::-1], sizes, -self.supports, -self.scores)
+            keys = (*self.catalogue.ranks(self.patterns).T[::-1], sizes, -self.comparable(self.supports), -self.scores)
             self._take(np.lexsort(keys)[: self.k])
 
     def _take(self, rows: Array) -> None:

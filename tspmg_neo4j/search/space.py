@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Floats, Ids, Mask
+from tspmg_neo4j.arrays import Array, Ids, Mask
 from tspmg_neo4j.counting.counter import Counter, Envelope, sharing
 from tspmg_neo4j.counting.holdings import Itemset
 from tspmg_neo4j.counting.layers import Layer
 from tspmg_neo4j.search.catalogue import Catalogue
 from tspmg_neo4j.search.constraints import Constraints, Template, joined
 
-_WORTH_A_ROUND = 0.8  # narrowing goes on while a round leaves at most this share of the columns
-_FEW_COLUMNS = 48
+_WORTH_A_ROUND = 0.7  # narrowing goes on while a round leaves at most this share of the columns
+_FEW_COLUMNS = 128  # at each position, which one task scores in less time than a round takes
 
 
 class Seeds(NamedTuple):
@@ -62,27 +62,33 @@ class Space:
                 closed.append(joined(itemsets[len(closed)], always))
         return closed
 
-    def likeliest(self, counter: Counter, count: int) -> "Space":
-        """Keep only the `count` columns with the best bounds at each position."""
-        live = [np.zeros_like(mask) for mask in self.live]
-        for mask, allowed, bounds in zip(live, self.live, self.envelope.bounds, strict=True):
-            mask[_largest(np.where(allowed, bounds, 0), count)] = True
-        space = Space(self.template, self.layers, live, self.envelope)
-        return space if space.empty else space._compact(counter)._bound_again(counter, tight=False)
+    def guess_floor(self, counter: Counter, k: int) -> float:
+        """Return about the support that the k-th best pattern of seeds would have, if positions were independent."""
+        best = np.array([float(counter.total)])
+        for layer, live, bounds, standing in zip(
+            self.layers, self.live, self.envelope.bounds, counter.standing, strict=True
+        ):
+            items_each = (standing * np.diff(layer.rows.offsets)).sum() / counter.total
+            frequencies = np.sort(bounds[live & (bounds > 0)])[::-1][:k] * (items_each / (bounds.sum() or 1))
+            # The product of the i-th and the j-th best is among the k best only if i · j ≤ k.
+            partners = np.minimum(k // np.arange(1, len(best) + 1), len(frequencies))
+            seconds = np.arange(partners.sum()) - np.repeat(np.cumsum(partners) - partners, partners)
+            best = np.sort(np.repeat(best, partners) * frequencies[seconds])[::-1][:k]
+        return float(best[-1]) if len(best) else 0.0
 
     def narrowed(self, counter: Counter, floor: float) -> "Space":
         """Drop the columns that cannot reach `floor`. That lowers the bounds on the others, so repeat."""
-        space = self._above(floor)
-        if space.empty:
-            return space
-        space = space._compact(counter)
-        for tight in (False, True) if counter.length else ():
-            while not space.empty:
-                before = space._width
-                space = space._bound_again(counter, tight=tight)._above(floor)
-                if space._width > _WORTH_A_ROUND * before or space._width <= _FEW_COLUMNS * len(self.live):
-                    break
-                space = space._compact(counter)
+        floor = counter.routes.lenient(floor)
+        space, width = self._above(floor), np.inf
+        while not space.empty:
+            space = space._compact(counter)
+            few = space._width <= _FEW_COLUMNS * len(self.live) and width < np.inf
+            if few or space._width > _WORTH_A_ROUND * width or not space._can_tighten(counter):
+                break
+            width = space._width
+            space = Space(self.template, space.layers, space.live, counter.envelope(space.layers, tight=True))._above(
+                floor
+            )
         return space
 
     @property
@@ -107,14 +113,6 @@ class Space:
                 )
         return Space(self.template, layers, live, Envelope(self.envelope.weights, self.envelope.ahead, bounds))
 
-    def _bound_again(self, counter: Counter, *, tight: bool) -> "Space":
-        if not counter.routes.edges and (tight or max(layer.tops.max() for layer in self.layers) <= 1):
-            return self  # on listed paths, and with counts of 0 or 1, there is next to nothing to gain
-        return Space(self.template, self.layers, self.live, counter.envelope(self.layers, tight=tight))
-
-
-def _largest(values: Floats, count: int) -> Array:
-    """Return the places of the `count` largest positive values, the earliest among equals."""
-    least = np.partition(values, -count)[-count] if count < len(values) else 0
-    places = np.flatnonzero((values >= least) & (values > 0))
-    return places[np.argsort(-values[places], kind="stable")[:count]]
+    def _can_tighten(self, counter: Counter) -> bool:
+        """In a sample every count is 1, so there a position counts its best wherever it holds any live item."""
+        return counter.length > 0 and bool(counter.routes.edges or any(layer.tops.max() > 1 for layer in self.layers))

@@ -14,8 +14,8 @@ from tspmg_neo4j.search.prefixes import PrefixSearch
 from tspmg_neo4j.search.ranking import Judge, Ranking
 from tspmg_neo4j.search.space import Space
 
-_PROBE_PATTERNS = 16  # for each row wanted
-_DESCENT = 4  # by which a guess at the floor is lowered
+_CAUTION = 0.85  # the first guess at the floor is this share of what independent positions would give
+_DESCENT = 3  # by which a guess at the floor is lowered
 
 
 def least_support(counter: Counter, frequency: float | None, *, inclusive: bool = True) -> Any:
@@ -50,40 +50,32 @@ class Search:
         Each round finds all rows above a guess at the floor. If there are too few, the next round guesses lower, but
         not below the score `enough`.
         """
-        ranking = Ranking(self.catalogue, self.counter.length, k, least, most_rows, judge)
+        ranking = Ranking(self.counter.routes, self.catalogue, k, least, most_rows, judge)
         # Whether a row is closed or maximal depends on larger patterns, even if those rank too low to be rows.
         ranking.breaks_ties &= not self.goal.condensed
         ranking.rises = not self.goal.maximal
         if not self.counter.total:
             return ranking
         if k and not self.goal.maximal:
-            plain = not (judge or self.goal.condensed)
-            probed = ranking if plain else Ranking(self.catalogue, self.counter.length, k, least, most_rows)
-            self._probe(probed, k)
-            ranking.guess = probed.last_score or (probed.scores.min() if len(probed.scores) else self.counter.total)
-            if not (plain and probed.last_score):
-                ranking.guess /= 2
+            guesses = [
+                self._whole_space(template).guess_floor(self.counter, k) for template in self.constraints.templates
+            ]
+            ranking.guess = _CAUTION * max(guesses, default=0)
         descent = _DESCENT
         while True:
             rows = len(ranking.scores)
             for template in self.constraints.templates:
-                self._explore(self._whole_space(template).narrowed(self.counter, ranking.floor), ranking, self.goal)
+                self._explore(self._whole_space(template), ranking)
             if ranking.last_score >= ranking.guess or ranking.guess <= max(least, enough):
                 return ranking
             descent = _DESCENT if len(ranking.scores) > rows else 2 * descent
             ranking.guess = max(ranking.last_score, ranking.guess / descent, enough)
 
-    def _probe(self, ranking: Ranking, k: int) -> None:
-        """Raise the floor cheaply, from the few likeliest items at each position."""
-        for template in self.constraints.templates:
-            free = sum(not required for required in template) or len(template)
-            count = math.ceil((_PROBE_PATTERNS * k) ** (1 / free)) + self.constraints.distinct * len(template)
-            self._explore(self._whole_space(template).likeliest(self.counter, count), ranking, Goal(max_items=1))
-
-    def _explore(self, space: Space, ranking: Ranking, goal: Goal) -> None:
-        if space.empty:
-            return
-        seeds = [space.seeds(self.counter, self.catalogue, at, closed=goal.leaps) for at in range(len(space.live))]
-        growth = Growth(self.counter, space, seeds, ranking, goal)
-        PrefixSearch(self.counter, space, seeds, ranking, self.constraints.distinct, growth.add).run()
-        growth.run()
+    def _explore(self, space: Space, ranking: Ranking) -> None:
+        counter, goal = self.counter, self.goal
+        while not (space := space.narrowed(counter, ranking.floor)).empty:
+            seeds = [space.seeds(counter, self.catalogue, at, closed=goal.leaps) for at in range(len(space.live))]
+            growth = Growth(counter, space, seeds, ranking, goal)
+            if PrefixSearch(counter, space, seeds, ranking, self.constraints.distinct, growth.add).run():
+                growth.run()
+                return
