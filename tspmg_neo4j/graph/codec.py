@@ -23,13 +23,16 @@ from tspmg_neo4j.graph.columns import (
     coded_names,
     distinct,
     is_lists,
+    matches,
     offsets_of,
     whole,
 )
 from tspmg_neo4j.graph.table import listed
 from tspmg_neo4j.graph.transactions import Transactions
 
-BATCH_ROWS = 1 << 17  # the text of only a few batches is split at a time, which keeps the peak of memory low
+BATCH_ROWS = 1 << 18  # the text of only a few batches is split at a time, which keeps the peak of memory low
+_MANY_BATCHES = 32  # beyond which it pays to hand the memory of each back to the system
+_LONG_JSON = 500_000  # Arrow refuses a document of a megabyte
 
 _SPACE = r"[ \t\r\n]*"
 _CODE_POINT = r"(?i:[0-9a-cef][0-9a-f]{3}|d[0-7][0-9a-f]{2}|d[89ab][0-9a-f]{2}(?-i:\\u)d[c-f][0-9a-f]{2})"
@@ -110,11 +113,12 @@ def split(column: Column, separator: str) -> pa.Array:
 
 
 def _is_json(strings: pa.LargeStringArray) -> Array:
-    """Tell which strings are JSON arrays of strings. The expression gives up at the first byte of most others."""
-    return pc.match_substring_regex(strings, _JSON_STRINGS).to_numpy(zero_copy_only=False, writable=True)
+    return matches(strings, _JSON_STRINGS, b"[ \t\r\n")
 
 
 def _parse_json(arrays: pa.LargeStringArray) -> pa.ListArray:
+    if pc.max(pc.binary_length(arrays)).as_py() > _LONG_JSON:
+        return pa.array([json.loads(array) for array in arrays.to_pylist()], pa.list_(TEXT))
     opening, closing, nothing = (pa.scalar(text, TEXT) for text in ('{"items":', "}\n", ""))
     lines = pc.binary_join_element_wise(opening, arrays, closing, nothing)
     size = pc.sum(pc.binary_length(lines)).as_py()
@@ -161,6 +165,8 @@ def _merge(batches: deque[_Batch], pool: ThreadPoolExecutor) -> Transactions:
         lengths.append(sizes)
         members[end : end + len(part)] = part
         end += len(part)
+        if len(starts) > _MANY_BATCHES:
+            pa.default_memory_pool().release_unused()
     return Transactions(names.take(order[1:]), offsets_of(np.concatenate(lengths)), members[:end])
 
 
@@ -169,4 +175,6 @@ def _as_sets(rows: Array, members: Ids, count: int) -> tuple[Array, Ids]:
     rows <<= 32
     rows |= members  # an empty item makes its key -1
     keys = distinct(rows)
-    return np.bincount(keys >> 32, minlength=count).astype(np.int32), keys.astype(np.int32)
+    members = keys.astype(np.int32)
+    keys >>= 32
+    return np.bincount(keys, minlength=count).astype(np.int32), members

@@ -1,17 +1,17 @@
 """Passing between Arrow and numpy, and the one rule by which a value becomes a name."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tspmg_neo4j.arrays import Array, Ids, Offsets
+from tspmg_neo4j.arrays import Array, Ids, Mask, Offsets
 from tspmg_neo4j.errors import TspmgError
 
 TEXT = pa.large_string()
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 class Coded(NamedTuple):
@@ -40,9 +40,12 @@ def offsets_of(lengths: Array) -> Offsets:
 
 
 def distinct(keys: Array) -> Array:
-    """Sort `keys` in place, and return one of each that is not -1. Several times faster than `np.unique`."""
+    """Sort `keys` in place, and return one of each that is not negative. Several times faster than `np.unique`."""
     keys.sort()
-    return keys[np.diff(keys, prepend=-1) != 0]
+    keys = keys[np.searchsorted(keys, 0) :]
+    is_new = np.ones(len(keys), bool)
+    np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
+    return keys if is_new.all() else keys[is_new]
 
 
 def as_text(values: Column) -> pa.LargeStringArray:
@@ -64,6 +67,18 @@ def as_text(values: Column) -> pa.LargeStringArray:
 def as_names(values: Column) -> pa.LargeStringArray:
     """Write values as the names of vertices or items: text without outer spaces."""
     return pc.utf8_trim_whitespace(as_text(values))
+
+
+def matches(texts: pa.LargeStringArray, pattern: str, openings: bytes) -> Mask:
+    """Tell which texts match `pattern`, as only those that start with one of `openings` can. Seldom does any."""
+    _, offsets, characters = texts.buffers()
+    if characters:
+        starts = np.frombuffer(offsets, np.int64, len(texts), 8 * texts.offset)
+        firsts = np.frombuffer(characters, np.uint8).take(starts, mode="clip").tobytes()
+        if any(opening in firsts for opening in openings):
+            found = pc.match_substring_regex(texts, pattern).fill_null(False)
+            return found.to_numpy(zero_copy_only=False, writable=True)
+    return np.zeros(len(texts), bool)
 
 
 def coded_names(batches: Sequence[pa.Array]) -> Coded:

@@ -15,9 +15,12 @@ from tspmg_neo4j.graph.table import Table, listed
 def frame_table(frame: Any, label: str) -> Table:
     """Wrap a pandas frame, whose named index counts as a column, or anything that `pyarrow.table` takes."""
     if isinstance(frame, Mapping):
-        frame = pd.DataFrame({name: pd.Series(values, dtype=object) for name, values in frame.items()})
+        series = {name: pd.Series(values, dtype=object) for name, values in frame.items()}
+        if len(set(map(len, series.values()))) > 1:
+            raise TspmgError(f"The columns of {label} differ in length.")
+        frame = pd.DataFrame(series)
     if isinstance(frame, pd.DataFrame):
-        levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+        levels: list[Any] = [name for name in frame.index.names if name is not None and name not in frame.columns]
         columns = [*(values for _, values in frame.items()), *map(frame.index.get_level_values, levels)]
         names = [*frame.columns, *levels]
     else:

@@ -40,8 +40,8 @@ class Graph:
 
     def __repr__(self) -> str:
         return (
-            f"Graph({len(self.names):,} vertices, {len(self.edge_targets):,} edges, "
-            f"{len(self.transactions):,} transactions, {len(self.transactions.items):,} items)"
+            f"Graph(vertices={len(self.names)}, edges={len(self.edge_targets)}, "
+            f"transactions={len(self.transactions)}, items={len(self.transactions.items)})"
         )
 
     @staticmethod

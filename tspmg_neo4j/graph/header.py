@@ -5,7 +5,7 @@ Nothing is guessed from counts of characters: the header is the row that names t
 
 import csv
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -18,7 +18,7 @@ _DELIMITERS = ",;\t| "
 _HEAD_LINES = 1000
 _HEAD_WIDTH = 100_000  # within the field size that `csv` allows
 
-Wanted = Sequence[Collection[str]]  # for each column, the names that it may have
+Wanted = list[list[str]]  # for each column, the names that it may have
 
 
 @dataclass(frozen=True)
@@ -37,22 +37,24 @@ def find_layout(
     lines = [line[:_HEAD_WIDTH] for line in text.split("\n", _HEAD_LINES)[:-1]]
     if not given and (layout := _by_header(lines, wanted)):
         return layout
-    comments = ("# ", "#\t", "% ")
+    comments: tuple[str, ...] = ("# ", "#\t", "% ")
     if vertices is not None:  # hashtags may be vertices
         comments += tuple(mark for mark in "#%" if not pc.any(pc.starts_with(vertices, mark)).as_py())
-    rows = (at for at, line in enumerate(lines) if line.strip(_DELIMITERS + "#") and not line.startswith(comments))
-    start = next(rows, 0)
+    bare = (line.lstrip('"').strip(_DELIMITERS) for line in lines)
+    start = next((at for at, line in enumerate(bare) if line and not f"{line} ".startswith(comments)), None)
+    if start is None:
+        raise TspmgError(f"{label} has no rows in its first {_HEAD_LINES:,} lines, only comments and empty lines.")
     splits = {delimiter: _cells(lines[start], delimiter) for delimiter in _DELIMITERS}
     for delimiter, cells in splits.items():
         if given and len(given) > 1 and len(given) in (len(cells), len(_trimmed(cells))):
             return Layout(given, delimiter, start + (_trimmed(cells) == _trimmed(given)), comments)
-        if not given and vertices is not None and _is_edge(cells, vertices):
-            columns = [*(next(iter(names)) for names in wanted), *[""] * (len(cells) - 2)]
+        if not given and wanted == [["source"], ["target"]] and _is_edge(cells, vertices):
+            columns = ["source", "target", *[""] * (len(cells) - 2)]
             return Layout(columns, delimiter, start, comments, is_edge_list=True)
     cells = max(splits.values(), key=len) if len(splits[","]) == 1 else splits[","]
     if given:
         raise TspmgError(f"{option} has {len(given)} names, but {label} has {len(cells)} columns: {listed(cells)}.")
-    names = " and ".join(f'"{next(iter(names))}"' for names in wanted)
+    names = " and ".join(f'"{names[0]}"' for names in wanted)
     raise TspmgError(
         f"No row of {label} names the columns {names}: it starts with {listed(cells)}. Choose columns with "
         f"{'source_column and target_column' if vertices is not None else 'vertex_column and items_column'}, "

@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 
 from tspmg_neo4j.arrays import Mask
 from tspmg_neo4j.errors import TspmgError
-from tspmg_neo4j.graph.columns import TEXT
+from tspmg_neo4j.graph.columns import TEXT, matches
 from tspmg_neo4j.graph.table import listed
 from tspmg_neo4j.graph.transactions import Transactions
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?$"
+_THOUSANDS = r"^[1-9]\d{0,2}([,.' ]\d{3})+$"
 _PLAIN_INTEGER = r"^(0|-?[1-9]\d*)$"
 _ESCAPE = r"""\\(?:[\\'"nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U000[0-9a-f]{5})"""
 _QUOTED = rf"""(?:'(?:[^'\\\n\x00]|{_ESCAPE})*'|"(?:[^"\\\n\x00]|{_ESCAPE})*'(?:[^"\\\n\x00]|{_ESCAPE})*")"""
@@ -24,15 +25,18 @@ _PRINTED_LIST = rf"^\s*[\[({{]{_QUOTED}(?:,?\s*{_QUOTED})*,?[\])}}]\s*$"
 def check_names_meet(names: pa.Array, in_edges: Mask, in_transactions: Mask, labels: tuple[str, str], few: int) -> None:
     """Refuse tables that spell one number in two ways, or have no name in common and more than `few` names each."""
     lost, alone = names.filter(in_edges & ~in_transactions), names.filter(in_transactions & ~in_edges)
-    lost_numbers, alone_numbers = (side.filter(pc.match_substring_regex(side, _NUMBER)) for side in (lost, alone))
-    twins = alone_numbers.take(pc.index_in(lost_numbers.cast(pa.float64()), alone_numbers.cast(pa.float64())))
-    # Long ids that differ may be equal as floats.
-    differ = pc.and_(*(pc.match_substring_regex(side, _PLAIN_INTEGER) for side in (lost_numbers, twins)))
-    if (at := pc.index(differ, False).as_py()) >= 0:
-        raise TspmgError(
-            f"The vertex names do not meet: {listed([lost_numbers[at]])} is only in {labels[0]}, and "
-            f"{listed([twins[at]])} only in {labels[1]}. Names are compared as text, so write them the same way."
-        )
+    # R and Excel write 100000 as 1e+05, in some rows only, so such a name is suspect even if its twin is in both.
+    lost_floats, alone_powers = _matching(lost, r"\d[.,eE]"), _matching(alone, r"\d[eE][+-]")
+    for left, right in (
+        (lost, alone),
+        (lost_floats, names.filter(in_transactions)),
+        (names.filter(in_edges), alone_powers),
+    ):
+        if len(left) and len(right) and (twins := _same_number(left, right)):
+            raise TspmgError(
+                f"The vertex names do not meet: {labels[0]} has {listed(twins[:1])} where {labels[1]} has "
+                f"{listed(twins[1:])}. Names are compared as text, so write them the same way."
+            )
     if len(lost) > few and (len(alone) > few or not few) and not (in_edges & in_transactions).any():
         raise TspmgError(
             f"The vertex names do not meet: {labels[0]} has {listed(lost[:4], 3)}, but {labels[1]} has "
@@ -45,7 +49,7 @@ def check_separator(transactions: Transactions, label: str) -> None:
     if np.diff(transactions.offsets).max(initial=0) > 1:
         return
     for mark in ";,":
-        lists = transactions.items.filter(pc.match_substring(transactions.items, mark))
+        lists = _matching(transactions.items, mark)
         parts = pc.utf8_trim_whitespace(pc.split_pattern(transactions.items, mark).flatten())
         if 2 * len(lists) > len(transactions.items) and pc.count_distinct(parts).as_py() < len(parts):
             raise TspmgError(
@@ -58,11 +62,30 @@ def printed_lists_as_json(cells: pa.Array) -> pa.Array:
     """Rewrite `['a', 'b']` and `['a' 'b']`, which is how pandas saves a column of lists as CSV."""
     if cells.type != TEXT:
         return cells
-    printed = pc.match_substring_regex(cells, _PRINTED_LIST)
-    if not printed.true_count:
+    printed = matches(cells, _PRINTED_LIST, b"[({ ")
+    if not printed.any():
         return cells
     lists = [
         json.dumps([ast.literal_eval(item) if "\\" in item else item[1:-1] for item in re.findall(_QUOTED, cell)])
         for cell in cells.filter(printed).to_pylist()
     ]
-    return pc.replace_with_mask(cells, printed.fill_null(False), pa.array(lists, TEXT))
+    return pc.replace_with_mask(cells, printed, pa.array(lists, TEXT))
+
+
+def _matching(texts: pa.Array, pattern: str) -> pa.Array:
+    return texts.filter(pc.match_substring_regex(texts, pattern))
+
+
+def _same_number(left: pa.Array, right: pa.Array) -> list[pa.Scalar]:
+    """Return a name from each side such that the two are one number, if there are any."""
+    twins = right.take(pc.index_in(_numbers(left), _numbers(right), skip_nulls=True))
+    differ = pc.and_(
+        *(pc.match_substring_regex(side, _PLAIN_INTEGER) for side in (left, twins))
+    )  # though not as floats
+    at = pc.index(differ, False).as_py()
+    return [left[at], twins[at]] if at >= 0 else []
+
+
+def _numbers(names: pa.Array) -> pa.Array:
+    names = pc.if_else(pc.match_substring_regex(names, _THOUSANDS), pc.replace_substring_regex(names, r"\D", ""), names)
+    return pc.if_else(pc.match_substring_regex(names, _NUMBER), names, None).cast(pa.float64())

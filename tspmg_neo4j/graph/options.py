@@ -1,12 +1,17 @@
 """The options for reading a graph from frames and files."""
 
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from tspmg_neo4j.options import Names, Options
+from tspmg_neo4j.options import Options
 
 
+def _split_at_commas(names: Any) -> Any:
+    return ",".join(map(str, names if isinstance(names, list | tuple) else [names])).split(",") if names else ()
+
+
+Header = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
 TextItems = Literal["phrases", "words"]
 
 
@@ -49,6 +54,6 @@ class FrameOptions(Options):
 class FileOptions(FrameOptions):
     """The options of `Graph.from_files`."""
 
-    edges_header: Names = Field((), description="Names for the columns of an edges file that has no header.")
-    transactions_header: Names = Field((), description="Names for the columns of a transactions file with no header.")
+    edges_header: Header = Field((), description="Names for the columns of an edges file that has no header.")
+    transactions_header: Header = Field((), description="Names for the columns of a transactions file with no header.")
     encoding: str | None = Field(None, description="The encoding of text files that are not Unicode, such as cp1252.")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby, pairwise
+from itertools import chain, compress, groupby, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -27,8 +27,9 @@ _STOP_WORDS = STOPWORDS - {"bill", "computer", "fire", "interest", "mill", "syst
 _ADDRESS = r"https?://\S+|www\.\S+|\S+@\S+|</?[a-z][^<>]*>|&[a-z]+;"
 _PUNCTUATION = r"[^\pL\pM\pN\s\pZ|'_-]+|[\s|]['_-]+|['_-]+[\s|]|--+"  # "|" joins the words of a stored transaction
 _RARE_SINGULAR = 20  # a singular this many times rarer than its plural is another word, as "physic" is
+_GAP = "."  # stands where a stop word or punctuation stood, and no phrase spans it
 
-Sentence = list[str]  # with "" where a stop word or punctuation stood, which no phrase may span
+Sentence = list[str]
 
 
 def sentence_items(texts: list[str], options: TextOptions, monitor: Monitor) -> tuple[Array, pa.Array]:
@@ -42,11 +43,11 @@ def sentence_items(texts: list[str], options: TextOptions, monitor: Monitor) -> 
             places += [place] * len(own)
             advance(1)
         sentences = _words(pa.array(pieces, TEXT))
-    has_words = np.array([any(sentence) for sentence in sentences], bool)
-    sentences = [sentence for sentence in sentences if any(sentence)]
+    has_words = np.array([sentence.count(_GAP) < len(sentence) for sentence in sentences], bool)
+    sentences = list(compress(sentences, has_words))
     if options.items == "phrases" and sentences:
         sentences = _phrases(sentences, options, monitor)
-    items = [[item for item in dict.fromkeys(sentence) if item] for sentence in sentences]
+    items = [[item for item in dict.fromkeys(sentence) if item != _GAP] for sentence in sentences]
     return np.array(places, np.int64)[has_words], pa.array(items, pa.large_list(TEXT))
 
 
@@ -71,7 +72,7 @@ def _word(token: str) -> str:
     word = token.strip("'_-").removesuffix("'s")
     stem = word.split("'")[0]
     is_word = len(word) > 1 and any(map(str.isalpha, word)) and not word.endswith("n't")
-    return word if is_word and stem not in _STOP_WORDS else ""
+    return word if is_word and stem not in _STOP_WORDS else _GAP
 
 
 def _singulars(counts: Counter[str]) -> Iterator[tuple[str, str]]:
@@ -91,11 +92,11 @@ def _phrases(sentences: list[Sentence], options: TextOptions, monitor: Monitor) 
                 advance(1)
                 yield sentence
 
-        for _ in range(2):
+        for joint in " +":  # gensim splits a candidate at the joint to score it, so each pass needs its own
             runs = chain.from_iterable(map(_runs, counted(sentences)))
-            model = Phrases(runs, options.min_count, options.min_npmi, delimiter=" ", scoring="npmi").freeze()
+            model = Phrases(runs, options.min_count, options.min_npmi, delimiter=joint, scoring="npmi").freeze()
             sentences = [model[sentence] for sentence in counted(sentences)]
-    phrases = [[item for item in sentence if " " in item] for sentence in sentences]
+    phrases = [[item.replace("+", " ") for item in sentence if " " in item or "+" in item] for sentence in sentences]
     if not any(phrases):
         raise TspmgError(
             f"No phrase occurs {options.min_count} times in these {len(sentences):,} sentences. "
@@ -105,4 +106,4 @@ def _phrases(sentences: list[Sentence], options: TextOptions, monitor: Monitor) 
 
 
 def _runs(sentence: Sentence) -> Iterator[Sentence]:
-    return (list(run) for is_word, run in groupby(sentence, bool) if is_word)
+    return (list(run) for is_word, run in groupby(sentence, _GAP.__ne__) if is_word)

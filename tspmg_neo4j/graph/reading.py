@@ -67,7 +67,9 @@ def _read_text(table: Table, column: str, options: FrameOptions, monitor: Monito
     keys, texts = [table.place(options.vertex_column, "vertex_column")], [table.place(column, "text_column")]
     batches = list(_named_rows(table, keys, texts, advance))
     owners = coded_names([batch[0] for batch in batches])
-    rows, items = sentences_of([batch[1] for batch in batches], TextOptions(items=options.text_items), monitor)
+    rows, items = sentences_of(
+        [batch[1] for batch in batches], TextOptions.parse({"items": options.text_items}), monitor
+    )
     return _Held(table.label, Coded(owners.names, owners.codes[rows]), codec.from_lists(items))
 
 

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tspmg_neo4j.arrays import Array
-from tspmg_neo4j.graph.columns import TEXT, as_text, is_lists
+from tspmg_neo4j.graph import codec
+from tspmg_neo4j.graph.columns import TEXT, as_text
 from tspmg_neo4j.graph.frames import frame_table
 from tspmg_neo4j.graph.options import TextOptions
 from tspmg_neo4j.monitor import Monitor
@@ -38,8 +39,7 @@ def sentences_of(batches: list[pa.Array], options: TextOptions, monitor: Monitor
     """Return, for each sentence in a column of texts or of lists of texts, its row and the list of its items."""
     from tspmg_neo4j.graph.phrases import sentence_items
 
-    # Each batch is read alone, since one of JSON Lines may hold strings and the next lists.
-    lists = [cells if is_lists(cells) else pa.FixedSizeListArray.from_arrays(cells, 1) for cells in batches]
+    lists = [codec.split(cells, separator="\0") for cells in batches]  # a plain string is a list of one
     counts = pa.chunked_array([pc.list_value_length(each).fill_null(0).cast("int64") for each in lists], pa.int64())
     texts = pa.chunked_array([as_text(each.flatten()) for each in lists], TEXT)
     places, items = sentence_items(texts.to_pylist(), options, monitor)
