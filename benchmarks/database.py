@@ -4,6 +4,7 @@ python -m benchmarks.database [PART ...] [--folder FOLDER]
 """
 
 import argparse
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import pyarrow as pa
 
 import tspmg_neo4j as tspmg
 from benchmarks import graphs
-from benchmarks.database_forms import FORMS, stored_view
+from benchmarks.database_forms import FORMS, own_cypher, stored_view
 from benchmarks.peers import cypher_peer
 from benchmarks.targets import Targets, timed
 from tspmg_neo4j.graph import codec
@@ -50,11 +51,22 @@ def plain_read(db):
         return timed(lambda: [sum(1 for _ in session.run(query)) for query in queries])[1]
 
 
+@contextmanager
+def database(folder=None):
+    with tspmg.local_server(folder) as server, tspmg.connect(server.uri, auth=server.auth) as db:
+        yield db
+
+
+def store(db, name):
+    report = db.load(graphs.load(name), label=LABELS[name], relationship_type="CITES")
+    db.connection.write("CREATE (:Stored {label: $label})", label=LABELS[name])
+    return report
+
+
 def view_of(db, name):
     """Return a graph's view, after loading it unless an earlier run has finished doing so."""
     if not db.connection.read("MATCH (done:Stored {label: $label}) RETURN done", label=LABELS[name]):
-        db.load(graphs.load(name), label=LABELS[name], relationship_type="CITES")
-        db.connection.write("CREATE (:Stored {label: $label})", label=LABELS[name])
+        store(db, name)
     return db.view(node_labels=LABELS[name], relationship_types="CITES")
 
 
@@ -71,10 +83,10 @@ def mine_and_write(db, view, **options):
 def load(db, targets):
     """Each load has a new, empty server of its own, so neither warms the other's."""
     graph = graphs.load(LARGE)
-    with tspmg.local_server() as server, tspmg.connect(server.uri, auth=server.auth) as empty:
+    with database() as empty:
         plain = plain_load(empty.connection.driver, graph)
-    with tspmg.local_server() as server, tspmg.connect(server.uri, auth=server.auth) as empty:
-        report, ours = timed(lambda: empty.load(graph, label="Paper", relationship_type="CITES"))
+    with database() if db.connection.read("MATCH (n) RETURN n LIMIT 1") else nullcontext(db) as empty:
+        report, ours = timed(lambda: store(empty, LARGE))
     targets.holds("load: every edge is created", report.relationships_created == len(graph.edge_targets))
     targets.at_least("load: times faster than the plain load", plain / ours, 1.5, f"{ours:.1f} s, {plain:.1f} s")
 
@@ -84,6 +96,8 @@ def project(db, targets):
     plain = plain_read(db)
     targets.holds("project: the whole graph is read", graph.read == graphs.load(LARGE).read)
     targets.at_least("project: times faster than the plain read", plain / ours, 4, f"{ours:.1f} s, {plain:.1f} s")
+    theirs = timed(own_cypher(db, "Paper").project)[1]
+    targets.at_most("project by own Cypher: times the plain layout's", theirs / ours, 3, f"{theirs:.1f} s")
 
 
 def sampled(db, targets):
@@ -109,8 +123,9 @@ def end_to_end(db, targets):
     targets.at_least("end to end at 1 hop: times faster than the Cypher peer", peer / ours, 10, detail)
 
 
-def forms(db, targets, name=REAL):
-    views = {form: stored_view(db, graphs.load(name), form) for form in FORMS}
+def forms(db, targets):
+    """On the real graph: at the large one's size, the two forms with item nodes would need 50 million relationships."""
+    views = {form: stored_view(db, graphs.load(REAL), form) for form in FORMS}
     plain = {}
     for form, view in views.items():
         graph, seconds = timed(view.project, repeats=3)
@@ -131,11 +146,7 @@ def main():
     arguments = parser.parse_args()
     if unknown := {*arguments.parts} - {*PARTS}:
         parser.error(f"no part is called {', '.join(unknown)}")
-    with (
-        Targets() as targets,
-        tspmg.local_server(arguments.folder) as server,
-        tspmg.connect(server.uri, auth=server.auth) as db,
-    ):
+    with Targets() as targets, database(arguments.folder) as db:
         for part in arguments.parts or PARTS:
             PARTS[part](db, targets)
 

@@ -63,6 +63,10 @@ def stored_view(db: Database, graph: Graph, name: str) -> View:
         db.connection.write("CREATE (:Stored {label: $label})", label=label)
     if form.options is not None:
         return db.view(node_labels=label, relationship_types="CITES", **form.options)
+    return own_cypher(db, label)
+
+
+def own_cypher(db: Database, label: str) -> View:
     return db.cypher_view(
         edges=f"MATCH (a:`{label}`)-[:CITES]->(b) RETURN a.id AS source, b.id AS target",
         transactions=f"MATCH (n:`{label}`) UNWIND n.transactions AS items RETURN n.id AS vertex, items",

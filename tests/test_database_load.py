@@ -33,6 +33,11 @@ def test_loading_twice_is_loading_once(db, cypher):
     assert contents(db.view(**PAPERS).project()) == contents(graph)
 
 
+def test_a_hub_is_loaded_once(db):
+    graph = in_memory({str(leaf): [["x"]] for leaf in range(301)}, [("0", str(leaf)) for leaf in range(1, 301)])
+    assert [db.load(graph, **INTO).relationships_created for _ in range(2)] == [300, 0]
+
+
 @pytest.mark.parametrize("stage", ["load vertices", "load edges"])
 def test_an_interrupted_load_can_be_run_again(db, monkeypatch, stage):
     monkeypatch.setattr(load, "BATCH_NODES", 1)

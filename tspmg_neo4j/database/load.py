@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from neo4j import SummaryCounters
+from neo4j import EagerResult
 
 from tspmg_neo4j.arrays import Array, Mask, Offsets
 from tspmg_neo4j.database import schema
@@ -20,7 +20,7 @@ from tspmg_neo4j.database.options import LoadOptions
 from tspmg_neo4j.database.queries import quote, template
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.graph import codec
-from tspmg_neo4j.graph.columns import TEXT
+from tspmg_neo4j.graph.columns import TEXT, offsets_of
 from tspmg_neo4j.graph.graph import Graph
 from tspmg_neo4j.monitor import Monitor
 
@@ -67,9 +67,10 @@ class _Loader:
         self.names = {"label": options.label, "key": options.key_property, "type": options.relationship_type}
         self.names = {placeholder: quote(name) for placeholder, name in self.names.items()}
         self.keys = np.array(_keys(graph.names, options.integer_keys).to_pylist(), object)
+        self.ids = np.empty_like(self.keys)  # vertex → the element id of its node, once that is known
         encoded = codec.encode(graph.transactions)
         self.lists = pa.LargeListArray.from_arrays(graph.transaction_offsets, encoded)
-        self.bulk = np.r_[0, np.cumsum(pc.binary_length(encoded).to_numpy() + 8)][graph.transaction_offsets]
+        self.bulk = offsets_of(pc.binary_length(encoded).to_numpy() + 8)[graph.transaction_offsets]
 
     def check_key_type(self) -> None:
         """To Neo4j 1 is not '1', so merging one into a graph of the other would give every node a twin."""
@@ -95,10 +96,11 @@ class _Loader:
         query = template("load/stored", **self.names)
         batches = (ids[start : start + BATCH_NODES] for start in range(0, len(ids), BATCH_NODES))
         with self.monitor.stage("compare", len(ids)) as advance:
-            for [(keys, stored)] in overlapped(lambda batch: self.connection.read(query, ids=batch), batches):
-                found = [(places[key], theirs) for key, theirs in zip(keys, stored, strict=True) if key in places]
-                vertices = np.array([vertex for vertex, _ in found], int)
-                equal = _equal(self.lists.take(vertices).to_pylist(), [theirs for _, theirs in found])
+            for [(read, keys, stored)] in overlapped(lambda batch: self.connection.read(query, ids=batch), batches):
+                rows = [row for row, key in enumerate(keys) if key in places]
+                vertices = np.array([places[keys[row]] for row in rows], int)
+                self.ids[vertices] = [read[row] for row in rows]
+                equal = _equal(self.lists.take(vertices).to_pylist(), [stored[row] for row in rows])
                 same[vertices], changed[vertices] = equal, ~equal
                 advance(len(keys))
         return same, changed
@@ -106,13 +108,12 @@ class _Loader:
     def merge_vertices(self, same: Mask) -> int:
         query = template("load/vertices", **self.names)
         vertices = np.flatnonzero(~same)
-        cost = np.r_[0, np.cumsum(np.diff(self.bulk)[vertices] + BATCH_BYTES // BATCH_NODES)]
+        cost = offsets_of(np.diff(self.bulk)[vertices] + BATCH_BYTES // BATCH_NODES)
 
         def merge(batch: Array) -> tuple[int, int]:
-            counters = self._write(
-                query, keys=self.keys[batch].tolist(), transactions=self.lists.take(batch).to_pylist()
-            )
-            return len(batch), counters.nodes_created
+            keys, transactions = self.keys[batch].tolist(), self.lists.take(batch).to_pylist()
+            [(self.ids[batch],)], summary, _ = self._write(query, keys=keys, transactions=transactions)
+            return len(batch), summary.counters.nodes_created
 
         batches = (vertices[start:stop] for start, stop in _stretches(cost, BATCH_BYTES))
         return self._tally("load vertices", len(vertices), overlapped(merge, batches))
@@ -124,14 +125,15 @@ class _Loader:
 
         def merge(start: int) -> tuple[int, int]:
             own, firsts = np.unique(sources[start : start + BATCH_EDGES], return_index=True)
-            ends = self.keys[targets[start : start + BATCH_EDGES]].tolist()
-            lists = [ends[first:stop] for first, stop in pairwise([*firsts.tolist(), len(ends)])]
-            return len(ends), self._write(query, sources=self.keys[own].tolist(), targets=lists).relationships_created
+            ends = targets[start : start + BATCH_EDGES]
+            rows = np.c_[self.ids[own], self.keys[own], firsts, np.r_[firsts[1:], len(ends)]].tolist()
+            written = self._write(query, rows=rows, ids=self.ids[ends].tolist(), keys=self.keys[ends].tolist())
+            return len(ends), written.summary.counters.relationships_created
 
         return self._tally("load edges", len(targets), overlapped(merge, range(0, len(targets), BATCH_EDGES)))
 
-    def _write(self, query: str, **parameters: Any) -> SummaryCounters:
-        return self.connection.transact(lambda tx: tx.run(query, parameters).consume().counters)
+    def _write(self, query: str, **parameters: Any) -> EagerResult:
+        return self.connection.transact(lambda tx: tx.run(query, parameters).to_eager_result())
 
     def _tally(self, stage: str, total: int, batches: Iterator[tuple[int, int]]) -> int:
         created = 0
