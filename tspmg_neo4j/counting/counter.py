@@ -11,22 +11,23 @@ import numpy as np
 from tspmg_neo4j.arrays import Array, Floats, Ids, Offsets
 from tspmg_neo4j.counting.holdings import Holdings, Itemset
 from tspmg_neo4j.counting.layers import Layer, column_sums, select
+from tspmg_neo4j.counting.links import Edges, scatter
 from tspmg_neo4j.counting.pools import Pool, pooled_sweep
-from tspmg_neo4j.counting.routes import Routes
-from tspmg_neo4j.counting.tasks import Block, Extensions, Stage, extend
+from tspmg_neo4j.counting.routes import Arithmetic, Routes
+from tspmg_neo4j.counting.tasks import PATHS_AT_ONCE, Block, Extensions, Stage, extend
 from tspmg_neo4j.crew import Crew
 
-_GRAPH_BLOCK, _LIST_BLOCK = 256, 4096  # most prefixes in a task
+_GRAPH_BLOCK, _LIST_BLOCK = 512, 4096  # most prefixes in a task
 _BLOCK_ENTRIES = 1 << 24  # most entries in a task's flow
 _SHARED_ROWS = 20_000  # from this many rows on, threads can share one task
-_BLOCK_CELLS = 1 << 22  # most cells in its scores
+_BLOCK_CELLS = 1 << 23  # most cells in its scores
 
 
 @dataclass(frozen=True, eq=False)
 class Envelope:
     """Bounds that hold for every pattern whose itemsets each contain a column of their position's layer."""
 
-    weights: list[Floats]  # position → holder → what one count there can add to a support
+    weights: Floats  # [position, holder] → what one count there can add to a support
     ahead: list[Floats]  # as in `Stage`
     bounds: list[Floats]  # position → column → the most support that a pattern with it can have
 
@@ -37,10 +38,13 @@ class Counter:
     def __init__(self, routes: Routes, holdings: Holdings, crew: Crew) -> None:
         self.routes, self.holdings, self.crew = routes, holdings, crew
         self.length = routes.length
+        self._over_sequences = not routes.edges and len(holdings.offsets) == len(holdings.transactions.offsets)
         self._items: dict[Itemset, Layer] = {}
 
     @cached_property
     def _through(self) -> list[Array]:
+        if self._over_sequences:
+            return [self.routes.factors[0]] * (self.length + 1)
         return self.routes.through([np.diff(self.holdings.offsets)] * (self.length + 1))
 
     @cached_property
@@ -58,18 +62,21 @@ class Counter:
         holders = len(self.holdings.offsets) - 1
         if self.routes.holders is None:
             return np.ones(holders, np.int64)
-        return np.max(self.crew.map(lambda stands: np.bincount(stands, minlength=holders), self.routes.holders), axis=0)
+        return np.bincount(self.routes.holders.ravel(), minlength=holders)
 
     @cached_property
     def _shared_routes(self) -> Any:
         return self.crew.share(self.routes)
 
-    def by_holder(self, by_row: Sequence[Array]) -> list[Floats]:
-        """Sum each position's values over the rows in which a holder stands there."""
+    def by_holder(self, by_row: Sequence[Array]) -> Floats:
+        """Return [position, holder] → the sum of that position's values over the rows in which the holder stands."""
         if (stands := self.routes.holders) is None:
-            return [values.astype(np.float64, copy=False) for values in by_row]
-        holders = len(self.holdings.offsets) - 1
-        return self.crew.map(lambda q: np.bincount(stands[q], by_row[q], holders), range(len(by_row)))
+            return np.stack(by_row, dtype=np.float64)
+        sums = np.zeros((len(by_row), len(self.holdings.offsets) - 1))
+        self.crew.map(
+            lambda q: scatter(stands[q], by_row[q].astype(np.float64, copy=False), sums=sums[q]), range(len(sums))
+        )
+        return sums
 
     def items(self, required: Itemset) -> Layer:
         """Return the layer with a column for every item i, which counts `required` ∪ {i}."""
@@ -93,6 +100,16 @@ class Counter:
 
         Plainly, that is each vertex's own best column. If `tight`, the neighbours of a vertex must agree on one pool.
         """
+        weights, ahead = (
+            (self.standing, list(self.routes.factors)) if self._over_sequences else self._weigh(layers, tight)
+        )
+        bounds: dict[int, Floats] = {}
+        for layer, positions in sharing(layers):
+            sums = layer.column_sums([weights[position] for position in positions], self.crew)
+            bounds.update(zip(positions, sums, strict=True))
+        return Envelope(weights, ahead, [bounds[position] * self.routes.slack for position in range(len(layers))])
+
+    def _weigh(self, layers: Sequence[Layer], tight: bool) -> tuple[Floats, list[Floats]]:
         routes = self.routes
         if tight and routes.edges:
             pools = {layer: Pool.of(layer, self.crew) for layer, _ in sharing(layers)}
@@ -100,15 +117,31 @@ class Counter:
             before = pooled_sweep(routes.edges.inward, pooled[:-1], routes.factors[0], self.crew)
             after = pooled_sweep(routes.edges.outward, pooled[:0:-1], routes.factors[0], self.crew)[::-1]
         else:
-            tops = self.crew.map(lambda q: routes.at(q, layers[q].tops) * routes.factors[q], range(len(layers)))
-            before, after = self.crew.map(lambda backward: routes.sweep(tops, backward=backward), (False, True))
+            before, after = self._walks([layer.tops for layer in layers])
         ahead = [flow * factor for flow, factor in zip(after, routes.factors, strict=True)]
-        weights = self.by_holder([flow * rest for flow, rest in zip(before, ahead, strict=True)])
-        bounds: dict[int, Floats] = {}
-        for layer, positions in sharing(layers):
-            sums = layer.column_sums([weights[position] for position in positions], self.crew)
-            bounds.update(zip(positions, sums, strict=True))
-        return Envelope(weights, ahead, [bounds[position] * routes.slack for position in range(len(layers))])
+        return self.by_holder([flow * rest for flow, rest in zip(before, ahead, strict=True)]), ahead
+
+    def _walks(self, counts: Sequence[Array]) -> list[list[Array]]:
+        """Return the weight of the walks that arrive at each row, and of those that go on from it."""
+        routes = self.routes
+        weighted = [routes.at(position, count) * routes.factors[position] for position, count in enumerate(counts)]
+        return self.crew.map(lambda backward: routes.sweep(weighted, backward=backward), (False, True))
+
+    @cached_property
+    def hops(self) -> list["Counter"]:
+        """For each hop, a counter of the itemsets at its two ends, whatever stands elsewhere.
+
+        It counts walks too, so on a graph with short cycles its supports are upper bounds.
+        """
+        routes = self.routes
+        before, after = self._walks([np.diff(self.holdings.offsets)] * (self.length + 1))
+        edges = routes.edges and Edges(routes.edges.outward, routes.edges.inward)
+        counters = []
+        for hop in range(self.length):
+            factors = [before[hop] * routes.factors[hop], after[hop + 1] * routes.factors[hop + 1]]
+            holders = None if routes.holders is None else routes.holders[hop : hop + 2]
+            counters.append(Counter(Routes(1, factors, Arithmetic.FRACTIONS, edges, holders), self.holdings, self.crew))
+        return counters
 
     def block_size(self, columns: int) -> int:
         """Return the most prefixes that one task takes, to score so many columns."""
@@ -120,7 +153,8 @@ class Counter:
         if depth == 0:
             return [slice(0, count)]
         entries = stage.layers[depth - 1].reach[prefixes[:, -1]]
-        needed = max(count / self.block_size(columns), entries.sum() / _BLOCK_ENTRIES)
+        at_once = 1 if self.routes.edges else min(1, PATHS_AT_ONCE / self.routes.rows)
+        needed = max(count / self.block_size(columns), at_once * entries.sum() / _BLOCK_ENTRIES)
         if needed <= 1 and self._shares_a_task:  # every task passes over all rows, however few its prefixes
             return [slice(0, count)]
         blocks = int(np.ceil(needed / self.crew.hands)) * self.crew.hands
@@ -162,7 +196,7 @@ class Counter:
         return supports
 
     @cached_property
-    def standing(self) -> list[Floats]:
+    def standing(self) -> Floats:
         """For each position and holder, the weight of the sequences that have one given transaction of it there."""
         return self.by_holder(self._through)
 

@@ -52,7 +52,7 @@ class Position(NamedTuple):
 
 
 @kernel
-def advance(arrival: Arrival, here: Position, part: Part, halt: Array, out: Flow, scores: Array) -> None:
+def advance(arrival: Arrival, here: Position, halt: Array, part: Part, out: Flow, scores: Array) -> None:
     """With F(v, p) = Σ_{u→v} flow[u, p] − excess[v, p] and x(v, c) = factor(v) · counts[v, c], do one of two things.
 
     Write the next flow, out[v, children[c, p]] = F(v, p) · x(v, c), or sum scores[c, p] = Σ_v F(v, p) · x(v, c).
@@ -67,14 +67,14 @@ def advance(arrival: Arrival, here: Position, part: Part, halt: Array, out: Flow
     for row in range(part.start, part.stop):
         if halt[0]:
             raise InterruptedError
-        if listed and not opening:
+        if listed:
             next_row, later_row = row + AHEAD, row + AHEAD + AHEAD
-            if later_row < part.stop:
-                prefetch(counts.offsets, holders[later_row] * np.uint64(flow.spans[later_row, 1] != 0))
-                upcoming = counts.offsets[holders[next_row] * np.uint64(flow.spans[next_row, 1] != 0)]
-                prefetch(counts.columns, upcoming)
-                prefetch(counts.values, upcoming)
-            if flow.spans[row, 1] == 0:
+            if later_row < part.stop:  # a row that nothing reaches asks for holder 0, which costs nothing
+                prefetch(counts.offsets, holders[later_row] * np.uint64(opening or flow.spans[later_row, 1] != 0))
+                soon = counts.offsets[holders[next_row] * np.uint64(opening or flow.spans[next_row, 1] != 0)]
+                prefetch(counts.columns, soon)
+                prefetch(counts.values, soon)
+            if not opening and flow.spans[row, 1] == 0:
                 continue
         elif factor[row] == 0 or (not opening and inward.offsets[row] == inward.offsets[row + ONE]):
             continue

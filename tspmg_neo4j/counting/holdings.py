@@ -27,7 +27,7 @@ class Holdings:
 
     def by_holder(self, rows: Rows) -> Rows:
         """Regroup occurrences by transaction as occurrences by holder."""
-        return Rows(rows.offsets[self.offsets], rows.columns)
+        return rows if len(self.offsets) == len(rows.offsets) else Rows(rows.offsets[self.offsets], rows.columns)
 
     def items(self, required: Itemset, crew: Crew) -> Rows:
         """Return each holder's item occurrences, in those of its transactions that contain `required`."""
@@ -72,14 +72,12 @@ class Holdings:
 
         return join_rows(crew.map(part, pieces(self.transactions.offsets)), crew)
 
-    def companions(
-        self, itemsets: Sequence[Itemset], items: Array, weights: Sequence[Floats], crew: Crew
-    ) -> Iterator[Floats]:
+    def companions(self, itemsets: Sequence[Itemset], items: Array, weights: Floats, crew: Crew) -> Iterator[Floats]:
         """Yield, in blocks of itemsets, the table of Σ weight(holder) over the transactions with both.
 
-        A block is indexed [weight vector, itemset, place in `items`].
+        `weights` is [lane, holder], and a block is [lane, itemset, place in `items`].
         """
-        present, lanes = self.only(items, crew), np.stack(weights, axis=1)
+        present = self.only(items, crew)
         step = max(1, _MOST_CELLS // max(1, len(items) * len(weights)))
         for first in range(0, len(itemsets), step):
             block = itemsets[first : first + step]
@@ -88,7 +86,7 @@ class Holdings:
 
             def part(piece: tuple[int, int], matches: Rows = matches, shape: tuple[int, ...] = shape) -> Floats:
                 sums = np.zeros(shape)
-                _accompany(self.offsets, present, matches, lanes, *piece, sums=sums)
+                _accompany(self.offsets, present, matches, weights, *piece, sums=sums)
                 return sums
 
             total, *others = crew.map(part, pieces(self.transactions.offsets[self.offsets], int(np.prod(shape))))
@@ -163,5 +161,5 @@ def _accompany(
         for transaction in range(holders[holder], holders[holder + ONE]):
             for match in range(matches.offsets[transaction], matches.offsets[transaction + ONE]):
                 for entry in range(items.offsets[transaction], items.offsets[transaction + ONE]):
-                    for lane in range(np.uint64(lanes.shape[1])):
-                        sums[matches.columns[match], items.columns[entry], lane] += lanes[holder, lane]
+                    for lane in range(np.uint64(len(lanes))):
+                        sums[matches.columns[match], items.columns[entry], lane] += lanes[lane, holder]

@@ -108,7 +108,7 @@ def renumber(rows: Rows, numbers: Ids, crew: Crew) -> Rows:
     return join_rows(crew.map(part, pieces(rows.offsets)), crew)
 
 
-def column_sums(rows: Rows, width: int, weights: Sequence[Floats], crew: Crew) -> list[Floats]:
+def column_sums(rows: Rows, width: int, weights: Sequence[Floats] | Floats, crew: Crew) -> list[Floats]:
     """Return Σ_h weight(h) · rows[h, column] for each weight vector."""
     found: list[Floats] = []
     for first in range(0, len(weights), _LANES):

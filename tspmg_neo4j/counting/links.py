@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Ids, Offsets
+from tspmg_neo4j.arrays import Array, Floats, Ids, Offsets
 from tspmg_neo4j.compiled import ONE, ZERO, kernel
 
 
@@ -74,6 +74,13 @@ def _spread(links: Links, values: Array, sums: Array) -> None:
         for at in range(links.offsets[row], links.offsets[row + 1]):
             total += values[links.vertices[at]]
         sums[row] = total
+
+
+@kernel
+def scatter(places: Ids, values: Floats, sums: Floats) -> None:
+    """Add each value to the sum at its place."""
+    for at in range(len(places)):
+        sums[places[at]] += values[at]
 
 
 @kernel

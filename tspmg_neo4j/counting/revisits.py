@@ -32,7 +32,7 @@ def _clear(rows: Rows, vertex: int, dense: Array) -> None:
 
 
 @kernel
-def revisits(edges: Edges, carried: Prefixes, factor: Array, part: Part, halt: Array, out: Flow) -> None:
+def revisits(edges: Edges, carried: Prefixes, factor: Array, halt: Array, part: Part, out: Flow) -> None:
     """Write the weight of the simple paths that carry each prefix and then step back on to one of their vertices.
 
     For a prefix with the count vectors x, y and perhaps z, and with M the mutual edges, that is

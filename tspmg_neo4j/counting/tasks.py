@@ -1,19 +1,22 @@
 """The prefix task: carry a block of prefixes along the paths, and score the columns at the next position."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tspmg_neo4j.arrays import Array, Floats, Ids
 from tspmg_neo4j.counting.flows import Arrival, Flow, Part, Position, advance
 from tspmg_neo4j.counting.layers import Layer
-from tspmg_neo4j.counting.links import NO_LINKS
+from tspmg_neo4j.counting.links import NO_LINKS, Edges
 from tspmg_neo4j.counting.revisits import Prefixes, revisits
 from tspmg_neo4j.counting.routes import Routes
 from tspmg_neo4j.crew import Crew
+
+PATHS_AT_ONCE = 1 << 15
 
 Extensions = tuple[Array, Array, Array]  # prefix, column, and a support at the last position or else a bound
 
@@ -50,6 +53,14 @@ def extend(routes: Routes, stage: Stage, block: Block, halt: Array, crew: Crew |
     return prefixes, block.columns[places], routes.tidy(values) if last else values * routes.slack
 
 
+class _Level(NamedTuple):
+    """One position of a task: the distinct prefixes that arrive, and what is done with them."""
+
+    prefixes: Ids
+    here: Position
+    room: int  # a bound on the entries of the flow that leaves
+
+
 @dataclass(frozen=True, eq=False)
 class _Task:
     routes: Routes
@@ -63,44 +74,39 @@ class _Task:
 
         A support counts simple paths. A bound counts walks, each weighted by the most that can follow it.
         """
+        levels = list(self._levels(last, dtype))
+        shape = (len(self.block.columns), len(self.block.prefixes))
+        if self.routes.edges:
+            score = self._along_edges(self.routes.edges, levels, last, dtype)
+        else:
+            score = partial(self._along_paths, levels, dtype)
+
+        def score_part(part: Part) -> Array:
+            score(part, scores=(scores := np.zeros(shape, dtype)))
+            return scores
+
+        total, *others = self._in_parts(score_part, 0)
+        for other in others:
+            total += other
+        return total
+
+    def _levels(self, last: bool, dtype: type) -> Iterator[_Level]:
+        """Walk down the trie of the prefixes. `nodes` gives each prefix's node, and `heads` each node's first prefix."""
         routes, prefixes = self.routes, self.block.prefixes
         count, depth = prefixes.shape
-        nothing = flow = Flow.with_room(0, 0, dtype)
-        # The prefixes form a trie. `nodes` gives each prefix's node at the level reached, `heads` each node's first.
         nodes, heads, starts_node = np.zeros(count, np.int64), np.zeros(1, np.int64), np.arange(count) == 0
         for position in range(depth):
-            arrival = self._arrival(flow, prefixes[heads, :position], last)
+            arriving = prefixes[heads, :position]
             starts_node[1:] |= np.diff(prefixes[:, position]) != 0
             heads = np.flatnonzero(starts_node)
             columns, slots = np.unique(prefixes[heads, position], return_inverse=True)
-            children = np.full((len(columns), arrival.width), -1, np.int32)
+            children = np.full((len(columns), len(arriving)), -1, np.int32)
             children[slots, nodes[heads]] = np.arange(len(heads))
             nodes = np.cumsum(starts_node) - 1
             here = self._position(position, columns, routes.factor(position, dtype), children)
-            room = self.stage.layers[position].reach[prefixes[heads, position]].sum()
-            flow = self._fill(partial(advance, arrival, here, scores=np.zeros((0, 0), dtype)), room, dtype)
-
-        arrival = self._arrival(flow, prefixes, last)
+            yield _Level(arriving, here, self.stage.layers[position].reach[prefixes[heads, position]].sum() + 1)
         factor = routes.factor(depth, dtype) if last else self.stage.ahead[depth]
-        here = self._position(depth, self.block.columns, factor, np.zeros((0, 0), np.int32))
-
-        def score(part: Part) -> Array:
-            scores = np.zeros((len(self.block.columns), count), dtype)
-            advance(arrival, here, part, self.halt, out=nothing, scores=scores)
-            return scores
-
-        first, *others = self._in_parts(score, 0)
-        return sum(others, first)
-
-    def _arrival(self, flow: Flow, prefixes: Ids, simple: bool) -> Arrival:
-        edges, layers, dtype = self.routes.edges, self.stage.layers, flow.weights.dtype.type
-        excess = Flow.with_room(0, 0, dtype)
-        if simple and edges and edges.cyclic and (depth := prefixes.shape[1]) >= 2:
-            room = sum(layers[position].reach[prefixes[:, position]].sum() for position in range(depth - 1))
-            width = max(len(layer.labels) for layer in layers)
-            carried = Prefixes(np.ascontiguousarray(prefixes.T), *(layer.rows for layer in layers[:3]), width)
-            excess = self._fill(partial(revisits, edges, carried, self.routes.factor(0, dtype)), room, dtype)
-        return Arrival(edges.inward if edges else NO_LINKS, flow, excess, len(prefixes), self.routes.noise)
+        yield _Level(prefixes, self._position(depth, self.block.columns, factor, np.zeros((0, 0), np.int32)), 0)
 
     def _position(self, position: int, columns: Array, factor: Array, children: Ids) -> Position:
         layer, holders = self.stage.layers[position], self.routes.holders
@@ -110,10 +116,45 @@ class _Task:
             layer.rows, NO_LINKS.vertices if holders is None else holders[position], factor, slots, children
         )
 
+    def _along_edges(self, edges: Edges, levels: list[_Level], simple: bool, dtype: type) -> Callable[..., None]:
+        """Carry the flow to the last level, and return what scores a part of that."""
+        nothing = flow = Flow.with_room(0, 0, dtype)
+        for level in levels:
+            subtract = simple and edges.cyclic and level.prefixes.shape[1] >= 2
+            excess = self._revisits(edges, level.prefixes, dtype) if subtract else nothing
+            arrival = Arrival(edges.inward, flow, excess, len(level.prefixes), self.routes.noise)
+            step = partial(advance, arrival, level.here, self.halt)
+            if level.room:
+                flow = self._fill(partial(step, scores=np.zeros((0, 0), dtype)), level.room, dtype)
+        return partial(step, out=nothing)
+
+    def _along_paths(self, levels: list[_Level], dtype: type, part: Part, scores: Array) -> None:
+        """Listed paths do not meet, so take them a few at a time through all levels, while their flows are cached."""
+        nothing = Flow.with_room(0, 0, dtype)
+        room = max(
+            min(level.room, PATHS_AT_ONCE * len(after.prefixes) + 1) for level, after in pairwise([levels[-1], *levels])
+        )
+        spares = [Flow.with_room(PATHS_AT_ONCE, room, dtype) for _ in range(2)]
+        for start in range(part.start, part.stop, PATHS_AT_ONCE):
+            rows, flow = slice(start, min(start + PATHS_AT_ONCE, part.stop)), nothing
+            for position, level in enumerate(levels):
+                here = level.here._replace(holders=level.here.holders[rows], factor=level.here.factor[rows])
+                arrival, out = Arrival(NO_LINKS, flow, nothing, len(level.prefixes), 0.0), spares[position % 2]
+                out.spans.fill(0)
+                flow = out if level.room else nothing
+                advance(arrival, here, self.halt, Part(0, rows.stop - start, 0), out=flow, scores=scores)
+
+    def _revisits(self, edges: Edges, prefixes: Ids, dtype: type) -> Flow:
+        layers = self.stage.layers
+        room = sum(layers[position].reach[columns].sum() for position, columns in enumerate(prefixes.T[:-1])) + 1
+        width = max(len(layer.labels) for layer in layers)
+        carried = Prefixes(np.ascontiguousarray(prefixes.T), *(layer.rows for layer in layers[:3]), width=width)
+        return self._fill(partial(revisits, edges, carried, self.routes.factor(0, dtype), self.halt), room, dtype)
+
     def _fill(self, write: Callable[..., None], room: int, dtype: type) -> Flow:
         """Return the flow that a kernel writes, given a bound on its entries. Room that is never touched is free."""
-        flow = Flow.with_room(self.routes.rows, (room + 1) * (self.crew.threads if self.crew else 1), dtype)
-        self._in_parts(lambda part: write(part, self.halt, out=flow), room + 1)
+        flow = Flow.with_room(self.routes.rows, room * (self.crew.threads if self.crew else 1), dtype)
+        self._in_parts(partial(write, out=flow), room)
         return flow
 
     def _in_parts(self, work: Callable[[Part], Any], room: int) -> Sequence[Any]:

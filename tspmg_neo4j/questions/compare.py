@@ -75,6 +75,9 @@ class _Lead:
             rows[rows] = self.also(patterns[rows], supports[rows], 0)[0]
         return rows, scores
 
+    def spares(self, prefixes: Ids) -> Mask:
+        return self.also.spares(prefixes) if self.also else np.ones(len(prefixes), bool)
+
 
 def _order(row: Row) -> tuple[float, float, int, Pattern]:
     larger = float(f"{max(row['frequency'], row['before']):.9e}")

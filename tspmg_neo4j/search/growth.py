@@ -1,6 +1,6 @@
 """From patterns of seeds to patterns of whole itemsets, one item at a time.
 
-Support only falls as a pattern grows, so a larger pattern is counted only if its parts reached the floor.
+Support only falls as a pattern grows, so a larger pattern is counted only once all its parts have reached the floor.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,6 +20,7 @@ from tspmg_neo4j.search.constraints import joined
 from tspmg_neo4j.search.ranking import Ranking
 from tspmg_neo4j.search.space import Seeds, Space
 
+_BATCHES, _LEAST_BATCH = 6, 128  # in which the k best patterns are grown
 _JOIN_ENTRIES = 1 << 21  # looked at to make one batch of candidates
 
 
@@ -39,7 +40,7 @@ class Goal:
 
 
 class Growth:
-    """Holds the patterns of one space that reached the floor, and grows them level by level."""
+    """Holds the patterns of one space that reached the floor, and grows them."""
 
     def __init__(self, counter: Counter, space: Space, seeds: Sequence[Seeds], ranking: Ranking, goal: Goal) -> None:
         self.counter, self.space, self.seeds, self.ranking, self.goal = counter, space, seeds, ranking, goal
@@ -48,7 +49,7 @@ class Growth:
         self._found: list[tuple[Ids, Array]] = []
 
     def add(self, patterns: Ids, supports: Array) -> None:
-        """Take in patterns of the next level, all of which reach the floor."""
+        """Take in patterns, all of which reach the floor."""
         if not self.goal.condensed:
             self.ranking.offer(patterns, supports)
         if self.grows or self.goal.condensed:
@@ -58,39 +59,42 @@ class Growth:
             self._check_room(sum(len(supports) for _, supports in self._found))
 
     def run(self) -> None:
-        patterns, supports = np.zeros((0, self.counter.length + 1), np.int32), np.zeros(0, np.int64)
+        """Grow the best patterns first where their supports raise the floor, and else a whole level at a time."""
+        ranking, goal = self.ranking, self.goal
+        best_first = ranking.k and not (ranking.judge or goal.condensed)
+        grown, grown_supports = np.zeros((0, self.counter.length + 1), np.int32), np.zeros(0, np.int64)
         while self._found:
-            level, level_supports = self._reachable(*map(np.concatenate, zip(*self._found, strict=True)))
-            self._found = []
-            if self.goal.condensed:  # there a pattern is reached from each of its parts
-                once = distinct_rows(level)[0]
-                level, level_supports = level[once], level_supports[once]
-            patterns, supports = self._reachable(patterns, supports)
-            patterns, supports = np.concatenate([patterns, level]), np.r_[supports, level_supports]
-            self._check_room(len(supports))
-            outgrown = self._grow(level, level_supports, patterns, supports) if self.grows and len(level) else []
-            if self.goal.condensed:
-                self.ranking.offer(np.delete(level, outgrown, axis=0), np.delete(level_supports, outgrown))
+            level, supports = self._reachable(*map(np.concatenate, zip(*self._found, strict=True)))
+            once = distinct_rows(level)[0]
+            once = once[np.argsort(-supports[once], kind="stable")]
+            now, later = np.split(once, [max(_LEAST_BATCH, (ranking.k or 0) // _BATCHES) if best_first else len(once)])
+            self._found = [(level[later], supports[later])] if len(later) else []
+            level, supports = level[now], supports[now]
+            grown, grown_supports = self._reachable(grown, grown_supports)
+            grown, grown_supports = np.concatenate([grown, level]), np.r_[grown_supports, supports]
+            self._check_room(len(grown))
+            outgrown = self._grow(level, supports, grown, grown_supports) if self.grows and len(level) else []
+            if goal.condensed:
+                ranking.offer(np.delete(level, outgrown, axis=0), np.delete(supports, outgrown))
 
     def _grow(self, level: Ids, level_supports: Array, known: Ids, known_supports: Array) -> Mask:
         """Count the patterns one step larger than those of `level`. Return which of `level` that rules out as rows."""
         outgrown = np.zeros(len(level), bool)
         for parents, children, bounds in self._candidates(level, known, known_supports):
-            hopeful = np.flatnonzero(self.ranking.reachable(children, bounds))
-            if not self.goal.leaps:
-                hopeful = hopeful[self._parts_known(children[hopeful], known)]
+            hopeful = self.ranking.reachable(children, bounds)
             parents, children = parents[hopeful], children[hopeful]
-            if not self.goal.condensed:
-                self.add(*self._reachable(children, self.counter.supports(self.catalogue.itemsets, children)))
-                continue
             once, copies = distinct_rows(children)
-            places = find_rows(children[once], known)
-            supports, fresh = known_supports[places], children[once[places < 0]]
-            supports[places < 0] = self.counter.supports(self.catalogue.itemsets, fresh)
-            self.add(*self._reachable(fresh, supports[places < 0]))
+            children = children[once]
+            places = find_rows(children, known) if self.goal.condensed else np.full(len(children), -1)
+            fresh = np.flatnonzero(places < 0)
+            if not self.goal.leaps:
+                fresh = fresh[self._parts_known(children[fresh], known)]
+            supports = np.where(places < 0, 0, known_supports[places])
+            supports[fresh] = self.counter.supports(self.catalogue.itemsets, children[fresh])
+            self.add(*self._reachable(children[fresh], supports[fresh]))
             if self.goal.maximal:
                 outgrown[parents[supports[copies] >= self.ranking.least]] = True
-            else:
+            elif self.goal.closed:
                 same = level_supports[parents] if self.counter.routes.whole else level_supports[parents] * (1 - 2e-10)
                 outgrown[parents[supports[copies] >= same]] = True
         return outgrown
@@ -105,14 +109,10 @@ class Growth:
         items = np.unique(np.concatenate([found[found >= 0] for found in seed_items]))
         itemsets, places = self.catalogue.distinct(level)
         steps = self._steps(itemsets, items)
-        # Unless rows are condensed, a pattern is made only from the part that lacks its last added item.
-        last_grown = np.zeros(len(level), np.int64)
-        for position in positions if not self.goal.condensed else ():
-            last_grown[self.catalogue.sizes[level[:, position]] > len(self.space.template[position]) + 1] = position
         batch: list[tuple[Array, Ids, Floats]] = []
         for position in positions:
             step, rows = steps[position], places[:, position]
-            parents = np.flatnonzero((np.diff(step.indptr)[rows] > 0) & (last_grown <= position))
+            parents = np.flatnonzero(np.diff(step.indptr)[rows])
             if not len(parents):
                 continue
             seeded = seed_items[position] >= 0
@@ -165,8 +165,7 @@ class Growth:
                 allowed = table >= self.counter.routes.lenient(self.ranking.floor)
                 allowed[own] = False
                 if not self.goal.condensed:
-                    last = [max({*itemset} - {*required}, default=np.inf) for itemset in block]
-                    allowed &= items > np.array(last)[:, None]
+                    allowed[[itemset == required for itemset in block]] = False  # those steps lead to other seeds
                 parts.append(csr_array((table[allowed] * slack, np.nonzero(allowed)), table.shape))
         spread = csr_array((np.ones(len(growing)), (growing, np.arange(len(growing)))), (len(itemsets), len(growing)))
         return [(spread @ vstack(parts, "csr")).sorted_indices() for parts in blocks]

@@ -5,7 +5,7 @@ import numpy as np
 from tspmg_neo4j.arrays import Array, Floats, Ids, Mask
 from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.counting.routes import rounded
-from tspmg_neo4j.search.catalogue import ANYTHING, Catalogue, distinct_rows, find_rows
+from tspmg_neo4j.search.catalogue import ANYTHING, Catalogue, distinct_rows
 
 _ROUNDING = 1e-10  # two frequencies that differ by less than this share are equal
 
@@ -17,17 +17,15 @@ def excess(larger: Array, smaller: Floats) -> tuple[Mask, Floats]:
 
 
 class Measures:
-    """Computes the measures of patterns, counting each itemset's and each hop's frequency only once."""
+    """Computes the measures of patterns, counting each itemset's frequencies only once."""
 
     def __init__(self, counter: Counter, catalogue: Catalogue) -> None:
         self.counter, self.catalogue = counter, catalogue
         self._marginals = np.zeros((counter.length + 1, 0))
-        self._hops = np.zeros((0, counter.length + 1), np.int32)
-        self._hop_supports = np.zeros(0)
 
     def marginals(self, patterns: Ids) -> Floats:
         """Return [pattern, position] → the frequency of its itemset there, whatever stands elsewhere."""
-        unknown = np.full((patterns.shape[1], len(self.catalogue.itemsets) - self._marginals.shape[1]), np.nan)
+        unknown = np.full((self.counter.length + 1, len(self.catalogue.itemsets) - self._marginals.shape[1]), np.nan)
         self._marginals = np.c_[self._marginals, unknown]
         needed = np.zeros(len(self.catalogue.itemsets), bool)
         needed[patterns] = True
@@ -39,21 +37,31 @@ class Measures:
         """Return the supports that independent positions would give. Sorting makes mirror images agree exactly."""
         return np.sort(self.marginals(patterns), axis=1).prod(axis=1) * self.counter.total
 
-    def hop_lifts(self, patterns: Ids, supports: Array) -> Floats:
-        """Return [pattern, hop] → the lift of the two itemsets at the hop's ends."""
-        length, marginals = self.counter.length, self.marginals(patterns)
-        hop_supports = supports[:, None]
-        if length > 1:
+    def may_lift(self, patterns: Ids, hop: int, least: float) -> Mask:
+        """Tell quickly where the lift of a hop may reach `least`. The patterns may be prefixes."""
+        once, copies = distinct_rows(ends := np.ascontiguousarray(patterns[:, hop : hop + 2]))
+        bounds = self.counter.hops[hop].supports(self.catalogue.itemsets, ends[once])[copies]
+        return self._lifts(patterns, hop, bounds * (1 + _ROUNDING), least)
+
+    def lifts(self, patterns: Ids, supports: Array, least: float) -> Mask:
+        """Tell where the lift of every hop reaches `least`."""
+        length, edges = self.counter.length, self.counter.routes.edges
+        if length == 1:
+            return self._lifts(patterns, 0, supports, least)
+        passing = np.ones(len(patterns), bool)
+        for hop in range(length):
+            passing[passing] = self.may_lift(patterns[passing], hop, least)
+        if edges and edges.cyclic:  # then that test counted some walks that are not paths
+            hopeful = patterns[passing]
             at_ends = np.eye(length, length + 1, dtype=bool) | np.eye(length, length + 1, 1, dtype=bool)
-            hops = np.where(at_ends, patterns[:, None], ANYTHING).reshape(-1, length + 1)
-            once, copies = distinct_rows(hops)
-            places = find_rows(hops[once], self._hops)
-            fresh = hops[once[places < 0]]
-            places = np.where(places < 0, len(self._hops) + np.cumsum(places < 0) - 1, places)
-            self._hops = np.concatenate([self._hops, fresh])
-            self._hop_supports = np.r_[self._hop_supports, self.counter.supports(self.catalogue.itemsets, fresh)]
-            hop_supports = self._hop_supports[places[copies]].reshape(-1, length)
-        return hop_supports / (marginals[:, :-1] * marginals[:, 1:] * self.counter.total)
+            hops = np.where(at_ends[:, None], hopeful, ANYTHING).reshape(-1, length + 1)
+            counted = self.counter.supports(self.catalogue.itemsets, hops).reshape(length, -1)
+            passing[passing] = np.all([self._lifts(hopeful, hop, counted[hop], least) for hop in range(length)], axis=0)
+        return passing
+
+    def _lifts(self, patterns: Ids, hop: int, hop_supports: Array, least: float) -> Mask:
+        expected = self.marginals(patterns)[:, hop : hop + 2].prod(axis=1) * self.counter.total
+        return hop_supports >= least * (1 - _ROUNDING) * expected
 
 
 class Interest:
@@ -68,6 +76,10 @@ class Interest:
             rows, scores = excess(supports, self.measures.expected(patterns))
         rows &= scores >= floor
         if self.min_lift and rows.any():
-            lifts = self.measures.hop_lifts(patterns[rows], supports[rows])
-            rows[rows] = (lifts >= self.min_lift * (1 - _ROUNDING)).all(axis=1)
+            rows[rows] = self.measures.lifts(patterns[rows], supports[rows], self.min_lift)
         return rows, scores
+
+    def spares(self, prefixes: Ids) -> Mask:
+        if not self.min_lift:
+            return np.ones(len(prefixes), bool)
+        return self.measures.may_lift(prefixes, prefixes.shape[1] - 2, self.min_lift)

@@ -1,104 +1,105 @@
 """Branch and bound over the patterns that have one seed at each position, from left to right."""
 
 import time
-from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from tspmg_neo4j.arrays import Array, Ids
-from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.counting.tasks import Block, Stage
-from tspmg_neo4j.search.ranking import Ranking
-from tspmg_neo4j.search.space import Seeds, Space
+from tspmg_neo4j.search.growth import Growth
 
 _FIRST_WAVE = 64
 _STALE = 2  # by this factor the floor may rise above the one that the space was narrowed for
+_WORTH_JUDGING = 256  # prefixes
+
+
+@dataclass(frozen=True)
+class _Wave:
+    started: float
+    bounds: Array  # of its prefixes
+    waiting: Array  # the bounds of those that come after it
 
 
 class PrefixSearch:
     """Extends the most promising prefixes in waves of parallel tasks, each wave under the floor as it then is."""
 
-    def __init__(
-        self,
-        counter: Counter,
-        space: Space,
-        seeds: Sequence[Seeds],
-        ranking: Ranking,
-        distinct: bool,
-        found: Callable[[Ids, Array], None],
-    ) -> None:
-        """`found` takes the patterns that reach the floor."""
-        self.counter, self.space, self.ranking, self.distinct, self.found = counter, space, ranking, distinct, found
-        self.stage = Stage(space.layers, space.envelope.ahead)
-        self.columns = [seed.columns for seed in seeds]
-        self.shared_stage = counter.crew.share(self.stage)
-        self.numbers = [np.zeros(len(layer.labels), np.int32) for layer in space.layers]
-        for numbers, seed in zip(self.numbers, seeds, strict=True):
-            numbers[seed.columns] = seed.numbers
-        self.started, self.done, self.first_floor = time.monotonic(), 0.0, ranking.floor
+    def __init__(self, growth: Growth, distinct: bool) -> None:
+        """The patterns that reach the floor go to `growth`. If `distinct`, no item stands at two positions."""
+        self.growth, self.distinct = growth, distinct
+        self.counter, self.space, self.ranking = growth.counter, growth.space, growth.ranking
+        self.stage = Stage(self.space.layers, self.space.envelope.ahead)
+        self.shared_stage = self.counter.crew.share(self.stage)
+        self.numbers = [np.zeros(len(layer.labels), np.int32) for layer in self.space.layers]
+        for numbers, seeds in zip(self.numbers, growth.seeds, strict=True):
+            numbers[seeds.columns] = seeds.numbers
+        self.first_floor = self.ranking.floor
+        self.has_floor = not self.ranking.k or bool(self.ranking.last_score)
+        self.waves: list[_Wave] = []  # under way, one for each depth
 
     def run(self) -> bool:
         """Return whether the search is complete. It stops where narrowing the space again would save more."""
         if self.counter.length == 0:
-            return self._descend(np.zeros((1, 0), np.int32), np.full(1, np.inf), 1.0)
-        first = self.columns[0]
-        return self._descend(first[:, None].astype(np.int32), self.space.envelope.bounds[0][first], 1.0)
+            return self._descend(np.zeros((1, 0), np.int32), np.full(1, np.inf))
+        first = self.growth.seeds[0].columns
+        return self._descend(first[:, None].astype(np.int32), self.space.envelope.bounds[0][first])
 
-    def _descend(self, prefixes: Ids, bounds: Array, share: float) -> bool:
-        """Search below `prefixes`, which come in lexicographic order and make up `share` of all the work."""
-        counter, depth = self.counter, prefixes.shape[1]
+    def _descend(self, prefixes: Ids, bounds: Array) -> bool:
+        """Search below `prefixes`, which come in lexicographic order."""
+        counter, ranking, depth = self.counter, self.ranking, prefixes.shape[1]
         bounds = np.minimum(bounds, counter.total * counter.routes.slack)
         rest = sum(max(1, len(required)) for required in self.space.template[depth:])
-        pending, floor = np.argsort(-bounds, kind="stable"), None
-        size = counter.block_size(len(self.columns[depth])) * counter.crew.hands
+        pending, last_row = np.argsort(-bounds, kind="stable"), None
+        if ranking.judge and depth >= 2 and len(pending) > _WORTH_JUDGING and not self.growth.grows:
+            pending = pending[ranking.judge.spares(self._patterns(prefixes[pending]))]
+        size = counter.block_size(len(self.growth.seeds[depth].columns)) * counter.crew.hands
         while True:
-            if floor != (floor := (self.ranking.floor, self.ranking.patterns[-1:].tobytes())):
-                pending = pending[self.ranking.reachable(self._patterns(prefixes[pending]), bounds[pending], rest)]
+            if last_row != (last_row := ranking.patterns[-1:].tolist()):
+                pending = pending[ranking.reachable(self._patterns(prefixes[pending]), bounds[pending], rest)]
             if not len(pending):
-                self.done += share
                 return True
-            if self.ranking.floor > _STALE * self.first_floor and len(pending) > 2 * size:
+            if ranking.floor > _STALE * self.first_floor and len(pending) > 2 * size:
                 return False
             # The first wave is small, because its task is to set a floor for the others.
-            taken = (
-                size
-                if self.done or not self.ranking.k or self.ranking.last_score
-                else min(size, max(_FIRST_WAVE, self.ranking.k // 2))
-            )
+            taken = size if self.has_floor else min(size, max(_FIRST_WAVE, (ranking.k or 0) // 2))
             wave, pending = np.sort(pending[:taken]), pending[taken:]
-            # A last extension costs the same for each prefix. Above that, a higher bound has more below it.
-            now, later = (len(part) if depth == counter.length else bounds[part].sum() for part in (wave, pending))
-            part = now / (now + later)
+            self.waves.append(_Wave(time.monotonic(), bounds[wave], bounds[pending]))
             longer, values = self._extend(prefixes[wave])
             if depth == counter.length:
                 patterns = self._patterns(longer)
-                reachable = self.ranking.reachable(patterns, values)
-                self.found(patterns[reachable], values[reachable])
-                self.done += share * part
-            elif not self._descend(longer, values, share * part):
+                reachable = ranking.reachable(patterns, values)
+                self.growth.add(patterns[reachable], values[reachable])
+                self.has_floor = True
+                counter.crew.check(self._seconds_to_go())
+            elif not self._descend(longer, values):
                 return False
-            share *= 1 - part
-            counter.crew.check((time.monotonic() - self.started) * (1 / max(self.done, 1e-12) - 1))
+            self.waves.pop()
 
     def _extend(self, prefixes: Ids) -> tuple[Ids, Array]:
         depth, floor = prefixes.shape[1], self.ranking.floor
-        columns = self.columns[depth]
+        columns = self.growth.seeds[depth].columns
         columns = columns[self.space.envelope.bounds[depth][columns] >= self.counter.routes.lenient(floor)]
-        cuts = self.counter.cut(self.stage, prefixes, len(columns))
-        blocks = [Block(prefixes[cut], columns, floor) for cut in cuts]
-        outcomes = self.counter.extend(self.shared_stage, blocks)
-        longer = np.concatenate(
-            [
-                np.column_stack([block.prefixes[parents], columns.astype(np.int32)])
-                for block, (parents, columns, _) in zip(blocks, outcomes, strict=True)
-            ]
-        )
-        values = np.concatenate([values for _, _, values in outcomes])
+        blocks = [Block(prefixes[cut], columns, floor) for cut in self.counter.cut(self.stage, prefixes, len(columns))]
+        parts = [
+            (np.column_stack([block.prefixes[parents], lasts.astype(np.int32)]), values)
+            for block, (parents, lasts, values) in zip(
+                blocks, self.counter.extend(self.shared_stage, blocks), strict=True
+            )
+        ]
+        longer, values = map(np.concatenate, zip(*parts, strict=True))
         if self.distinct:
             *earlier, last = (layer.labels[column] for layer, column in zip(self.space.layers, longer.T, strict=False))
             fresh = np.logical_and.reduce([np.ones(len(last), bool), *(items != last for items in earlier)])
             longer, values = longer[fresh], values[fresh]
         return longer, values
+
+    def _seconds_to_go(self) -> float:
+        """Scale the time of each wave under way by how far the bounds after it stand above the floor, against its own."""
+        now, floor, seconds = time.monotonic(), self.ranking.floor, 0.0
+        for wave in reversed(self.waves):
+            own, waiting = (np.maximum(bounds - floor, 0).sum() for bounds in (wave.bounds, wave.waiting))
+            seconds += (now - wave.started + seconds) * (waiting / own if 0 < own < np.inf else 0)
+        return seconds
 
     def _patterns(self, prefixes: Ids) -> Ids:
         patterns = np.empty_like(prefixes)

@@ -18,6 +18,9 @@ class Judge(Protocol):
     def __call__(self, patterns: Ids, supports: Array, floor: float) -> tuple[Mask, Array]:
         """Return which patterns are rows, and all scores. One that scores below `floor` may be refused unseen."""
 
+    def spares(self, prefixes: Ids) -> Mask:
+        """Tell which prefixes of two or more itemsets may begin a row, just as they are."""
+
 
 class Ranking:
     """Orders rows by score, then support, then fewer items, then their itemsets, and keeps the first `k`."""

@@ -54,9 +54,9 @@ class Space:
     def closures(self, counter: Counter, itemsets: Sequence[Itemset], position: int) -> list[Itemset]:
         """Add to each itemset the live items that come with it wherever it can stand at the position."""
         items = np.union1d(self.layers[position].labels[self.live[position]], [itemset[0] for itemset in itemsets])
-        can_stand = (self.envelope.weights[position] > 0).astype(np.float64)
+        can_stand = (self.envelope.weights[[position]] > 0).astype(np.float64)
         closed: list[Itemset] = []
-        for (table,) in counter.holdings.companions(itemsets, items, [can_stand], counter.crew):
+        for (table,) in counter.holdings.companions(itemsets, items, can_stand, counter.crew):
             for counts in table:
                 always = items[counts == counts.max()].tolist() if counts.any() else []
                 closed.append(joined(itemsets[len(closed)], always))
@@ -68,7 +68,7 @@ class Space:
         for layer, live, bounds, standing in zip(
             self.layers, self.live, self.envelope.bounds, counter.standing, strict=True
         ):
-            items_each = (standing * np.diff(layer.rows.offsets)).sum() / counter.total
+            items_each = np.einsum("i,i", standing, np.diff(layer.rows.offsets)) / counter.total
             frequencies = np.sort(bounds[live & (bounds > 0)])[::-1][:k] * (items_each / (bounds.sum() or 1))
             # The product of the i-th and the j-th best is among the k best only if i · j ≤ k.
             partners = np.minimum(k // np.arange(1, len(best) + 1), len(frequencies))

@@ -15,6 +15,7 @@ from tspmg_neo4j.search.ranking import Judge, Ranking
 from tspmg_neo4j.search.space import Space
 
 _CAUTION = 0.85  # the first guess at the floor is this share of what independent positions would give
+_JUDGED_CAUTION = 0.3  # a judge turns most patterns down, or scores them below their support
 _DESCENT = 3  # by which a guess at the floor is lowered
 
 
@@ -60,7 +61,7 @@ class Search:
             guesses = [
                 self._whole_space(template).guess_floor(self.counter, k) for template in self.constraints.templates
             ]
-            ranking.guess = _CAUTION * max(guesses, default=0)
+            ranking.guess = (_JUDGED_CAUTION if judge else _CAUTION) * max(guesses, default=0)
         descent = _DESCENT
         while True:
             rows = len(ranking.scores)
@@ -76,6 +77,6 @@ class Search:
         while not (space := space.narrowed(counter, ranking.floor)).empty:
             seeds = [space.seeds(counter, self.catalogue, at, closed=goal.leaps) for at in range(len(space.live))]
             growth = Growth(counter, space, seeds, ranking, goal)
-            if PrefixSearch(counter, space, seeds, ranking, self.constraints.distinct, growth.add).run():
+            if PrefixSearch(growth, self.constraints.distinct).run():
                 growth.run()
                 return
