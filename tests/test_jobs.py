@@ -1,6 +1,8 @@
 """What a job can ask for, and what it cannot."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -245,7 +247,7 @@ def test_a_cancellation_that_came_too_late_does_not_stop_the_next_run(papers, jo
     assert drain() == 1
 
 
-def test_clean_restores_the_graph(db, papers, job, cypher):
+def test_clean_restores_the_graph(papers, job, cypher, neo4j_env):
     def everything():
         nodes = cypher("MATCH (n) RETURN labels(n) AS labels, properties(n) AS properties ORDER BY elementId(n)")
         edges = cypher("MATCH (a)-[r]->(b) RETURN a.id, type(r), properties(r), b.id ORDER BY elementId(r)")
@@ -256,5 +258,5 @@ def test_clean_restores_the_graph(db, papers, job, cypher):
         assert job(PAPERS | {"method": "sample", "samples": 50, "guide": guide})["status"] == "done"
     job({"misspelt": 1})
     assert everything() != before
-    db.clean(runs=True)
+    subprocess.run([sys.executable, "-m", "tspmg_neo4j", "clean", "--yes"], check=True)
     assert everything() == before

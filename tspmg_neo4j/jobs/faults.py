@@ -12,8 +12,10 @@ from tspmg_neo4j.jobs.policy import JOB_KEYS
 
 MAX_MESSAGE_LENGTH = 1000
 
-# What a server says while it shuts down, or after it has timed a transaction out.
-_PASSING_CODE = re.compile(r"Neo\.DatabaseError\.|.*\.(TransactionTimedOut\w*|LockClientStopped|TransactionNotFound)$")
+# What a server says while it shuts down, after it has timed a transaction out, or of a node deleted meanwhile.
+_PASSING_CODE = re.compile(
+    r"\.(DatabaseError|TransactionTimedOut|TransactionNotFound|LockClientStopped|EntityNotFound)"
+)
 _QUOTED_OR_SNAKE_CASE = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`|\b[a-z]+(?:_[a-z]+)+\b""")
 
 
@@ -26,7 +28,7 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
 def is_passing(error: BaseException) -> bool:
     """Whether the database was away, so that another try may succeed."""
     return any(
-        isinstance(cause, UnavailableError) or (isinstance(cause, QueryError) and _PASSING_CODE.match(cause.code))
+        isinstance(cause, UnavailableError) or (isinstance(cause, QueryError) and _PASSING_CODE.search(cause.code))
         for cause in _chain(error)
     )
 

@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 POLL_SECONDS = 0.2
 BEAT_SECONDS = 0.5
+EXIT_SECONDS = 5  # for a job that was handed back to notice
 ONCE_PATIENCE_SECONDS = 60  # how long `once` waits for a database that is away
 
 log = logging.getLogger("tspmg_neo4j.jobs")
@@ -81,12 +82,14 @@ class Worker:
             attempt.cancel()
             self.stop.set()
             self._release(lease, {"status": "queued", "attempts": lease.attempts - 1, "stage": None, "progress": 0.0})
+            attempt.thread.join(EXIT_SECONDS)
+            raise
         except CancelledError:
             attempt.cancel()
             self._release(lease, attempt.report() | {"status": "cancelled"})
         except Exception as error:
             attempt.cancel()
-            log.warning("Job %s: %r", lease.id, error, exc_info=not isinstance(error, TspmgError))
+            log.warning("Job %s: %r", lease.id, str(error), exc_info=not isinstance(error, TspmgError))
             failed = {"status": "failed", "error": public_message(error)}
             self._release(lease, attempt.report() | ({"status": "queued"} if is_passing(error) else failed))
         finally:
