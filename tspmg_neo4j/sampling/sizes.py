@@ -27,7 +27,7 @@ def sample_size(source: Source, options: MineOptions, monitor: Monitor | None = 
     if source.guide != options.weighting:
         delta /= 2  # the other half is the chance that the pilot overstates the evenness
         evenness = _evenness(source, options, delta, monitor)
-    exponent = math.log(2) - math.log(delta) + log_pattern_count(source, monitor)
+    exponent = union_exponent(source, delta, monitor)
     # One pattern errs to one side with probability at most (1 − a(1 − exp(−ε²/2)))^m.
     decay = -math.log1p(evenness * math.expm1(-(options.epsilon**2) / 2))
     if exponent <= decay * limits.MAX_SAMPLES:
@@ -42,8 +42,10 @@ def sample_size(source: Source, options: MineOptions, monitor: Monitor | None = 
     raise TooLargeError(refusal)
 
 
-def log_pattern_count(source: Source, monitor: Monitor) -> float:
-    """Return ln Q, where Q = Σ over walks Π z(v) and z(v) = Σ over v's transactions (2^size − 1), or 0 if Q is 0."""
+def union_exponent(source: Source, delta: float, monitor: Monitor) -> float:
+    """Return ln(2Q / δ), where Q = Σ over walks Π z(v) and z(v) = Σ over v's transactions (2^size − 1)."""
+    if not source.page_totals.any():
+        return 0.0
 
     def log_itemsets(vertices: Ids) -> Floats:
         sizes = source.sizes(vertices)
@@ -55,10 +57,10 @@ def log_pattern_count(source: Source, monitor: Monitor) -> float:
         with np.errstate(divide="ignore"):
             return _reduce(np.logaddexp, owners, items * math.log(2) + np.log1p(-np.exp2(-items)), len(vertices))
 
-    return max(0.0, _over_walks(source, log_itemsets, monitor, heaviest=False))
+    return math.log(2) - math.log(delta) + max(0.0, _over_walks(source, log_itemsets, monitor, heaviest=False))
 
 
-def log_heaviest_weight(source: Source, weighting: Weighting, monitor: Monitor) -> float:
+def _log_heaviest_weight(source: Source, weighting: Weighting, monitor: Monitor) -> float:
     """Return the logarithm of the largest weight that any walk would be given."""
 
     def log_sizes(vertices: Ids) -> Floats:
@@ -73,7 +75,7 @@ def _evenness(source: Source, options: MineOptions, delta: float, monitor: Monit
     weights = draw(source, _PILOT, seed, options.weighting, monitor).weights
     if not len(weights):
         return 1.0
-    seen = float(np.exp(np.log(weights) - log_heaviest_weight(source, options.weighting, monitor)).sum())
+    seen = float(np.exp(np.log(weights) - _log_heaviest_weight(source, options.weighting, monitor)).sum())
     # Bernstein: a sum of variables in [0, 1] with mean μ passes μ + sqrt(2μt) + 2t/3 with chance at most exp(−t).
     t = -math.log(delta)
     root = math.sqrt(max(seen - t / 6, 0)) - math.sqrt(t / 2)
@@ -87,7 +89,10 @@ def _over_walks(source: Source, log_factors: Callable[[Ids], Floats], monitor: M
     """
     combine = np.maximum if heaviest else np.logaddexp
     with monitor.stage("sample size") as advance:
-        pages = [(page, log_factors(page), advance(0))[:2] for page in live_vertices(source, 0)]
+        pages = []
+        for page in live_vertices(source, 0):
+            advance(0)
+            pages.append((page, log_factors(page)))
         vertices = np.concatenate([page for page, _ in pages])
         factors = np.full(vertices.max(initial=0) + 2, -np.inf)  # the last stands for vertices added meanwhile
         factors[vertices] = np.concatenate([logs for _, logs in pages])
