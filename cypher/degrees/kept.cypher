@@ -1,5 +1,4 @@
-// Whether any of the nodes with the element ids $ids still has all its entries, if any is left at all.
-UNWIND $ids AS id
-MATCH (n) WHERE elementId(n) = id AND n:{{labels}}
-WITH collect(all(entry IN [{{stored}}] WHERE entry IS NOT NULL)) AS whole
-RETURN whole = [] OR true IN whole AS kept
+// Whether any of the nodes that `clean` would reach first still has all its entries.
+MATCH (n:{{labels}})
+WITH n LIMIT 4000
+RETURN true IN collect(all(entry IN [{{stored}}] WHERE entry IS NOT NULL)) AS kept

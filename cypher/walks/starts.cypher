@@ -2,4 +2,5 @@
 UNWIND $ids AS id
 MATCH (n) WHERE elementId(n) = id AND n:{{labels}}
 WITH n, n.{{table}} AS entry WHERE entry > 0
-RETURN [0] AS rows, [collect({{handle}})] AS handles, [collect(entry)] AS entries
+WITH collect({{handle}}) AS handles, collect(entry) AS entries
+RETURN [0] AS rows, [handles] AS handles, [entries] AS entries

@@ -70,7 +70,7 @@ class Tables:
     def check_kept(self) -> None:
         """Raise if the tables were removed meanwhile, which a walk would have taken for dead ends."""
         query = self.layout.query("degrees/kept", stored=self.stored("n"))
-        if self._pages and not self.layout.connection.read(query, ids=self.ids(0))[0]["kept"]:
+        if self._pages and not self.layout.connection.read(query)[0]["kept"]:
             raise TspmgError("The degree tables were removed, or their nodes replaced, during the run. Run again.")
 
     def stored(self, node: str) -> str:
