@@ -1,7 +1,10 @@
 import csv
 import io
 import json
+import os
 import re
+import shutil
+import subprocess
 import sys
 from dataclasses import replace
 from html.parser import HTMLParser
@@ -120,7 +123,7 @@ def test_a_mirrored_row_shows_both_directions(drawn):
     for text in (table(result), page.page(result), page.notebook_html(result)):
         assert all(part in text for part in ("← frequency", "9.87%", "← lift", "1.23"))
         assert "None" not in text
-    assert {"#1 · 12.00% · lift 1.50 · ← 1.23", "#2 · 6.00% · lift 1.50"} <= set(drawn(result))
+    assert {"#1 · 12.00% · lift 1.50, reversed 1.23", "#2 · 6.00% · lift 1.50"} <= set(drawn(result))
 
 
 def test_a_comparison_shows_rises_and_falls():
@@ -195,6 +198,28 @@ def test_a_picture_has_a_box_for_each_itemset_and_none_overlap(patterns):
     for (left, top, right, bottom), (x0, y0, x1, y1) in combinations([(*b.points[0], *b.points[2]) for b in boxes], 2):
         assert right < x0 or x1 < left or bottom < y0 or y1 < top
     assert all(0 < x < picture.width and 0 < y < picture.height for shape in picture.shapes for x, y in shape.points)
+
+
+def test_the_table_sorts_and_filters_in_a_browser(tmp_path):
+    if not (browser := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    result = result_of(pair("b", HOSTILE[0]), pair("c", "x"), pair("a", "x"), pair("d", "X"), paths=[9, None, 1000, 80])
+    steps = """<script>
+        const seen = [];
+        const look = () => seen.push([...document.querySelectorAll("tbody tr:not([hidden])")].map(r => r.innerText[0]));
+        const click = (name) => look([...document.querySelectorAll("th")].find(h => h.innerText == name).click());
+        click("paths"); click("paths"); click("pattern");
+        const filter = Object.assign(document.querySelector("input"), {value: "x"});
+        look(filter.dispatchEvent(new Event("input")));
+        document.title = seen.map(ranks => ranks.join("")).join(" ");
+    </script>"""
+    (tmp_path / "page.html").write_text(page.page(result) + steps, encoding="utf-8")
+    quiet = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+    flags = [*quiet.split(), "disable-sync", "dump-dom", f"user-data-dir={tmp_path / 'profile'}"]
+    flags += ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [browser, *(f"--{flag}" for flag in flags), (tmp_path / "page.html").as_uri()]
+    dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True).stdout
+    assert "<title>3412 1432 3124 324</title>" in dom
 
 
 def test_plot_names_what_it_needs(monkeypatch):

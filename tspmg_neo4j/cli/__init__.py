@@ -1,5 +1,7 @@
 """The `tspmg` command. Results go to standard output; progress and messages go to standard error."""
 
+import gc
+import logging
 import re
 import sys
 from collections.abc import Sequence
@@ -39,10 +41,15 @@ def tspmg() -> None:
 def main() -> None:
     """Run the program: `run`, with the settings that belong to the whole process."""
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    logging.getLogger("neo4j").addHandler(logging.NullHandler())  # what the driver warns of is raised as an error
+    # Collecting among the objects of numba and pandas, as they load and again at exit, would take half a second.
+    gc.set_threshold(200_000)
     arguments = sys.argv[1:]
     # A service takes its time to stop: it hands its job back, or closes its database.
     with nullcontext() if arguments[:1] in (["worker"], ["server"]) else prompt_interrupt():
-        sys.exit(run(arguments))
+        status = run(arguments)
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -63,6 +63,15 @@ def pick(given: Mapping[str, Any], model: type[Options]) -> Given:
     return {name: value for name, value in given.items() if name in model.model_fields}
 
 
+def arguments(options: Mapping[str, Any]) -> list[str]:
+    """Write options as the words of a command line."""
+    words = []
+    for name, value in options.items():
+        for one in value if isinstance(value, list | tuple) else [value]:
+            words += [spell(name)] if one is True else [spell(name), str(one)]
+    return words
+
+
 def _flag(name: str, field: FieldInfo, section: str, required: bool) -> Flag:
     kind = field.annotation
     if get_origin(kind) in (Union, UnionType):

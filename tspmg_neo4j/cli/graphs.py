@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.cli.flags import Given, command, flags_of, pick, spell
+from tspmg_neo4j.cli.flags import Given, arguments, command, flags_of, pick
 from tspmg_neo4j.cli.output import ANY_FORMAT, TABLE_OR_JSON, check_writable, show, show_frame, tell
-from tspmg_neo4j.cli.sources import CONNECTION, FILE, FILE_OPTIONS, SOURCE, VIEW, database, source
+from tspmg_neo4j.cli.sources import CONNECTION, FILE, FILE_OPTIONS, SOURCE, database, source
 from tspmg_neo4j.database.options import LoadOptions
 from tspmg_neo4j.graph.options import FileOptions
 from tspmg_neo4j.options import MineOptions, ViewOptions
@@ -25,16 +25,11 @@ def inspect(given: Given) -> None:
     parts = [records(found.labels), records(found.relationships), records(found.properties)]
     if found.view:
         settings = found.view | {flag.name: given[flag.name] for flag in CONNECTION if flag.name in given}
-        words = ["tspmg", "mine", *_arguments(settings), "--length", "1"]
+        words = ["tspmg", "mine", *arguments(settings), "--length", "1"]
         parts.append(f"To start from:\n  {visible(shlex.join(words))}")
     else:
         parts.append("No label has both relationships among its nodes and items: see --edges-query, or `tspmg load`.")
     show(given, found, "\n\n".join(filter(None, parts)))
-
-
-def _arguments(options: Given) -> list[str]:
-    several = {name: value if isinstance(value, list | tuple) else [value] for name, value in options.items()}
-    return [word for name, values in several.items() for value in values for word in (spell(name), str(value))]
 
 
 @command(
@@ -70,7 +65,7 @@ def project(given: Given) -> None:
 
 @command(
     flags_of(MineOptions, "Table", "length", "guide"),
-    flags_of(ViewOptions, VIEW[0].section),
+    flags_of(ViewOptions, "A graph in Neo4j"),
     ANY_FORMAT,
     CONNECTION,
 )

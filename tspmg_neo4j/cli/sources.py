@@ -58,7 +58,8 @@ FILES = [
     Flag("transactions", "A graph in files", "A file with the columns vertex, items.", type=FILE),
     *FILE_OPTIONS,
 ]
-SOURCE = [*VIEW, *CYPHER, *FILES, *CONNECTION]
+_SHARED = [name for name in ViewOptions.model_fields if name in FileOptions.model_fields]
+SOURCE = [*flags_of(ViewOptions, "A graph in Neo4j or in files", *_SHARED), *VIEW, *CYPHER, *FILES, *CONNECTION]
 
 # The flags that choose each kind of graph → the others that it takes.
 KINDS = {

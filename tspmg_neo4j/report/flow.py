@@ -100,9 +100,10 @@ def layout(result: Result, rows: int = DEFAULT_ROWS) -> Flow:
         right = left + max(60, 20 + max(_width(line) for box in column for line in box.lines))
         middle = (left + right) / 2
         flow.labels.append(Label(middle, TOP - 12, f"position {position}", centred=True, colour=MUTED))
+        opacity = 0.9 if 0 < position < result.length else 1  # shows which band comes out where
         for box in column:
             ranks = tuple(shown[index]["rank"] for index in box.lanes)
-            frames.append(Shape(_rectangle(left, box.top, right, box.bottom), BOX, 0.88, OUTLINE, box.text, ranks))
+            frames.append(Shape(_rectangle(left, box.top, right, box.bottom), BOX, opacity, OUTLINE, box.text, ranks))
             first = (box.top + box.bottom - LINE * (len(box.lines) - 1)) / 2
             flow.labels += [
                 Label(middle, first + LINE * n, line, True, ranks=ranks) for n, line in enumerate(box.lines)
@@ -112,7 +113,7 @@ def layout(result: Result, rows: int = DEFAULT_ROWS) -> Flow:
         flow.height = max(flow.height, column[-1].bottom + MARGIN)
         left = right + gap
 
-    for row, track, thick, note in zip(shown, tracks, thickness, _notes(result, shown, measure), strict=True):
+    for row, track, thick, note in zip(shown, tracks, thickness, _notes(result, shown), strict=True):
         value = 1 if row[colour_by] is None else row[colour_by]
         colour = next(colour for bound, colour, _ in colours if value < bound)
         x, y = track[-1]
@@ -177,16 +178,16 @@ def _wrap(text: str) -> list[str]:
     return lines or [""]
 
 
-def _notes(result: Result, rows: tuple[Row, ...], measure: str) -> list[str]:
+def _notes(result: Result, rows: tuple[Row, ...]) -> list[str]:
     """Write the figures that stand at the end of each band."""
-    columns = wording.columns(result, rows)
-    parts = {"rank": "#{}", measure: "{}" if result.exact else "≈ {}"}
-    if result.length and measure == "frequency":
-        parts |= {"lift": "lift {}", "reverse_lift": "← {}"}
-    filled = [
-        [cell and style.format(cell) for cell in columns[key].cells] for key, style in parts.items() if key in columns
-    ]
-    return [" · ".join(filter(None, cells)) for cells in zip(*filled, strict=True)]
+    columns, about = wording.columns(result, rows), "" if result.exact else "≈ "
+    if "before" in columns:
+        styles = {"rank": "#{}", "before": f" · from {about}{{}}", "frequency": f" to {about}{{}}"}
+    else:
+        styles = {"rank": "#{}", "frequency": f" · {about}{{}}"}
+        styles |= {"lift": " · lift {}", "reverse_lift": ", reversed {}"} if result.length else {}
+    parts = [[cell and styles[key].format(cell) for cell in columns[key].cells] for key in styles if key in columns]
+    return list(map("".join, zip(*parts, strict=True)))
 
 
 def _rectangle(left: float, top: float, right: float, bottom: float) -> list[Point]:

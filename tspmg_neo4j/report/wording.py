@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
+from statistics import median_low
 from typing import Any
 
 from tspmg_neo4j.result import ReadReport, Result, Row
@@ -24,9 +25,9 @@ def counted(number: float, one: str, several: str = "") -> str:
 
 
 def numbers(values: Sequence[float], scale: int = 1, sign: str = "", unit: str = "") -> list[str]:
-    """Write integers in full, and fractions with the decimals that give the smallest three digits."""
+    """Write integers in full, and fractions with decimals enough to give most three digits, and each one."""
     sizes = [abs(value) * scale for value in values if value] or [1]
-    decimals = max(0, 2 - math.floor(math.log10(min(sizes))))
+    decimals = max(0, 2 - math.floor(math.log10(median_low(sizes))), -math.floor(math.log10(min(sizes))))
     if all(isinstance(value, int) for value in values):
         style = ",d"
     else:
