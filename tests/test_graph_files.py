@@ -114,6 +114,7 @@ def test_rows_may_straddle_blocks(tmp_path_factory, rows, size, quoting):
     [
         "# Directed graph, from source to target\n# FromNodeId\tToNodeId\n1\t2\n2\t3\n",
         "% KONECT\n  1   2 \n#more, later\n2\t3\n",
+        "1\t2 # why\n2\t3\n",
         "1,2,0.5\n2,3,0.25\n",
         "1 2 {}\n2 3 {'weight': 2, 'colour': 'red'}\n",
         "source target\n1 2\n2 3\n",
@@ -162,6 +163,8 @@ def test_options_settle_what_is_ambiguous(read):
     assert read(*(written(rows).encode("cp1252") for rows in (EDGES, TRANSACTIONS)), encoding="cp1252") == EXPECTED
     rows = "vertex,items\n1,a;b\n2,b;c\n"
     assert read("1 2\n", rows, separator=";")[1]["1"] == [["a", "b"]]
+    printed = 'vertex,items\n1,"[a, b]"\n1,"{1,2}"\n1,[]\n1,"[""x,y""]"\n'
+    assert read("1 2\n", printed, separator=",")[1]["1"] == [[], ["1", "2"], ["a", "b"], ["x,y"]]
     assert read("1 2\n", rows, separator="|")[1]["1"] == [["a;b"]]
 
 
@@ -186,6 +189,9 @@ def test_ten_thousand_items(read, end):
         ("1 2\n", 'vertex,items\n1,"a\n2,"b"\n', "quote on line 2 .* is never closed"),
         ("1 2\n", 'vertex,items\n1,a\n2,"b', "quote on line 3 .* is never closed"),
         ("1 2\n", "vertex,items\n1,a;b\n2,b;c\n", 'Set separator to ";"'),
+        ("1 2\n", 'vertex,items\n1,"[a, b]"\n2,"[b, c]"\n', 'Set separator to ","'),
+        ("1 2\n", "vertex,items,\n1,a,\n2,b,c\n", "Line 3 .* has 3 of 2 fields"),
+        ("1 2\n", '{"vertex": 1, "items": ' + "[" * 100_000, "nested too deeply"),
         ("1.0 2.0\n", NUMBERED, "has '1.0' where .* has '1'"),
         ("source,target\n1,2\n2,3\n3,1e+00\n", NUMBERED, r"has '1e\+00' where .* has '1'"),
         ("1 2\n2 0003\n", NUMBERED, "has '0003' where .* has '3'"),

@@ -80,8 +80,8 @@ def _read_rows(
             start, end = end, reader.line_num
             if end - start > 1 or (row and row[-1].endswith("\n")):
                 next(csv.reader(lines[start:end], strict=True, **dialect))
-            if layout.is_edge_list and len(row) == 1:
-                row = row[0].split()
+            if layout.is_edge_list:
+                row = row[0].split() if len(row) == 1 else [cell.partition(" # ")[0] for cell in row]
             if len(row) <= last or (not layout.is_edge_list and "".join(row[width:]).strip()):
                 if not "".join(row).strip(" \t\x1a") or (len(row) == 1 and row[0].startswith("#")):
                     start = end

@@ -52,6 +52,8 @@ def from_cells(cells: Any, label: str) -> pa.Array:
 
 def networkx_frames(network: Any, attribute: str, *, single: bool) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return the edges and transactions of a graph whose nodes have a list of transactions, or a `single` one."""
+    if not hasattr(network, "is_directed"):
+        raise TspmgError(f"Expected a NetworkX graph, not a {type(network).__name__}.")
     names = {node: str(node).strip() for node in network}
     first_with: dict[str, Any] = {}
     vertices, transactions = [], []

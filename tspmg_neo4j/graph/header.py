@@ -71,8 +71,11 @@ def _by_header(lines: list[str], wanted: Wanted) -> Layout | None:
             present = set(map(fold, cells))
             if all(present.intersection(map(fold, names)) for names in wanted):
                 below = next((_cells(row, delimiter) for row in lines[at + 1 :] if row.strip()), cells)
+                named = _trimmed(cells)
+                if named[-1].startswith("item"):  # values to the right of it are items that ran over, not a column
+                    cells = cells[: len(named)]
                 # A sentence about the columns has their names between spaces too.
-                if delimiter != " " or (line[0] not in "#%" and len(_trimmed(below)) == len(_trimmed(cells))):
+                if delimiter != " " or (line[0] not in "#%" and len(named) in (len(_trimmed(below)), len(wanted))):
                     return Layout(cells, delimiter, at + 1)
     return None
 

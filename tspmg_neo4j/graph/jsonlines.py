@@ -51,6 +51,8 @@ def _records(label: str, batches: Iterator[list[str]] | list[list[str]]) -> Iter
                     f"Line {number + error.lineno - 1} of {label} is not JSON ({error.msg}, at column {error.colno}). "
                     "Write one object on each line."
                 ) from error
+            except RecursionError as error:
+                raise TspmgError(f"Line {number} of {label} is nested too deeply.") from error
             for record in value if isinstance(value, list) else [value]:
                 if not isinstance(record, dict):
                     raise TspmgError(f"Line {number} of {label} holds {listed([record])} in place of an object.")

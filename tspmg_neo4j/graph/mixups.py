@@ -50,7 +50,7 @@ def check_separator(transactions: Transactions, label: str) -> None:
         return
     for mark in ";,":
         lists = _matching(transactions.items, mark)
-        parts = pc.utf8_trim_whitespace(pc.split_pattern(transactions.items, mark).flatten())
+        parts = pc.utf8_trim(pc.split_pattern(transactions.items, mark).flatten(), " []{}")
         if 2 * len(lists) > len(transactions.items) and pc.count_distinct(parts).as_py() < len(parts):
             raise TspmgError(
                 f'No items in {label} are joined by "|", but most look like {listed(lists[:1])}. Set separator to '
@@ -58,10 +58,16 @@ def check_separator(transactions: Transactions, label: str) -> None:
             )
 
 
-def printed_lists_as_json(cells: pa.Array) -> pa.Array:
-    """Rewrite `['a', 'b']` and `['a' 'b']`, which is how pandas saves a column of lists as CSV."""
+def unprinted(cells: pa.Array, separator: str) -> pa.Array:
+    """Rewrite lists as other programs print them to a file, so that the codec reads them.
+
+    pandas writes `['a', 'b']` or `['a' 'b']`. Neo4j Browser's `[a, b]` and PostgreSQL's `{a,b}` could be single items,
+    so they count as lists only when the separator is a comma.
+    """
     if cells.type != TEXT:
         return cells
+    if separator.strip() == ",":
+        cells = pc.replace_substring_regex(cells, r"""^\s*[\[{]((?:[^"'].*)?)[\]}]\s*$""", r"\1")
     printed = matches(cells, _PRINTED_LIST, b"[({ ")
     if not printed.any():
         return cells

@@ -77,7 +77,8 @@ def _read_transactions(table: Table, options: FrameOptions, monitor: Monitor, ad
     if options.text_column:
         return _read_text(table, options.text_column, options, monitor, advance)
     items = options.items_column or ("item" if table.has("item") and not table.has("items") else "items")
-    group = options.transaction_column or ("transaction" if table.has("transaction") and fold(items) != "items" else "")
+    is_long = table.has("transaction") and fold(items) not in ("items", "transaction")
+    group = options.transaction_column or ("transaction" if is_long else "")
     keys = [table.place(options.vertex_column, "vertex_column")]
     keys += [table.place(group, "transaction_column")] if group else []
     if items == "item" and not (group or options.items_column):
@@ -96,7 +97,7 @@ def _read_transactions(table: Table, options: FrameOptions, monitor: Monitor, ad
             if one_item_a_row and not is_lists(column):
                 yield pa.FixedSizeListArray.from_arrays(column, 1)
             else:
-                yield mixups.printed_lists_as_json(column) if is_file else column
+                yield mixups.unprinted(column, options.separator) if is_file else column
 
     transactions = codec.from_batches(cells(), options.separator)
     owners = coded_names(key_batches[0])
