@@ -2,5 +2,4 @@
 UNWIND $ids AS id
 MATCH (n) WHERE elementId(n) = id AND n:{{labels}}
 WITH n, n.{{table}} AS entry WHERE entry > 0
-WITH collect({{handle}}) AS handles, collect(entry) AS entries
-RETURN [0] AS rows, [handles] AS handles, [entries] AS entries
+RETURN collect(0) AS rows, collect({{handle}}) AS handles, collect(entry) AS entries

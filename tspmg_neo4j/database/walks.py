@@ -60,7 +60,7 @@ class ViewSource:
 
         for count, record in overlapped(lambda batch: (len(batch), self._ask(query, batch)), batches()):
             choices = self._choices(record, count)
-            size = min(PAGE_NODES, 8 * count, 1 + BATCH_VALUES * count // (1 + len(choices.entries)))
+            size = min(PAGE_NODES, 8 * count, 1 + BATCH_VALUES * count // (1 + len(record["rows"])))
             yield choices
 
     def sizes(self, vertices: Ids) -> Offsets:
@@ -82,8 +82,9 @@ class ViewSource:
             asked, bounds = (wanted[first:end] & 0xFFFFFFFF).tolist(), np.append(starts, end - first)
             record = self._ask(query, owners, places=[asked[a:b] for a, b in pairwise(bounds.tolist())])
             # Places ascend, so those that a vertex no longer has are its last.
-            got = bounds[:-1] + _spread(record["rows"], record["transactions"], len(owners))
-            found[first:end] = np.arange(end - first) < np.repeat(got, np.diff(bounds))
+            ends = starts.copy()
+            ends[record["rows"]] += lengths(record["transactions"])
+            found[first:end] = np.arange(end - first) < np.repeat(ends, np.diff(bounds))
             return checked_array([*chain.from_iterable(record["transactions"])], self._layout)
 
         stretches = pairwise([*range(0, len(wanted), BATCH_VALUES // 2), len(wanted)])
@@ -101,31 +102,26 @@ class ViewSource:
         ids = [handle.rpartition(" ")[2] for handle in handles]
         return self._layout.connection.read(query, ids=ids, handles=handles, **parameters)[0]
 
-    def _choices(self, record: Record, rows: int) -> Choices:
-        handles = [*chain.from_iterable(record["handles"])]
-        counts = _spread(record["rows"], record["entries"], rows)
-        entries = np.fromiter(chain.from_iterable(record["entries"]), np.float64, len(handles))
-        # By key, because the order of a node's relationships depends on how they were written.
-        candidates = pa.table({"row": np.repeat(np.arange(rows), counts), "handle": pa.array(handles, TEXT)})
-        order = pc.sort_indices(candidates, [("row", "ascending"), ("handle", "ascending")]).to_numpy()
+    def _choices(self, record: Record, count: int) -> Choices:
+        """Order each row by key, since the server's order depends on how it was written, and drop repeats."""
+        handles = record["handles"]
+        listed = pa.table({"row": pa.array(record["rows"], pa.int32()), "handle": pa.array(handles, TEXT)})
+        order = pc.sort_indices(listed, [("row", "ascending"), ("handle", "ascending")]).to_numpy()
+        rows, ordered = listed["row"].to_numpy()[order], listed["handle"].take(order)
+        first = np.diff(rows, prepend=-1) > 0
+        first[1:] |= pc.not_equal(ordered[1:], ordered[:-1]).to_numpy().astype(bool)
+        order, rows = order[first], rows[first]
 
         def vertices(places: Array) -> Ids:
-            numbers = np.zeros(len(handles), np.int32)
+            numbers = np.zeros(len(order), np.int32)
             chosen = np.flatnonzero(np.bincount(places))
             numbers[chosen] = [self._number(handles[place]) for place in order[chosen].tolist()]
             return numbers[places]
 
-        return Choices(np.append(0, np.cumsum(counts)), entries[order], vertices)
+        return Choices(np.searchsorted(rows, np.arange(count + 1)), np.array(record["entries"], float)[order], vertices)
 
     def _number(self, handle: str) -> int:
         number = self._numbers.setdefault(handle, len(self._handles))
         if number == len(self._handles):
             self._handles.append(handle)
         return number
-
-
-def _spread(rows: list[int], lists: list[list[object]], count: int) -> Array:
-    """Return the length of each row's list, or 0 for a row that the server did not answer."""
-    counts = np.zeros(count, np.int64)
-    counts[rows] = lengths(lists)
-    return counts
