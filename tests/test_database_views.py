@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 import pytest
+from neo4j import Transaction
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.database import pages
@@ -255,6 +256,22 @@ def test_own_queries_filter_and_derive(db, cypher):
         parameters={"since": 2020},
     )
     assert contents(view.project()) == ({("1", "2"), ("2", "1")}, {"1": [["x", "y"], ["x|y"]], "2": [["x", "y"]]})
+
+
+@pytest.mark.parametrize("form", ["plain", "own queries"])
+def test_what_does_not_fit_the_servers_heap_is_read_in_smaller_pieces(store, db, monkeypatch, form):
+    """The server is real, and only its refusal of the large queries is staged."""
+    view, run, refused = store(form), Transaction.run, []
+
+    def run_if_small(tx, query, parameters):
+        if "collect(owner)" in query or len(parameters.get("ids", ())) > 2:
+            refused.append(query)
+            raise tspmg.TooLargeError("out of memory")
+        return run(tx, query, parameters)
+
+    monkeypatch.setattr(Transaction, "run", run_if_small)
+    assert contents(view.project()) == contents(in_memory(SEVERAL))
+    assert refused
 
 
 def test_faults_in_own_queries_are_named(store, db, cypher):

@@ -3,7 +3,6 @@ CALL () {
 {{query}}
 }
 WITH coalesce({{owner}}, false) AS owner, collect(coalesce({{value}}, false)) AS values
-ORDER BY owner
 WITH collect(owner) AS owners, collect(values) AS lists
 UNWIND range(0, size(owners) - 1, {{page}}) AS start
 RETURN owners[start..start + {{page}}] AS owners, lists[start..start + {{page}}] AS lists

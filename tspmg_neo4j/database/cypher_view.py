@@ -17,9 +17,9 @@ from tspmg_neo4j.database.queries import DIALECT, template
 from tspmg_neo4j.database.values import LISTS, as_lists, to_array
 from tspmg_neo4j.database.view import View
 from tspmg_neo4j.errors import TooLargeError, TspmgError
-from tspmg_neo4j.graph.columns import TEXT, whole
+from tspmg_neo4j.graph.columns import TEXT, offsets_of
 from tspmg_neo4j.graph.graph import Graph
-from tspmg_neo4j.monitor import Advance, Monitor
+from tspmg_neo4j.monitor import Monitor
 
 _COLUMNS = {"edges": ("source", "target"), "transactions": ("vertex", "items")}
 _ROW_BYTES = {"edges": 2 * projection.EDGE_BYTES, "transactions": 10 * projection.TRANSACTION_BYTES}
@@ -40,10 +40,11 @@ class CypherView(View):
             self.queries[role] = query.strip().removeprefix(DIALECT).removesuffix(";")
 
     def project(self, monitor: Monitor | None = None) -> Graph:
-        with (monitor or Monitor()).stage("project") as advance:
+        monitor = monitor or Monitor()
+        with monitor.stage("project"):
             for role in _COLUMNS:
                 self._explain(role)
-            edges, transactions = overlapped(lambda role: self._table(role, advance), _COLUMNS)
+            edges, transactions = overlapped(lambda role: self._table(role, monitor), _COLUMNS)
             graph = Graph.from_frames(edges, transactions, separator=self.separator)
         if len(transactions) and not len(graph.transactions.items):
             raise TspmgError("No row of the transactions query has any items. Is the property spelt right?")
@@ -81,7 +82,7 @@ class CypherView(View):
             if status.raw_classification == "UNRECOGNIZED":
                 raise TspmgError(f"The {role} query returns no rows. Neo4j says: {status.status_description}")
 
-    def _table(self, role: str, advance: Advance) -> pa.Table:
+    def _table(self, role: str, monitor: Monitor) -> pa.Table:
         """Return a query's rows, ordered by their vertex."""
         owner, column = _COLUMNS[role]
         value = expressions.name(column) if role == "edges" else expressions.transaction(column, self.separator)
@@ -91,7 +92,7 @@ class CypherView(View):
             query = template(path, page=PAGE_NODES, **fragments)
             return self.connection.transact(
                 lambda tx: [
-                    self._page(role, owners, lists, advance)
+                    self._page(role, owners, lists, monitor)
                     for owners, lists in batches(tx.run(query, self.parameters))
                 ],
                 read_only=True,
@@ -99,23 +100,21 @@ class CypherView(View):
 
         try:
             pages = read("view/own_pages", iter)
-        except TooLargeError:  # the server cannot hold the rows to group them
+        except TooLargeError:
+            monitor.note(f"The rows of the {role} query do not fit Neo4j's heap, so they are read one by one.")
             pages = read("view/own_rows", _in_pages)
         if not any(len(owners) for owners, _, _ in pages):
             self._refuse_unknown_names(role)
-        owners, sizes, values = zip(*pages or [self._page(role, [], [], advance)], strict=True)
+        owners, sizes, values = zip(*pages or [self._page(role, [], [], monitor)], strict=True)
         if any(page.type == LISTS for page in values):
             values = tuple(as_lists(page, self.separator) for page in values)
-        names, counts = whole(pa.chunked_array(owners)), np.concatenate(sizes)
-        table = pa.table(
-            {owner: names.take(np.repeat(np.arange(len(names)), counts)), column: pa.chunked_array(values)}
-        )
-        if pc.all(pc.less_equal(names[:-1], names[1:]), min_count=0).as_py():
-            return table
-        return table.sort_by(owner)
+        names, counts = pa.concat_arrays(owners), np.concatenate(sizes)
+        order = pc.sort_indices(names).to_numpy()
+        lists = pa.LargeListArray.from_arrays(offsets_of(counts), pa.concat_arrays(values)).take(order)
+        return pa.table({owner: names.take(np.repeat(order, counts[order])), column: lists.flatten()})
 
-    def _page(self, role: str, owners: list[Any], lists: list[list[Any]], advance: Advance) -> tuple[Any, ...]:
-        advance(0)
+    def _page(self, role: str, owners: list[Any], lists: list[list[Any]], monitor: Monitor) -> tuple[Any, ...]:
+        monitor.check()
         owner = _COLUMNS[role][0]
         try:
             names = pa.array(owners, TEXT)

@@ -88,7 +88,8 @@ class _Loader:
 
     def compare(self) -> tuple[Mask, Mask]:
         """Tell which vertices already have their transactions in the database, and which have others."""
-        [(ids,)] = self.connection.read(template("load/occupied", **self.names), keys=self.keys.tolist())
+        wanted = dict.fromkeys(self.graph.names.to_pylist(), True)
+        [(ids,)] = self.connection.read(template("load/occupied", **self.names), keys=wanted)
         same, changed = np.zeros((2, len(self.keys)), bool)
         if not ids:
             return same, changed

@@ -100,13 +100,13 @@ def _number(keys: pa.Array, layout: Layout) -> tuple[pa.Array, Array]:
     first = np.ones(len(keys), bool)
     first[1:] = pc.not_equal(ordered[1:], ordered[:-1])
     if not first.all():
-        _refuse_shared_keys(layout, pc.unique(ordered.filter(~first)).to_pylist())
+        _refuse_shared_keys(layout, dict.fromkeys(ordered.filter(~first).to_pylist(), True))
     vertices = np.empty(len(keys), np.int32)
     vertices[order] = np.where(first, np.cumsum(first) - 1, -1)
     return ordered.filter(first), vertices
 
 
-def _refuse_shared_keys(layout: Layout, keys: list[str]) -> None:
+def _refuse_shared_keys(layout: Layout, keys: dict[str, bool]) -> None:
     """A key is also met twice if its node was deleted and made again meanwhile. Only a lasting twin is a fault."""
     query = layout.query("view/shared_keys")
     before, after = ({key: {*ids} for key, ids in layout.connection.read(query, keys=keys)} for _ in range(2))
