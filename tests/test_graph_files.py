@@ -192,6 +192,7 @@ def test_ten_thousand_items(read, end):
         ("1 2\n", 'vertex,items\n1,"[a, b]"\n2,"[b, c]"\n', 'Set separator to ","'),
         ("1 2\n", "vertex,items,\n1,a,\n2,b,c\n", "Line 3 .* has 3 of 2 fields"),
         ("1 2\n", '{"vertex": 1, "items": ' + "[" * 100_000, "nested too deeply"),
+        ("1 2\n3 \uff11\n", NUMBERED, "has '\uff11' where .* has '1'"),
         ("1.0 2.0\n", NUMBERED, "has '1.0' where .* has '1'"),
         ("source,target\n1,2\n2,3\n3,1e+00\n", NUMBERED, r"has '1e\+00' where .* has '1'"),
         ("1 2\n2 0003\n", NUMBERED, "has '0003' where .* has '3'"),

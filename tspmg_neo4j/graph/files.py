@@ -17,7 +17,7 @@ from tspmg_neo4j.graph.codec import BATCH_ROWS
 from tspmg_neo4j.graph.jsonlines import json_table
 from tspmg_neo4j.graph.table import Table
 
-BLOCK_CHARACTERS = 1 << 24
+BLOCK_CHARACTERS = 1 << 23
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a workbook or a zip archive",

@@ -16,6 +16,7 @@ from tspmg_neo4j.graph.transactions import Transactions
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?$"
 _THOUSANDS = r"^[1-9]\d{0,2}([,.' ]\d{3})+$"
+_FULL_WIDTH = "[\uff10-\uff19]"
 _PLAIN_INTEGER = r"^(0|-?[1-9]\d*)$"
 _ESCAPE = r"""\\(?:[\\'"nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U000[0-9a-f]{5})"""
 _QUOTED = rf"""(?:'(?:[^'\\\n\x00]|{_ESCAPE})*'|"(?:[^"\\\n\x00]|{_ESCAPE})*'(?:[^"\\\n\x00]|{_ESCAPE})*")"""
@@ -26,7 +27,10 @@ def check_names_meet(names: pa.Array, in_edges: Mask, in_transactions: Mask, lab
     """Refuse tables that spell one number in two ways, or have no name in common and more than `few` names each."""
     lost, alone = names.filter(in_edges & ~in_transactions), names.filter(in_transactions & ~in_edges)
     # R and Excel write 100000 as 1e+05, in some rows only, so such a name is suspect even if its twin is in both.
-    lost_floats, alone_powers = _matching(lost, r"\d[.,eE]"), _matching(alone, r"\d[eE][+-]")
+    lost_floats, alone_powers = (
+        _matching(lost, rf"\d[.,eE]|{_FULL_WIDTH}"),
+        _matching(alone, rf"\d[eE][+-]|{_FULL_WIDTH}"),
+    )
     for left, right in (
         (lost, alone),
         (lost_floats, names.filter(in_transactions)),
@@ -93,5 +97,6 @@ def _same_number(left: pa.Array, right: pa.Array) -> list[pa.Scalar]:
 
 
 def _numbers(names: pa.Array) -> pa.Array:
+    names = pc.utf8_normalize(names, "NFKC")
     names = pc.if_else(pc.match_substring_regex(names, _THOUSANDS), pc.replace_substring_regex(names, r"\D", ""), names)
     return pc.if_else(pc.match_substring_regex(names, _NUMBER), names, None).cast(pa.float64())
