@@ -5,6 +5,9 @@ import os
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+
 import tspmg_neo4j as tspmg
 
 REAL = ("arxiv-hepth", "deezer-hungary", "openflights", "python-peps")
@@ -18,10 +21,12 @@ def data_folder():
 
 @cache
 def load(name):
-    """Return one of `REAL`, or a look-alike such as `cn2-seed-1`."""
+    """Return one of `REAL`, `forum`, `flat`, or a look-alike such as `cn2-seed-1`."""
     if name in REAL:
         folder = data_folder() / name
         return tspmg.Graph.from_files(folder / "edges.csv.gz", folder / "transactions.csv.gz")
+    if name in ("forum", "flat"):
+        return forum() if name == "forum" else flat()
     size, _, seed = name.split("-")
     return getattr(tspmg.datasets, size)(seed=int(seed))
 
@@ -30,3 +35,28 @@ def answer(name, length):
     """Return the true top 100, as pairs of a pattern and its support, and the total."""
     known = json.loads((data_folder() / name / f"top100-length-{length}.json").read_text())
     return [(tuple(map(tuple, row["pattern"])), row["support"]) for row in known["patterns"]], known["total"]
+
+
+def forum(users=60_000, replies=900_000, posts=500_000, seed=7):
+    """A social graph unlike the others: a few huge hubs who also write the most, and mostly mutual edges."""
+    rng = np.random.default_rng(seed)
+    activity = rng.pareto(1.1, users) + 1
+    activity /= activity.sum()
+    sources, targets = rng.choice(users, (2, replies), p=activity)
+    mutual = rng.random(replies) < 0.6
+    owners = np.r_[np.arange(users), rng.choice(users, posts - users, p=activity)]
+    post = np.repeat(np.arange(posts), 1 + rng.poisson(3, posts))
+    tags = np.where(rng.random(len(post)) < 0.3, owners[post] % 400, (rng.zipf(1.25, len(post)) - 1) % 20_000)
+    items = pa.ListArray.from_arrays(np.searchsorted(post, np.arange(posts + 1)), tags)
+    edges = {"source": np.r_[sources, targets[mutual]], "target": np.r_[targets, sources[mutual]]}
+    return tspmg.Graph.from_frames(pa.table(edges), pa.table({"vertex": owners, "items": items}))
+
+
+def flat(vertices=50_000, degree=10, items=3000, held=3, size=8, seed=7):
+    """A random graph of equally common items, on which bounds prune next to nothing."""
+    rng = np.random.default_rng(seed)
+    sources, targets = rng.integers(vertices, size=(2, vertices * degree))
+    members = rng.integers(items, size=vertices * held * size)
+    lists = pa.ListArray.from_arrays(np.arange(0, len(members) + 1, size), members)
+    transactions = pa.table({"vertex": np.repeat(np.arange(vertices), held), "items": lists})
+    return tspmg.Graph.from_frames(pa.table({"source": sources, "target": targets}), transactions)

@@ -1,7 +1,10 @@
 """A crew whose prefix tasks run on the workers of a Dask cluster."""
 
+import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
@@ -10,6 +13,15 @@ import numpy as np
 from tspmg_neo4j.crew import POLL_SECONDS, Crew, Outcome
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.monitor import Monitor
+
+_ATTEMPTS = 8
+_WORKER_SECONDS = 30
+
+
+@dataclass
+class _Shared:
+    data: Any
+    future: Any = None  # the copy on the workers
 
 
 class ClusterCrew(Crew):
@@ -22,40 +34,48 @@ class ClusterCrew(Crew):
             raise TspmgError(f"client must be a dask.distributed.Client, not {type(client).__name__}.")
         super().__init__(concurrency, monitor)
         self.client = client
-        self._hands = sum(client.nthreads().values()) or 1
+        self.hands = sum(client.nthreads().values()) or 1
 
-    @property
-    def hands(self) -> int:
-        return self._hands
-
-    def share(self, data: Any) -> Any:
+    def share(self, data: Any) -> _Shared:
         return _Shared(data)
 
     def deal(self, function: Callable[..., Outcome], shared: Iterable[Any], tasks: Iterable[Any]) -> list[Outcome]:
-        """Send shared data to each worker once. Dask runs a lost task again, but lost data has to be sent again."""
-        from distributed import wait
-        from distributed.client import FutureCancelledError
+        """Dask runs a lost task again, but data that was lost with its workers has to be sent again."""
+        from distributed import KilledWorker
 
-        shared, tasks, halt = list(shared), list(tasks), np.zeros(1, np.uint8)
-        while True:
-            for part in shared:
-                if part.future is None or part.future.status != "finished":
-                    part.future = self.client.scatter({uuid4().hex: part.data}, broadcast=True).popitem()[1]
-            sent = [part.future for part in shared]
-            futures = [self.client.submit(function, *sent, task, halt, pure=False) for task in tasks]
+        shared, tasks = list(shared), list(tasks)
+        for _ in range(_ATTEMPTS):
             try:
-                while not all(future.done() for future in futures):
-                    self.check()
-                    with suppress(TimeoutError), self.client.as_current():
-                        wait(futures, POLL_SECONDS)
-                return self.client.gather(futures)
-            except FutureCancelledError:
+                return self._gather(function, [self._send(part) for part in shared], tasks)
+            except (CancelledError, KilledWorker, OSError) as error:
+                fault = error
+                for part in shared:
+                    part.future = None
+        raise TspmgError(f"The cluster keeps losing its workers or their data: {type(fault).__name__}.") from fault
+
+    def _send(self, part: _Shared) -> Any:
+        if part.future is None:
+            self._await_a_worker()
+            part.future = self.client.scatter({uuid4().hex: part.data}, broadcast=True).popitem()[1]
+        return part.future
+
+    def _await_a_worker(self) -> None:
+        deadline = time.monotonic() + _WORKER_SECONDS
+        while not self.client.nthreads():
+            if time.monotonic() > deadline:
+                raise TspmgError(f"The cluster has had no worker for {_WORKER_SECONDS} s.")
+            self.check()
+            time.sleep(POLL_SECONDS)
+
+    def _gather(self, function: Callable[..., Outcome], sent: list[Any], tasks: list[Any]) -> list[Outcome]:
+        from distributed import wait
+
+        futures = [self.client.submit(function, *sent, task, np.zeros(1, np.uint8), pure=False) for task in tasks]
+        try:
+            while not all(future.done() for future in futures):
                 self.check()
-            finally:
-                self.client.cancel(futures)
-
-
-class _Shared:
-    def __init__(self, data: Any) -> None:
-        self.data = data
-        self.future: Any = None
+                with suppress(TimeoutError), self.client.as_current():
+                    wait(futures, POLL_SECONDS)
+            return self.client.gather(futures)
+        finally:
+            self.client.cancel(futures)

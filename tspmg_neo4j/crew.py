@@ -1,5 +1,6 @@
 """The threads of one search, and its clock."""
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterable
@@ -15,12 +16,7 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 POLL_SECONDS = 0.05
-_PATIENCE = 1 / 40  # the share of the time limit that passes before a forecast is trusted
-_HOPELESS = 4  # a forecast is rough, so it must pass the limit by this factor
-
-
-class HopelessError(TimeLimitError):
-    """An impatient crew gave up before its time limit."""
+_SETTLING = 1 / 40  # the share of the time limit that passes before a forecast is trusted
 
 
 def usable_cores() -> int:
@@ -35,6 +31,7 @@ class Crew:
 
     def __init__(self, concurrency: int | None = None, monitor: Monitor | None = None) -> None:
         self.threads = concurrency or usable_cores()
+        self.hands = self.threads  # prefix tasks that can run at once
         self.monitor = monitor or Monitor()
         self.halt = np.zeros(1, np.uint8)  # long kernels return early once this is set
         self._pool = ThreadPoolExecutor(self.threads, "tspmg")
@@ -47,14 +44,9 @@ class Crew:
         self.halt[0] = 1
         self._pool.shutdown(wait=False, cancel_futures=True)
 
-    @property
-    def hands(self) -> int:
-        """The number of prefix tasks that can run at once."""
-        return self.threads
-
-    def start_clock(self, time_limit: float | None, *, impatient: bool = False) -> None:
-        """Allow `time_limit` seconds from now. An impatient crew gives up once it is clear that they will not do."""
-        self._started, self._time_limit, self._impatient = time.monotonic(), time_limit, impatient
+    def start_clock(self, time_limit: float | None, patience: float = math.inf) -> None:
+        """Allow `time_limit` seconds from now. Give up early if a forecast passes `patience` times that."""
+        self._started, self._time_limit, self._patience = time.monotonic(), time_limit, patience
 
     def check(self, seconds_to_go: float = 0) -> None:
         """Raise if the work was cancelled, or is out of time given a forecast of what remains."""
@@ -64,8 +56,8 @@ class Crew:
         spent = time.monotonic() - self._started
         if spent > limit:
             raise TimeLimitError(f"The search did not finish in its time limit of {limit:g} s.")
-        if self._impatient and spent > _PATIENCE * limit and seconds_to_go > _HOPELESS * limit:
-            raise HopelessError(f"The search was on course to take far more than its time limit of {limit:g} s.")
+        if spent > _SETTLING * limit and seconds_to_go > self._patience * limit:
+            raise TimeLimitError(f"The search was on course to overrun its time limit of {limit:g} s.")
 
     def map(self, function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> list[Outcome]:
         """Run `function` on each task, on this machine. The outcomes are in the tasks' order."""
@@ -74,6 +66,9 @@ class Crew:
         while wait(futures, POLL_SECONDS).not_done:
             self.check()
         return [future.result() for future in futures]
+
+    def starmap(self, function: Callable[..., Outcome], tasks: Iterable[tuple[Any, ...]]) -> list[Outcome]:
+        return self.map(lambda task: function(*task), tasks)
 
     def share(self, data: Any) -> Any:
         """Make data that many prefix tasks read available to them, and return what stands for it in `deal`."""

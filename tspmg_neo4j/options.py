@@ -150,15 +150,16 @@ class ExplainOptions(Options):
 
 
 class DiscoverOptions(MineOptions):
-    """The options of `discover`: those of `mine` with other defaults, and two of its own."""
+    """The options of `discover`: those of `mine` with other defaults, and three of its own."""
 
     k: int | None = Field(20, ge=1, le=limits.MAX_DISCOVERIES, description="Most rows.")
     rank_by: Ranking = Field("leverage", description=MineOptions.model_fields["rank_by"].description)
     weighting: Weighting = Field("paths", description=Question.model_fields["weighting"].description)
     max_items: int | None = Field(1, ge=1, description=Question.model_fields["max_items"].description)
     distinct_items: bool = Field(True, description=Question.model_fields["distinct_items"].description)
-    min_lift: float | None = Field(1.3, gt=0, description=MineOptions.model_fields["min_lift"].description)
+    min_lift: float | None = Field(1.5, gt=0, description=MineOptions.model_fields["min_lift"].description)
     fold_mirrors: bool = Field(True, description="Show a pattern and its reverse in one row.")
+    skip_echoes: bool = Field(True, description="Skip rows such as (hole) → (holes), in which one word holds another.")
     rows_per_item: int = Field(2, ge=1, description="Most rows in which one item appears.")
 
 

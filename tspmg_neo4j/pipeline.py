@@ -1,9 +1,10 @@
 """Chooses the method, gathers what it counts over, runs a question on that, and times it."""
 
+import math
 import secrets
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, runtime_checkable
 
@@ -13,7 +14,7 @@ import pyarrow as pa
 from tspmg_neo4j.cluster import ClusterCrew
 from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.counting.counters import NotCountableError, baseline_counter, exact_counter, sample_counter
-from tspmg_neo4j.crew import Crew, HopelessError
+from tspmg_neo4j.crew import Crew
 from tspmg_neo4j.errors import TimeLimitError, TooLargeError, TspmgError, did_you_mean
 from tspmg_neo4j.graph.graph import Graph
 from tspmg_neo4j.memory import available_bytes, exact_search_bytes
@@ -27,9 +28,11 @@ from tspmg_neo4j.sampling.sizes import sample_size
 from tspmg_neo4j.sampling.source import Source
 from tspmg_neo4j.sampling.walks import draw
 from tspmg_neo4j.search.constraints import item_ids
+from tspmg_neo4j.search.growth import CrowdedError
 from tspmg_neo4j.warmup import compile_kernels
 
-_SMALLER_SAMPLES = (1, 8, 64, 512)  # divisors of the default size, tried in turn where even a sample is too hard
+# The multiples of the time limit at which `auto` believes a forecast. It is rough, and an exact answer is worth a wait.
+_EXACT_PATIENCE, _SAMPLE_PATIENCE = 2.0, 0.5
 
 
 @runtime_checkable
@@ -59,6 +62,7 @@ class Evidence:
     read: ReadReport
     graph: Graph | None  # if it is in memory
     sample: Sample | None = None
+    hasty: bool = False  # even the sample is too hard to search in full
 
 
 Ask = Callable[..., list[Row]]  # takes one `Evidence` for each graph
@@ -81,8 +85,7 @@ class Run:
         method = self.options.method
         try:
             if method != "auto":
-                asked = f'The method "{method}" was asked for.'
-                return self._sampled(ask, asked) if method == "sample" else self._exact(ask, method, asked)
+                return self._sampled(ask, "") if method == "sample" else self._exact(ask, method, "")
             try:
                 if not (obstacle := self.memory_obstacle()):
                     return self._exact(ask, "exact", "The exact search fitted the memory and the time limit.")
@@ -93,6 +96,8 @@ class Run:
             return self._sampled(ask, f"{obstacle} So this is an estimate from a sample.")
         except NotCountableError as refusal:
             raise TooLargeError(f'{refusal} Use a smaller length, or the method "sample".') from None
+        except CrowdedError as refusal:
+            raise TooLargeError(f"{refusal} {self._remedy()}") from None
         except MemoryError:
             raise TooLargeError(f"The search ran out of memory. {self._remedy()}") from None
         except TimeLimitError as refusal:
@@ -127,7 +132,7 @@ class Run:
         compile_kernels(self.monitor)
         graphs = [self.in_memory(number) for number in range(len(self.graphs))]
         check_items(self.options.named_items, self.graphs, [graph.transactions.items for graph in graphs])
-        self._start_clock(crew, impatient=True)
+        self._start_clock(crew, _EXACT_PATIENCE)
         make = baseline_counter if method == "baseline" else exact_counter
         with self.monitor.stage("index"):
             counters = [make(graph, self.options.length, self.options.weighting, crew) for graph in graphs]
@@ -138,20 +143,22 @@ class Run:
             return self._result(ask, self.count_exactly(crew, method), method, reason)
 
     def _sampled(self, ask: Ask, reason: str) -> Result:
-        if self.options.random_seed is None:
-            self.options = self.options.model_copy(update={"random_seed": secrets.randbits(32)})
-        options = self.options
-        free_size = options.method == "auto" and options.samples is None and options.epsilon is None
+        seed = secrets.randbits(32) if self.options.random_seed is None else self.options.random_seed
+        options = self.options = self.options.model_copy(update={"random_seed": seed})
         with ExitStack() as stack:
             sources = [self._source(number, stack) for number in range(len(self.graphs))]
-            sizes = [sample_size(source, options, self.monitor) for source in sources]
-            for divisor in _SMALLER_SAMPLES[:-1] if free_size else ():
-                try:
-                    return self._mine_samples(ask, sources, [size // divisor for size in sizes], reason, impatient=True)
-                except HopelessError:
-                    reason += " The sample was made smaller, to be mined in time." * (divisor == 1)
-            divisor = _SMALLER_SAMPLES[-1] if free_size else 1
-            return self._mine_samples(ask, sources, [size // divisor for size in sizes], reason, impatient=False)
+            samples = [
+                draw(source, sample_size(source, options, self.monitor), seed, options.weighting, self.monitor)
+                for source in sources
+            ]
+            drawn = list(zip(self.graphs, [source.read for source in sources], samples, strict=True))
+        check_items(options.named_items, self.graphs, [sample.transactions.items for sample in samples])
+        if options.method != "auto" or not options.row_limit:
+            return self._mine_samples(ask, drawn, reason, math.inf, hasty=False)
+        with suppress(TimeLimitError):
+            return self._mine_samples(ask, drawn, reason, _SAMPLE_PATIENCE, hasty=False)
+        reason += " Even that was too hard to search in full: only the likeliest patterns were followed."
+        return self._mine_samples(ask, drawn, reason, math.inf, hasty=True)
 
     def _source(self, number: int, stack: ExitStack) -> Source:
         graph, options = self.graphs[number], self.options
@@ -161,25 +168,24 @@ class Run:
                 return source
         return GraphSource(self.in_memory(number), options.length, options.sampling_guide, self.monitor)
 
-    def _mine_samples(self, ask: Ask, sources: list[Source], sizes: list[int], reason: str, impatient: bool) -> Result:
-        seed, weighting = self.options.random_seed or 0, self.options.weighting
-        samples = [
-            draw(source, size, seed, weighting, self.monitor) for source, size in zip(sources, sizes, strict=True)
-        ]
-        check_items(self.options.named_items, self.graphs, [sample.transactions.items for sample in samples])
+    def _mine_samples(
+        self, ask: Ask, drawn: list[tuple[Minable, ReadReport, Sample]], reason: str, patience: float, *, hasty: bool
+    ) -> Result:
         with self.crew() as crew:
-            self._start_clock(crew, impatient=impatient)
+            self._start_clock(crew, patience)
             evidence = []
-            for graph, source, sample in zip(self.graphs, sources, samples, strict=True):
+            for graph, read, sample in drawn:
                 with self.monitor.stage("index"):
                     counter = sample_counter(sample.transactions, sample.sequences, sample.weights, crew)
                 at_hand = graph if isinstance(graph, Graph) else None
-                evidence.append(Evidence(counter, sample.transactions.items, source.read, at_hand, sample))
+                evidence.append(Evidence(counter, sample.transactions.items, read, at_hand, sample, hasty))
             return self._result(ask, evidence, "sample", reason)
 
-    def _start_clock(self, crew: Crew, *, impatient: bool) -> None:
-        auto = self.options.method == "auto"
-        crew.start_clock(self.options.time_limit or (AUTO_TIME_LIMIT if auto else None), impatient=impatient and auto)
+    def _start_clock(self, crew: Crew, patience: float) -> None:
+        if self.options.method == "auto":
+            crew.start_clock(self.options.time_limit or AUTO_TIME_LIMIT, patience)
+        else:
+            crew.start_clock(self.options.time_limit)
 
     def _result(self, ask: Ask, evidence: list[Evidence], method: str, reason: str) -> Result:
         rows, options, last = [], self.options, evidence[-1]
@@ -189,7 +195,7 @@ class Run:
             with self.monitor.stage("search"):
                 rows = ask(*evidence)
             if not rows:
-                reason = f"No pattern{' in the sample' if last.sample else ''} meets the options. {reason}"
+                reason = f"No pattern{' in the sample' if last.sample else ''} meets the options. {reason}".strip()
         result = Result(
             tuple(rows),
             options.length,

@@ -50,7 +50,7 @@ class Result:
     total: int | float
     method: str  # exact, sample or baseline
     exact: bool
-    reason: str = ""  # why this method, or why there are no rows
+    reason: str = ""  # why `auto` chose this method, or why there are no rows
     options: dict[str, Any] = field(default_factory=dict)  # as JSON values, in snake_case
     random_seed: int | None = None
     samples: int | None = None

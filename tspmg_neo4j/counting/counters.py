@@ -16,6 +16,7 @@ from tspmg_neo4j.crew import Crew
 from tspmg_neo4j.errors import TooLargeError
 from tspmg_neo4j.graph.graph import Graph
 from tspmg_neo4j.graph.transactions import Transactions
+from tspmg_neo4j.hashing import distinct_rows
 from tspmg_neo4j.options import Weighting
 
 
@@ -66,9 +67,12 @@ def sample_counter(transactions: Transactions, sequences: Ids, weights: Floats, 
     if 4 * sequences.size < len(transactions):  # then it pays to leave the others out of every pass
         drawn, places = np.unique(sequences, return_inverse=True)
         transactions, sequences = transactions.take(drawn), places.astype(np.int32)
-    if len(weights) and weights.max() > weights.min() * (1 + 1e-9):
-        return _sequence_counter(transactions, sequences, np.ceil(weights * (2.0**52 / weights.sum())), crew)
-    return _sequence_counter(transactions, sequences, np.ones(len(weights)), crew)
+    uneven = len(weights) and weights.max() > weights.min() * (1 + 1e-9)
+    weights = np.ceil(weights * (2.0**52 / weights.sum())) if uneven else np.ones(len(weights))
+    if 50 * len(transactions) < len(weights):  # then many sequences are likely to repeat
+        once, copies = distinct_rows(sequences.T)
+        sequences, weights = sequences.take(once, axis=1), np.bincount(copies, weights)
+    return _sequence_counter(transactions, sequences, weights, crew)
 
 
 def count_walks(routes: Routes, counts: Offsets) -> float:

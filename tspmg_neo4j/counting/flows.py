@@ -10,7 +10,7 @@ import numpy as np
 from tspmg_neo4j.arrays import Array, Ids, Offsets
 from tspmg_neo4j.compiled import AHEAD, NONE, ONE, ZERO, kernel, prefetch
 from tspmg_neo4j.counting.layers import Rows
-from tspmg_neo4j.counting.links import Links
+from tspmg_neo4j.counting.links import NO_LINKS, Links
 
 _SPARSE = np.uint64(5)  # an inflow with under this fraction of the prefixes is kept as a list
 
@@ -49,6 +49,7 @@ class Position(NamedTuple):
     factor: Array  # row → its weight
     slots: Ids  # column → its row of `children` or `scores`, or -1
     children: Ids  # [slot, prefix] → the longer prefix, or -1
+    wanted: Links = NO_LINKS  # slot → the only prefixes whose scores will be read, if that is known
 
 
 @kernel
@@ -58,7 +59,7 @@ def advance(arrival: Arrival, here: Position, halt: Array, part: Part, out: Flow
     Write the next flow, out[v, children[c, p]] = F(v, p) · x(v, c), or sum scores[c, p] = Σ_v F(v, p) · x(v, c).
     """
     inward, flow, excess, width, noise = arrival
-    counts, holders, factor, column_slots, children = here
+    counts, holders, factor, column_slots, children, wanted = here
     listed, scoring, opening = len(holders) > 0, len(out.spans) == 0, len(flow.spans) == 0
     sums, amounts = np.zeros(width, factor.dtype), np.zeros(width + ONE, factor.dtype)
     prefixes = np.zeros(width + ONE, np.uint32)
@@ -123,8 +124,12 @@ def advance(arrival: Arrival, here: Position, halt: Array, part: Part, out: Flow
             if scoring and seen == width:  # a dense inflow is scored with vector instructions
                 for at in range(held):
                     slot, weight = slots[at], weights[at]
-                    for lane in range(width):
-                        scores[slot, lane] += weight * sums[lane]
+                    if len(wanted.offsets) and (wanted.offsets[slot + ONE] - wanted.offsets[slot]) * _SPARSE < width:
+                        for pick in range(wanted.offsets[slot], wanted.offsets[slot + ONE]):
+                            scores[slot, wanted.vertices[pick]] += weight * sums[wanted.vertices[pick]]
+                    else:
+                        for lane in range(width):
+                            scores[slot, lane] += weight * sums[lane]
                 for lane in range(width):
                     sums[lane] = 0
                 continue

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -106,14 +107,19 @@ class _Trie(NamedTuple):
     @classmethod
     def of(cls, itemsets: Sequence[Itemset], known: Sequence[int]) -> "_Trie":
         """The trie calls an item by its place in `known`."""
-        prefixes = {itemset[:size] for itemset in itemsets for size in range(1, len(itemset) + 1)}
-        paths = [(), *sorted(prefixes, key=lambda path: (len(path), path))]
-        nodes = {path: node for node, path in enumerate(paths)}
-        parents = np.array([nodes[path[:-1]] for path in paths[1:]], np.int64)
-        items = np.searchsorted(known, [0, *(path[-1] for path in paths[1:])]).astype(np.int32)
-        ends = np.full(len(paths), -1, np.int32)
-        ends[[nodes[itemset] for itemset in itemsets]] = np.arange(len(itemsets))
-        children = 1 + np.searchsorted(parents, np.arange(len(paths) + 1))
+        parents: list[int] = []
+        labels, reached, growing = [0], [0] * len(itemsets), sorted(range(len(itemsets)), key=itemsets.__getitem__)
+        for depth in range(max(map(len, itemsets))):
+            growing = [number for number in growing if len(itemsets[number]) > depth]
+            for (parent, item), numbers in groupby(growing, lambda n, at=depth: (reached[n], itemsets[n][at])):
+                parents.append(parent)
+                labels.append(item)
+                for number in numbers:
+                    reached[number] = len(parents)
+        items = np.searchsorted(known, labels).astype(np.int32)
+        ends = np.full(len(labels), -1, np.int32)
+        ends[reached] = np.arange(len(itemsets))
+        children = 1 + np.searchsorted(parents, np.arange(len(labels) + 1))
         firsts = np.zeros(len(known), np.int32)
         firsts[items[1 : children[1]]] = np.arange(1, children[1])
         return cls(children, items, ends, firsts)

@@ -6,6 +6,7 @@ gives nearly the same bound from a single cache line.
 
 import heapq
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -36,19 +37,18 @@ class Pool(NamedTuple):
         room = np.zeros((len(layer.tops) + 1) * _POOLS, np.uint8)
         aligned = room[-room.ctypes.data % _POOLS :]
         pool = cls(aligned[: len(layer.tops) * _POOLS].reshape(-1, _POOLS), np.ceil(layer.tops / 255))
-        crew.map(
-            lambda piece: _fill(layer.rows, members, pool.units, *piece, counts=pool.counts), pieces(layer.rows.offsets)
-        )
+        crew.starmap(partial(_fill, layer.rows, members, pool.units, counts=pool.counts), pieces(layer.rows.offsets))
         return pool
 
 
 def pooled_sweep(links: Links, pools: Sequence[Pool], factor: Floats, crew: Crew) -> list[Floats]:
     """Return U_0 = 1 and each U_{q+1}(v) = max over pools p of Σ_{u linked to v} count_q[u, p] · factor(u) · U_q(u)."""
-    flows, cuts = [np.ones(len(factor))], pieces(links.offsets)
+    flows = [np.ones(len(factor))]
     for pool in pools:
-        weights = flows[-1] * factor * pool.units
-        flows.append(np.empty(len(factor)))
-        crew.map(lambda cut, p=pool, w=weights: _best_sums(links, p.counts, w, *cut, best=flows[-1]), cuts)  # type: ignore[misc]
+        best = np.empty(len(factor))
+        sweep = partial(_best_sums, links, pool.counts, flows[-1] * factor * pool.units, best=best)
+        crew.starmap(sweep, pieces(links.offsets))
+        flows.append(best)
     return flows
 
 
@@ -65,12 +65,12 @@ def _fill(rows: Rows, members: Ids, units: Floats, start: int, stop: int, counts
 
 @kernel
 def _best_sums(links: Links, counts: Array, weights: Floats, start: int, stop: int, best: Floats) -> None:
-    sums, last_link = np.zeros(_POOLS), np.uint64(len(links.vertices) - 1)
+    sums, last_link = np.zeros(counts.shape[1]), np.uint64(len(links.vertices) - 1)
     bits = sums.view(np.uint64)  # these sort as the floats do, and their maximum vectorises
     for vertex in range(start, stop):
         for at in range(links.offsets[vertex], links.offsets[vertex + ONE]):
             soon = links.vertices[min(at + AHEAD + AHEAD, last_link)]
-            prefetch(counts, soon * np.uint64(_POOLS))
+            prefetch(counts, soon * np.uint64(counts.shape[1]))
             prefetch(weights, soon)
             neighbour = links.vertices[at]
             weight = weights[neighbour]

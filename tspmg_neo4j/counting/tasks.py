@@ -11,8 +11,8 @@ import numpy as np
 from tspmg_neo4j.arrays import Array, Floats, Ids
 from tspmg_neo4j.counting.flows import Arrival, Flow, Part, Position, advance
 from tspmg_neo4j.counting.layers import Layer
-from tspmg_neo4j.counting.links import NO_LINKS, Edges
-from tspmg_neo4j.counting.revisits import Prefixes, revisits
+from tspmg_neo4j.counting.links import NO_LINKS, Edges, Links
+from tspmg_neo4j.counting.revisits import Prefixes, second_hop_revisits, third_hop_revisits
 from tspmg_neo4j.counting.routes import Routes
 from tspmg_neo4j.crew import Crew
 
@@ -106,7 +106,12 @@ class _Task:
             here = self._position(position, columns, routes.factor(position, dtype), children)
             yield _Level(arriving, here, self.stage.layers[position].reach[prefixes[heads, position]].sum() + 1)
         factor = routes.factor(depth, dtype) if last else self.stage.ahead[depth]
-        yield _Level(prefixes, self._position(depth, self.block.columns, factor, np.zeros((0, 0), np.int32)), 0)
+        here = self._position(depth, self.block.columns, factor, np.zeros((0, 0), np.int32))
+        if self.block.picks:
+            picked, places = self.block.picks
+            offsets = np.r_[0, np.cumsum(np.bincount(places))]
+            here = here._replace(wanted=Links(offsets, picked[np.argsort(places, kind="stable")].astype(np.int32)))
+        yield _Level(prefixes, here, 0)
 
     def _position(self, position: int, columns: Array, factor: Array, children: Ids) -> Position:
         layer, holders = self.stage.layers[position], self.routes.holders
@@ -149,6 +154,7 @@ class _Task:
         room = sum(layers[position].reach[columns].sum() for position, columns in enumerate(prefixes.T[:-1])) + 1
         width = max(len(layer.labels) for layer in layers)
         carried = Prefixes(np.ascontiguousarray(prefixes.T), *(layer.rows for layer in layers[:3]), width=width)
+        revisits = second_hop_revisits if prefixes.shape[1] == 2 else third_hop_revisits
         return self._fill(partial(revisits, edges, carried, self.routes.factor(0, dtype), self.halt), room, dtype)
 
     def _fill(self, write: Callable[..., None], room: int, dtype: type) -> Flow:

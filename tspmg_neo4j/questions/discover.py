@@ -2,6 +2,7 @@
 
 from collections import Counter as Tally
 from contextlib import suppress
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ def discover(
     """Return 20 varied patterns that occur well above chance, each with the evidence behind it.
 
     This is `mine` with other defaults (see `DiscoverOptions`), less the rows that repeat a better one: its mirror
-    image, or an item that two rows already hold.
+    image, or an item that two rows already hold. Rows that only echo a word are skipped too.
     """
     asked = DiscoverOptions.parse({"length": length, **({} if k is None else {"k": k}), **options})
 
@@ -64,7 +65,9 @@ def _varied_rows(figures: Figures, options: DiscoverOptions) -> list[Row]:
             items = {item for itemset in pattern for item in itemset} - {*options.required_items}
             forms = (pattern, pattern[::-1]) if options.fold_mirrors else (pattern,)
             repeats = any(form in taken or form in fresh for form in forms)
-            if not repeats and all(uses[item] < options.rows_per_item for item in items):
+            if not (repeats or (options.skip_echoes and _echoes(pattern))) and all(
+                uses[item] < options.rows_per_item for item in items
+            ):
                 fresh[pattern] = place
                 uses.update(items)
                 if len(taken) + len(fresh) == wanted:
@@ -77,6 +80,15 @@ def _varied_rows(figures: Figures, options: DiscoverOptions) -> list[Row]:
         else:
             used_up = [item for item, count in uses.items() if count >= options.rows_per_item]
             narrowed = options.model_copy(update={"exclude_items": (*options.exclude_items, *used_up)})
+
+
+def _echoes(pattern: Pattern) -> bool:
+    """Tell whether an item's text lies inside another's at another position. Codes and short words do not count."""
+    words = [(position, item.casefold()) for position, itemset in enumerate(pattern) for item in itemset]
+    return any(
+        here != there and part != whole and part in whole and len(part) >= 4 and not any(map(str.isdigit, part))
+        for (here, part), (there, whole) in permutations(words, 2)
+    )
 
 
 def _backing(evidence: Evidence, patterns: list[Pattern], options: DiscoverOptions) -> list[Row]:

@@ -13,7 +13,7 @@ from tspmg_neo4j.pipeline import Minable, Run
 from tspmg_neo4j.warmup import compile_kernels
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Estimate:
     """What `mine` would face. The counts are `None` for a view that is too large to read."""
 
@@ -26,6 +26,11 @@ class Estimate:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    def __repr__(self) -> str:
+        from tspmg_neo4j.report.table import estimate_text
+
+        return estimate_text(self)
 
 
 def estimate(

@@ -45,7 +45,7 @@ class Figures:
     def search(self, options: MineOptions, k: int | None, judge: Judge | None, enough: float = 0) -> Ranking:
         """Return the best `k` rows that the options allow, in order. Scores below `enough` may be left out."""
         constraints = Constraints.of(options, self.evidence.items)
-        search = Search(self.counter, self.catalogue, constraints, options.closed, options.maximal)
+        search = Search(self.counter, self.catalogue, constraints, options.closed, options.maximal, self.evidence.hasty)
         ranking = search.run(k, least_support(self.counter, options.min_frequency), judge, enough)
         ranking.settle()
         return ranking
@@ -110,7 +110,9 @@ class Figures:
             low, high = intervals(sample, frequencies, squared_shares, leverage)
             supports = frequencies * sample.total
             if runner_up is not None:
-                extras["certain"] = certain(sample, frequencies, squared_shares, runner_up, leverage)
+                extras["certain"] = certain(sample, frequencies, squared_shares, runner_up, leverage) & (
+                    not self.evidence.hasty
+                )
         columns = {"rank": range(1, len(names) + 1), "pattern": names, "text": map(pattern_text, names)}
         figures = {"support": supports, "frequency": frequencies, "low": low, "high": high, "lift": np.array(lifts)}
         listed: dict[str, Any] = columns | {name: values.tolist() for name, values in (figures | extras).items()}

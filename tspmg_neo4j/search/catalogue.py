@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from tspmg_neo4j.arrays import Array, Ids
 from tspmg_neo4j.counting.holdings import Itemset
@@ -44,22 +42,3 @@ class Catalogue:
         """Replace each itemset by a number that sorts as it does."""
         itemsets, places = self.distinct(patterns)
         return np.argsort(sorted(range(len(itemsets)), key=itemsets.__getitem__))[places]
-
-
-def find_rows(wanted: Ids, among: Ids) -> Array:
-    """Return the first place in `among` of each row of `wanted`, or -1."""
-    return pc.index_in(_keys(wanted), value_set=_keys(among)).fill_null(-1).to_numpy()
-
-
-def distinct_rows(rows: Ids) -> tuple[Array, Array]:
-    """Return the place of one copy of each distinct row, and for every row which of those it equals."""
-    encoded = pc.dictionary_encode(_keys(rows))
-    groups = encoded.indices.to_numpy()
-    places = np.empty(len(encoded.dictionary), np.int64)
-    places[groups] = np.arange(len(rows))
-    return places, groups
-
-
-def _keys(rows: Ids) -> pa.Array:
-    data = pa.py_buffer(np.ascontiguousarray(rows, np.int32).ravel())
-    return pa.Array.from_buffers(pa.binary(4 * rows.shape[1]), len(rows), [None, data])

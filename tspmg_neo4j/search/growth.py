@@ -15,13 +15,19 @@ from tspmg_neo4j.arrays import Array, Floats, Ids, Mask
 from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.counting.holdings import Itemset
 from tspmg_neo4j.errors import TooLargeError
-from tspmg_neo4j.search.catalogue import ANYTHING, distinct_rows, find_rows
+from tspmg_neo4j.hashing import distinct_rows, find_rows
+from tspmg_neo4j.search.catalogue import ANYTHING
 from tspmg_neo4j.search.constraints import joined
 from tspmg_neo4j.search.ranking import Ranking
 from tspmg_neo4j.search.space import Seeds, Space
 
 _BATCHES, _LEAST_BATCH = 6, 128  # in which the k best patterns are grown
+_WORTH_A_BATCH = 1.05  # once a batch raises the floor by less, the rest are grown together
 _JOIN_ENTRIES = 1 << 21  # looked at to make one batch of candidates
+
+
+class CrowdedError(TooLargeError):
+    """Too many patterns reach the floor."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,7 @@ class Growth:
         grown, grown_supports = np.zeros((0, self.counter.length + 1), np.int32), np.zeros(0, np.int64)
         while self._found:
             level, supports = self._reachable(*map(np.concatenate, zip(*self._found, strict=True)))
-            once = distinct_rows(level)[0]
+            once, floor = distinct_rows(level)[0], ranking.floor
             once = once[np.argsort(-supports[once], kind="stable")]
             now, later = np.split(once, [max(_LEAST_BATCH, (ranking.k or 0) // _BATCHES) if best_first else len(once)])
             self._found = [(level[later], supports[later])] if len(later) else []
@@ -74,6 +80,7 @@ class Growth:
             grown, grown_supports = np.concatenate([grown, level]), np.r_[grown_supports, supports]
             self._check_room(len(grown))
             outgrown = self._grow(level, supports, grown, grown_supports) if self.grows and len(level) else []
+            best_first = best_first and ranking.floor > _WORTH_A_BATCH * floor
             if goal.condensed:
                 ranking.offer(np.delete(level, outgrown, axis=0), np.delete(supports, outgrown))
 
@@ -194,7 +201,7 @@ class Growth:
 
     def _check_room(self, count: int) -> None:
         if count > limits.MAX_CANDIDATES:
-            raise TooLargeError(f"The search would have to hold more than {limits.MAX_CANDIDATES:,} patterns.")
+            raise CrowdedError(f"The search would have to hold more than {limits.MAX_CANDIDATES:,} patterns.")
 
 
 def _stacked(batch: Sequence[tuple[Array, Ids, Floats]]) -> tuple[Array, Ids, Floats]:

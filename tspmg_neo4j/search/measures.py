@@ -5,7 +5,8 @@ import numpy as np
 from tspmg_neo4j.arrays import Array, Floats, Ids, Mask
 from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.counting.routes import rounded
-from tspmg_neo4j.search.catalogue import ANYTHING, Catalogue, distinct_rows
+from tspmg_neo4j.hashing import distinct_rows
+from tspmg_neo4j.search.catalogue import ANYTHING, Catalogue
 
 _ROUNDING = 1e-10  # two frequencies that differ by less than this share are equal
 

@@ -24,9 +24,12 @@ class _Wave:
 class PrefixSearch:
     """Extends the most promising prefixes in waves of parallel tasks, each wave under the floor as it then is."""
 
-    def __init__(self, growth: Growth, distinct: bool) -> None:
-        """The patterns that reach the floor go to `growth`. If `distinct`, no item stands at two positions."""
-        self.growth, self.distinct = growth, distinct
+    def __init__(self, growth: Growth, distinct: bool, beam: int | None) -> None:
+        """The patterns that reach the floor go to `growth`.
+
+        If `distinct`, no item stands at two positions. A `beam` is the most prefixes to follow at each depth.
+        """
+        self.growth, self.distinct, self.beam = growth, distinct, beam
         self.counter, self.space, self.ranking = growth.counter, growth.space, growth.ranking
         self.stage = Stage(self.space.layers, self.space.envelope.ahead)
         self.shared_stage = self.counter.crew.share(self.stage)
@@ -58,11 +61,11 @@ class PrefixSearch:
                 pending = pending[ranking.reachable(self._patterns(prefixes[pending]), bounds[pending], rest)]
             if not len(pending):
                 return True
-            if ranking.floor > _STALE * self.first_floor and len(pending) > 2 * size:
+            if not self.beam and ranking.floor > _STALE * self.first_floor and len(pending) > 2 * size:
                 return False
             # The first wave is small, because its task is to set a floor for the others.
             taken = size if self.has_floor else min(size, max(_FIRST_WAVE, (ranking.k or 0) // 2))
-            wave, pending = np.sort(pending[:taken]), pending[taken:]
+            wave, pending = np.sort(pending[: self.beam or taken]), pending[:0] if self.beam else pending[taken:]
             self.waves.append(_Wave(time.monotonic(), bounds[wave], bounds[pending]))
             longer, values = self._extend(prefixes[wave])
             if depth == counter.length:

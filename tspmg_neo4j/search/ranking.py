@@ -7,7 +7,8 @@ import numpy as np
 from tspmg_neo4j.arrays import Array, Ids, Mask
 from tspmg_neo4j.counting.routes import Routes
 from tspmg_neo4j.errors import TooLargeError
-from tspmg_neo4j.search.catalogue import Catalogue, distinct_rows
+from tspmg_neo4j.hashing import distinct_rows
+from tspmg_neo4j.search.catalogue import Catalogue
 
 
 class Judge(Protocol):

@@ -53,13 +53,21 @@ class Space:
 
     def closures(self, counter: Counter, itemsets: Sequence[Itemset], position: int) -> list[Itemset]:
         """Add to each itemset the live items that come with it wherever it can stand at the position."""
-        items = np.union1d(self.layers[position].labels[self.live[position]], [itemset[0] for itemset in itemsets])
+        items = self.layers[position].labels[self.live[position]]
+        items = np.union1d(items, np.array(self.template[position], np.int32))
         can_stand = (self.envelope.weights[[position]] > 0).astype(np.float64)
         closed: list[Itemset] = []
+        built: dict[bytes, Itemset] = {}  # many itemsets may share one long closure
         for (table,) in counter.holdings.companions(itemsets, items, can_stand, counter.crew):
+            counter.crew.check()
             for counts in table:
-                always = items[counts == counts.max()].tolist() if counts.any() else []
-                closed.append(joined(itemsets[len(closed)], always))
+                itemset, always = itemsets[len(closed)], counts == counts.max()
+                if not counts.any():
+                    closed.append(itemset)
+                    continue
+                if (key := np.packbits(always).tobytes()) not in built:
+                    built[key] = joined(itemset, items[always].tolist())
+                closed.append(built[key])
         return closed
 
     def guess_floor(self, counter: Counter, k: int) -> float:

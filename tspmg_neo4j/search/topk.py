@@ -16,19 +16,20 @@ from tspmg_neo4j.search.space import Space
 
 _CAUTION = 0.85  # the first guess at the floor is this share of what independent positions would give
 _JUDGED_CAUTION = 0.3  # a judge turns most patterns down, or scores them below their support
+_LEAST_BEAM = 512
 _DESCENT = 3  # by which a guess at the floor is lowered
 
 
 def least_support(counter: Counter, frequency: float | None, *, inclusive: bool = True) -> Any:
     """Return the least support whose frequency reaches, or else exceeds, `frequency` as it is written in decimals."""
     if counter.routes.whole:
-        threshold = Fraction(repr(frequency or 0)) * counter.total
+        threshold = Fraction(str(frequency or 0)) * counter.total
         return max(1, math.ceil(threshold) if inclusive else math.floor(threshold) + 1)
     return max(counter.least_support / 2, (frequency or 0) * counter.total * (1 + (-2e-10 if inclusive else 2e-10)))
 
 
 class Search:
-    """Finds the best patterns that meet some constraints. It can be asked more than once."""
+    """Finds the best patterns that meet some constraints."""
 
     def __init__(
         self,
@@ -37,8 +38,10 @@ class Search:
         constraints: Constraints,
         closed: bool = False,
         maximal: bool = False,
+        hasty: bool = False,
     ) -> None:
-        self.counter, self.catalogue, self.constraints = counter, catalogue, constraints
+        """A `hasty` search follows only the likeliest prefixes, so its time is bounded, but it may miss rows."""
+        self.counter, self.catalogue, self.constraints, self.hasty = counter, catalogue, constraints, hasty
         unlimited = constraints.max_items >= limits.MAX_TRANSACTION_ITEMS and not constraints.distinct
         self.goal = Goal(constraints.max_items, closed, maximal, leaps=(closed or maximal) and unlimited)
         self._whole_space = lru_cache(maxsize=8)(lambda template: Space.whole(counter, constraints, template))
@@ -74,9 +77,10 @@ class Search:
 
     def _explore(self, space: Space, ranking: Ranking) -> None:
         counter, goal = self.counter, self.goal
+        beam = max(_LEAST_BEAM, 2 * ranking.k) if self.hasty and ranking.k else None
         while not (space := space.narrowed(counter, ranking.floor)).empty:
             seeds = [space.seeds(counter, self.catalogue, at, closed=goal.leaps) for at in range(len(space.live))]
             growth = Growth(counter, space, seeds, ranking, goal)
-            if PrefixSearch(growth, self.constraints.distinct).run():
+            if PrefixSearch(growth, self.constraints.distinct, beam).run():
                 growth.run()
                 return
