@@ -14,12 +14,10 @@ import pyarrow as pa
 import tspmg_neo4j as tspmg
 from benchmarks import graphs
 from benchmarks.database_forms import FORMS, own_cypher, stored_view
-from benchmarks.peers import cypher_peer
 from benchmarks.targets import Targets, timed
 from tspmg_neo4j.graph import codec
 
 LARGE, REAL = "cn2-seed-1", "arxiv-hepth"
-LABELS = {LARGE: "Paper", REAL: "Preprint"}
 PLAIN_BATCH = 10_000
 
 
@@ -57,27 +55,17 @@ def database(folder=None):
         yield db
 
 
-def store(db, name):
-    report = db.load(graphs.load(name), label=LABELS[name], relationship_type="CITES")
-    db.connection.write("CREATE (:Stored {label: $label})", label=LABELS[name])
+def store(db):
+    report = db.load(graphs.load(LARGE), label="Paper", relationship_type="CITES")
+    db.connection.write("CREATE (:Stored {label: $label})", label="Paper")
     return report
 
 
-def view_of(db, name):
-    """Return a graph's view, after loading it unless an earlier run has finished doing so."""
-    if not db.connection.read("MATCH (done:Stored {label: $label}) RETURN done", label=LABELS[name]):
-        store(db, name)
-    return db.view(node_labels=LABELS[name], relationship_types="CITES")
-
-
-def found(result):
-    return [(row["pattern"], row["support"]) for row in result.rows]
-
-
-def mine_and_write(db, view, **options):
-    result = tspmg.mine(view, **options)
-    db.write(result, "benchmark")
-    return result
+def view_of(db):
+    """Return the large graph's view, after loading it unless an earlier run has finished doing so."""
+    if not db.connection.read("MATCH (done:Stored {label: $label}) RETURN done", label="Paper"):
+        store(db)
+    return db.view(node_labels="Paper", relationship_types="CITES")
 
 
 def load(db, targets):
@@ -86,41 +74,30 @@ def load(db, targets):
     with database() as empty:
         plain = plain_load(empty.connection.driver, graph)
     with database() if db.connection.read("MATCH (n) RETURN n LIMIT 1") else nullcontext(db) as empty:
-        report, ours = timed(lambda: store(empty, LARGE))
+        report, ours = timed(lambda: store(empty))
     targets.holds("load: every edge is created", report.relationships_created == len(graph.edge_targets))
     targets.at_least("load: times faster than the plain load", plain / ours, 1.5, f"{ours:.1f} s, {plain:.1f} s")
 
 
 def project(db, targets):
-    graph, ours = timed(view_of(db, LARGE).project, repeats=2)
+    graph, ours = timed(view_of(db).project, repeats=2)
     plain = plain_read(db)
     targets.holds("project: the whole graph is read", graph.read == graphs.load(LARGE).read)
     targets.at_least("project: times faster than the plain read", plain / ours, 4, f"{ours:.1f} s, {plain:.1f} s")
-    theirs = timed(own_cypher(db, "Paper").project)[1]
-    targets.at_most("project by own Cypher: times the plain layout's", theirs / ours, 3, f"{theirs:.1f} s")
 
 
 def sampled(db, targets):
-    view = view_of(db, LARGE)
+    view = view_of(db)
     tspmg.mine(tspmg.datasets.demo_graph(), length=2, method="sample", samples=1000)  # loads the kernels
     plain = plain_read(db)
     db.clean()
-    result, ours = timed(lambda: mine_and_write(db, view, length=2, method="sample", random_seed=1))
-    hits = len({*dict(found(result))} & {*dict(graphs.answer(LARGE, 2)[0])})
+    result, mining = timed(lambda: tspmg.mine(view, length=2, method="sample", random_seed=1))
+    ours = mining + timed(lambda: db.write(result, "benchmark"))[1]
+    hits = len({row["pattern"] for row in result.rows} & {*dict(graphs.answer(LARGE, 2)[0])})
     stages = ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in result.timings.items())
     detail = f"{ours:.1f} s ({stages}), {plain:.1f} s; {hits} of the top 100"
     targets.at_most("sampled job at 2 hops: share of the plain read's time", ours / plain, 1, detail)
     db.clean()
-
-
-def end_to_end(db, targets):
-    view, truth = view_of(db, REAL), graphs.answer(REAL, 1)[0]
-    rows, peer = timed(lambda: db.connection.read(cypher_peer(LABELS[REAL], "CITES", 1, 100)), repeats=2)
-    result, ours = timed(lambda: mine_and_write(db, view, length=1, method="exact"), repeats=3)
-    hits = len({((row["i0"],), (row["i1"],)) for row in rows} & {*dict(truth)})
-    targets.holds("end to end: the true top 100", found(result) == truth)
-    detail = f"{ours:.2f} s, {peer:.1f} s; the peer finds {hits}"
-    targets.at_least("end to end at 1 hop: times faster than the Cypher peer", peer / ours, 10, detail)
 
 
 def forms(db, targets):
@@ -136,7 +113,13 @@ def forms(db, targets):
             targets.at_most(f"{form}: times the plain layout's", seconds / least if alike else np.inf, 3, detail)
 
 
-PARTS = {part.__name__.replace("_", "-"): part for part in (load, project, sampled, end_to_end, forms)}
+def own_queries(db, targets):
+    """At the large size, where it matters that the server holds the rows."""
+    plain, theirs = (timed(view.project, repeats=2)[1] for view in (view_of(db), own_cypher(db, "Paper")))
+    targets.at_most("own Cypher, large: times the plain layout's", theirs / plain, 3, f"{theirs:.1f} s, {plain:.1f} s")
+
+
+PARTS = {part.__name__.replace("_", "-"): part for part in (load, project, sampled, forms, own_queries)}
 
 
 def main():

@@ -1,5 +1,7 @@
 """Compare a view's options with each other and with the database, which would answer a wrong name with no rows."""
 
+from dataclasses import replace
+
 from tspmg_neo4j.database import schema
 from tspmg_neo4j.database.connection import Connection
 from tspmg_neo4j.database.layout import Layout
@@ -56,7 +58,10 @@ def checked_layout(connection: Connection, options: ViewOptions) -> Layout:
         keys = dict.fromkeys(options.node_labels, options.key_property)
     else:
         keys = {label: key for label, key in schema.unique_keys(connection).items() if label in options.node_labels}
-    layout = Layout(connection, options, dict(sorted(keys.items())))
+    layout = Layout(connection, options, dict(sorted(keys.items())), shares_labels=False)
+    if {*OWN_LABELS} & {*labels}:
+        [(shared,)] = connection.read(layout.query("view/shares_labels", ours="|".join(OWN_LABELS)))
+        layout = replace(layout, shares_labels=shared)
 
     needed = [name for name in (options.transactions_via, options.transactions_on, options.items_via) if name]
     # Where nothing joins two vertices, the graph has no edges whatever their type is called.

@@ -24,6 +24,7 @@ class Layout:
     connection: Connection
     options: ViewOptions
     keys: dict[str, str]  # label → the property that names its vertices
+    shares_labels: bool = True  # some node of the package's own has been given one of the view's labels
 
     def query(self, path: str, /, **fragments: str | int) -> str:
         """Fill a template, which may use `labels` and `edge`, and about `n` `key`, `size` and `transactions`."""
@@ -33,7 +34,8 @@ class Layout:
     @property
     def labels(self) -> str:
         """The label expression of a vertex: `(n:{labels})`. Such a node may still lack transactions."""
-        return f"({'|'.join(map(quote, self.options.node_labels))})&{NOT_OURS}"
+        any_of = f"({'|'.join(map(quote, self.options.node_labels))})"
+        return f"{any_of}&{NOT_OURS}" if self.shares_labels else any_of  # each label costs a look at every edge
 
     def edge(self, hops: str = "", orientation: str | None = None) -> str:
         """The arrow between two nodes: `(n){edge}(m)`. It matches loops and repeats too. `hops` is like `*0..3`."""
