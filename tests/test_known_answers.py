@@ -118,3 +118,12 @@ def test_a_pattern_on_the_threshold_is_kept():
 
     assert [row["text"] for row in tspmg.mine(graph, 0, min_frequency=0.28).rows] == ["(a)"]
     assert [tspmg.count_patterns(graph, 0, above=above) for above in (0.23, 0.24, 0.28)] == [2, 1, 0]
+
+
+def test_naming_a_pattern_twice_changes_nothing():
+    graph = tspmg.datasets.demo_graph()
+    rows = tspmg.mine(graph, 2, k=300).rows
+
+    again = tspmg.support(graph, [row["pattern"] for row in rows] * 2)
+
+    assert [row["support"] for row in again.rows] == [row["support"] for row in rows] * 2

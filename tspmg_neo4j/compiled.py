@@ -13,10 +13,14 @@ Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
 
 # In a kernel, integers are unsigned: indexing then needs no sign check, and arithmetic wraps by definition.
-ZERO, ONE = np.uint64(0), np.uint64(1)
+ZERO: Any = np.uint64(0)
+ONE: Any = np.uint64(1)
 NONE = np.uint32(0xFFFFFFFF)  # how a kernel sees an id of -1
 
-inlined: Any = numba.njit(inline="always")
+
+def inlined(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
+    """Compile `function` into each kernel that calls it. The cache sees a change to it only in the kernel's file."""
+    return numba.njit(inline="always")(function)
 
 
 @numba.extending.intrinsic

@@ -41,7 +41,7 @@ class Options(BaseModel):
 
     @classmethod
     def parse(cls, values: Mapping[str, Any], *, camel_case: bool = False) -> Self:
-        """Validate `values`, in which `None` is no value or else the default. With `camel_case`, keys are spelt as on a job."""
+        """Validate `values`. `None` unsets an option, or else gives its default. A job's keys are in `camel_case`."""
         spell = to_camel if camel_case else str
         fields = {spell(name): name for name in cls.model_fields}
         for key in values:

@@ -206,8 +206,9 @@ class Run:
             read=last.read,
         )
         if last.sample:
-            drawn = {"samples": len(last.sample.weights), "effective_samples": effective_size(last.sample)}
-            result = replace(result, total=last.sample.total, exact=False, random_seed=options.random_seed, **drawn)
+            size, effective = len(last.sample.weights), effective_size(last.sample)
+            result = replace(result, exact=False, total=last.sample.total, random_seed=options.random_seed)
+            result = replace(result, samples=size, effective_samples=effective)
         return replace(result, options=options.model_dump(mode="json"), timings=self._timings())
 
     def _timings(self) -> dict[str, float]:

@@ -37,7 +37,7 @@ def _mine_a_clique(crew: Crew) -> None:
     )
     for length in (3, 4):  # by formula, then by listing
         counter = exact_counter(graph, length, "sequences", crew)
-        constraints = Constraints.of(Question(length=length), graph.transactions.items)
+        constraints = Constraints.of(Question.parse({"length": length}), graph.transactions.items)
         for arithmetic in (Arithmetic.SMALL, Arithmetic.WIDE):
             recast = Counter(replace(counter.routes, arithmetic=arithmetic), counter.holdings, crew)
             Search(recast, Catalogue(), constraints).run(100, 1)

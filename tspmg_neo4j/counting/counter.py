@@ -16,6 +16,7 @@ from tspmg_neo4j.counting.pools import Pool, pooled_sweep
 from tspmg_neo4j.counting.routes import Arithmetic, Routes
 from tspmg_neo4j.counting.tasks import PATHS_AT_ONCE, Block, Extensions, Stage, extend
 from tspmg_neo4j.crew import Crew
+from tspmg_neo4j.hashing import distinct_rows
 
 _GRAPH_BLOCK, _LIST_BLOCK = 512, 4096  # most prefixes in a task
 _BLOCK_ENTRIES = 1 << 24  # most entries in a task's flow
@@ -177,11 +178,16 @@ class Counter:
         """Return the support of each row of `patterns`, whose entries index the distinct `itemsets`."""
         if not len(patterns):
             return self.routes.tidy(np.zeros(0))
-        used, columns = np.unique(patterns, return_inverse=True)
-        layer = self.tally([itemsets[index] for index in used])
-        stage = Stage([layer] * (self.length + 1), [])
-        order = np.lexsort(columns.T[::-1])
-        columns = columns[order].astype(np.int32)
+        if self.routes.edges and self.routes.edges.undirected:
+            # A pattern and its mirror image have one support. Putting the rarer end last leaves fewer prefixes.
+            popularity = np.bincount(patterns[:, [0, -1]].ravel()) * len(itemsets)
+            first, last = (popularity[ends] - ends for ends in (patterns[:, 0], patterns[:, -1]))
+            patterns = np.where((first < last)[:, None], patterns[:, ::-1], patterns)
+        once, copies = distinct_rows(patterns)
+        used, places = np.unique(patterns[once], return_inverse=True)
+        stage = Stage([self.tally([itemsets[index] for index in used])] * (self.length + 1), [])
+        order = np.lexsort(places.T[::-1])
+        columns = places[order].astype(np.int32)
         fresh = np.r_[True, (columns[1:, :-1] != columns[:-1, :-1]).any(axis=1)]
         prefix_of, heads = np.cumsum(fresh) - 1, np.r_[np.flatnonzero(fresh), len(fresh)]
         prefixes = columns[fresh, :-1]
@@ -193,7 +199,7 @@ class Counter:
         found = np.concatenate([values for _, _, values in self.extend(self.crew.share(stage), blocks)])
         supports = np.empty_like(found)
         supports[order] = found
-        return supports
+        return supports[copies]
 
     @cached_property
     def standing(self) -> Floats:

@@ -71,7 +71,7 @@ def sample_counter(transactions: Transactions, sequences: Ids, weights: Floats, 
     weights = np.ceil(weights * (2.0**52 / weights.sum())) if uneven else np.ones(len(weights))
     if 50 * len(transactions) < len(weights):  # then many sequences are likely to repeat
         once, copies = distinct_rows(sequences.T)
-        sequences, weights = sequences.take(once, axis=1), np.bincount(copies, weights)
+        sequences, weights = sequences.take(once, axis=1), np.bincount(copies, weights).astype(np.float64)
     return _sequence_counter(transactions, sequences, weights, crew)
 
 
@@ -79,7 +79,7 @@ def count_walks(routes: Routes, counts: Offsets) -> float:
     """Return the sum over walks of the product of their holders' `counts`."""
     x = [routes.at(position, counts) * factor for position, factor in enumerate(routes.factors)]
     with np.errstate(over="ignore", invalid="ignore"):
-        return float((routes.sweep(x)[-1] * x[-1]).sum())
+        return float((x[0] * routes.sweep(x, backward=True)[0]).sum())
 
 
 def _with_cycles(routes: Routes, crew: Crew) -> Edges | None:

@@ -71,7 +71,7 @@ class Holdings:
                     return out
                 room = offsets[-1] + 1
 
-        return join_rows(crew.map(part, pieces(self.transactions.offsets)), crew)
+        return join_rows(crew.map(part, pieces(self.transactions.offsets, crew.threads)), crew)
 
     def companions(self, itemsets: Sequence[Itemset], items: Array, weights: Floats, crew: Crew) -> Iterator[Floats]:
         """Yield, in blocks of itemsets, the table of Σ weight(holder) over the transactions with both.
@@ -79,6 +79,7 @@ class Holdings:
         `weights` is [lane, holder], and a block is [lane, itemset, place in `items`].
         """
         present = self.only(items, crew)
+        occurrences = self.by_holder(present).offsets
         step = max(1, _MOST_CELLS // max(1, len(items) * len(weights)))
         for first in range(0, len(itemsets), step):
             block = itemsets[first : first + step]
@@ -90,7 +91,7 @@ class Holdings:
                 _accompany(self.offsets, present, matches, weights, *piece, sums=sums)
                 return sums
 
-            total, *others = crew.map(part, pieces(self.transactions.offsets[self.offsets], int(np.prod(shape))))
+            total, *others = crew.map(part, pieces(occurrences, crew.threads, int(np.prod(shape))))
             for other in others:
                 total += other
             yield total.transpose(2, 0, 1)
@@ -111,7 +112,8 @@ class _Trie(NamedTuple):
         labels, reached, growing = [0], [0] * len(itemsets), sorted(range(len(itemsets)), key=itemsets.__getitem__)
         for depth in range(max(map(len, itemsets))):
             growing = [number for number in growing if len(itemsets[number]) > depth]
-            for (parent, item), numbers in groupby(growing, lambda n, at=depth: (reached[n], itemsets[n][at])):
+            steps = {number: (reached[number], itemsets[number][depth]) for number in growing}
+            for (parent, item), numbers in groupby(growing, steps.__getitem__):
                 parents.append(parent)
                 labels.append(item)
                 for number in numbers:

@@ -13,7 +13,7 @@ from tspmg_neo4j.crew import Crew
 
 _LANES = 4  # weight vectors summed in one pass
 _PIECE_ENTRIES = 1 << 17
-_MOST_PIECES = 64
+_SUMMING_THREADS = 4  # sums that reach a result are cut the same way at any thread count, so they round alike
 _FLAT_ROWS = np.uint64(256)
 
 
@@ -25,9 +25,9 @@ class Rows(NamedTuple):
     values: Array = np.zeros(0, np.int32)
 
 
-def pieces(offsets: Offsets, least_entries: int = 0) -> list[tuple[int, int]]:
-    """Cut rows into ranges of about equal entries. The cuts ignore the thread count, so float sums do too."""
-    wanted = min(int(offsets[-1]) // max(_PIECE_ENTRIES, least_entries), _MOST_PIECES)
+def pieces(offsets: Offsets, threads: int, least_entries: int = 0) -> list[tuple[int, int]]:
+    """Cut rows into ranges of about equal entries, a few for each thread."""
+    wanted = min(int(offsets[-1]) // max(_PIECE_ENTRIES, least_entries), 4 * threads)
     count = 1 << max(wanted.bit_length() - 1, 0)
     inner = np.searchsorted(offsets, offsets[-1] * np.arange(1, count) // count)
     return list(pairwise([0, *inner.tolist(), len(offsets) - 1]))
@@ -69,7 +69,7 @@ class Layer:
         def fill(piece: tuple[int, int]) -> None:
             _most_repeats(rows, width, piece[0], tops=tops[slice(*piece)])
 
-        crew.map(fill, pieces(rows.offsets, 8 * width))
+        crew.map(fill, pieces(rows.offsets, crew.threads, 8 * width))
         return cls(rows, np.arange(width, dtype=np.int32), tops, np.zeros(0, np.int64))
 
     def column_sums(self, weights: Sequence[Floats], crew: Crew) -> list[Floats]:
@@ -90,7 +90,7 @@ def select(rows: Rows, labels: Ids, kept: Array, uses: Offsets, crew: Crew) -> L
         _select(rows, renumbered, uses, start, out=out, tops=tops[start:stop], reach=reach)
         return Rows(out.offsets, *(array[: out.offsets[-1]].copy() for array in out[1:])), reach
 
-    parts, reaches = zip(*crew.map(part, pieces(rows.offsets, 8 * len(kept))), strict=True)
+    parts, reaches = zip(*crew.map(part, pieces(rows.offsets, crew.threads, 8 * len(kept))), strict=True)
     return Layer(join_rows(parts, crew), labels[kept], tops, np.sum(reaches, axis=0))
 
 
@@ -105,7 +105,7 @@ def renumber(rows: Rows, numbers: Ids, crew: Crew) -> Rows:
         _renumber(rows, numbers, start, out=out)
         return out
 
-    return join_rows(crew.map(part, pieces(rows.offsets)), crew)
+    return join_rows(crew.map(part, pieces(rows.offsets, crew.threads)), crew)
 
 
 def column_sums(rows: Rows, width: int, weights: Sequence[Floats] | Floats, crew: Crew) -> list[Floats]:
@@ -119,7 +119,7 @@ def column_sums(rows: Rows, width: int, weights: Sequence[Floats] | Floats, crew
             _column_sums(rows, _Lanes(*lanes), *piece, sums=sums)
             return sums
 
-        total, *others = crew.map(part, pieces(rows.offsets, 32 * width))
+        total, *others = crew.map(part, pieces(rows.offsets, _SUMMING_THREADS, 32 * width))
         for other in others:
             total += other
         found.extend(total.T)

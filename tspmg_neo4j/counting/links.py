@@ -42,6 +42,11 @@ class Edges(NamedTuple):
     def cyclic(self) -> bool:
         return bool(len(self.mutual.vertices) or len(self.closers.vertices))
 
+    @property
+    def undirected(self) -> bool:
+        """Whether every edge is known to be mutual."""
+        return 0 < len(self.mutual.vertices) == len(self.outward.vertices)
+
     def around_triangles(self, second: Array, third: Array) -> Array:
         """Return t(a) = Σ second(b) · third(c) over the triangles a → b → c → a."""
         by_edge = self.closers.spread(third) * second[self.outward.vertices]

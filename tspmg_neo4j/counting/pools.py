@@ -37,7 +37,10 @@ class Pool(NamedTuple):
         room = np.zeros((len(layer.tops) + 1) * _POOLS, np.uint8)
         aligned = room[-room.ctypes.data % _POOLS :]
         pool = cls(aligned[: len(layer.tops) * _POOLS].reshape(-1, _POOLS), np.ceil(layer.tops / 255))
-        crew.starmap(partial(_fill, layer.rows, members, pool.units, counts=pool.counts), pieces(layer.rows.offsets))
+        crew.starmap(
+            partial(_fill, layer.rows, members, pool.units, counts=pool.counts),
+            pieces(layer.rows.offsets, crew.threads),
+        )
         return pool
 
 
@@ -47,7 +50,7 @@ def pooled_sweep(links: Links, pools: Sequence[Pool], factor: Floats, crew: Crew
     for pool in pools:
         best = np.empty(len(factor))
         sweep = partial(_best_sums, links, pool.counts, flows[-1] * factor * pool.units, best=best)
-        crew.starmap(sweep, pieces(links.offsets))
+        crew.starmap(sweep, pieces(links.offsets, crew.threads))
         flows.append(best)
     return flows
 

@@ -126,7 +126,7 @@ class Routes:
         """
 
         def weigh(dtype: type) -> Array:
-            x = [self.at(q, count).astype(dtype) * self.factor(q, dtype) for q, count in enumerate(counts)]
+            x: list[Array] = [self.at(q, count).astype(dtype) * self.factor(q, dtype) for q, count in enumerate(counts)]
             walks = paths = np.stack(self.sweep(x)) * np.stack(self.sweep(x, backward=True))
             if self.edges and self.edges.cyclic:
                 paths = walks - np.stack(_returning(self.edges, x))

@@ -36,7 +36,7 @@ class Block:
     prefixes: Ids  # [prefix, position] → column
     columns: Array  # ascending
     floor: float = 0  # those that reach this, unless...
-    picks: tuple[Array, Array] | None = None  # ...these pairs of a prefix and a place in `columns` are named
+    picks: tuple[Array, Array] | None = None  # ...these distinct pairs of a prefix and a place in `columns` are named
 
 
 def extend(routes: Routes, stage: Stage, block: Block, halt: Array, crew: Crew | None = None) -> Extensions:
@@ -82,7 +82,8 @@ class _Task:
             score = partial(self._along_paths, levels, dtype)
 
         def score_part(part: Part) -> Array:
-            score(part, scores=(scores := np.zeros(shape, dtype)))
+            scores: Array = np.zeros(shape, dtype)
+            score(part, scores=scores)
             return scores
 
         total, *others = self._in_parts(score_part, 0)
@@ -91,7 +92,7 @@ class _Task:
         return total
 
     def _levels(self, last: bool, dtype: type) -> Iterator[_Level]:
-        """Walk down the trie of the prefixes. `nodes` gives each prefix's node, and `heads` each node's first prefix."""
+        """Walk down the prefixes' trie. `nodes` gives each prefix's node, and `heads` each node's first prefix."""
         routes, prefixes = self.routes, self.block.prefixes
         count, depth = prefixes.shape
         nodes, heads, starts_node = np.zeros(count, np.int64), np.zeros(1, np.int64), np.arange(count) == 0
@@ -153,7 +154,7 @@ class _Task:
         layers = self.stage.layers
         room = sum(layers[position].reach[columns].sum() for position, columns in enumerate(prefixes.T[:-1])) + 1
         width = max(len(layer.labels) for layer in layers)
-        carried = Prefixes(np.ascontiguousarray(prefixes.T), *(layer.rows for layer in layers[:3]), width=width)
+        carried = Prefixes(np.ascontiguousarray(prefixes.T), layers[0].rows, layers[1].rows, layers[2].rows, width)
         revisits = second_hop_revisits if prefixes.shape[1] == 2 else third_hop_revisits
         return self._fill(partial(revisits, edges, carried, self.routes.factor(0, dtype), self.halt), room, dtype)
 

@@ -43,7 +43,9 @@ def compare(
         enough = 0.0
         for here, there in ((new, old), (old, new)):
             total = here.counter.total
-            ranking = here.search(asked, asked.row_limit, _Lead(here, there, here.judge(asked)), enough * total)
+            ranking = here.search(
+                asked, asked.row_limit, _Lead(here, there, here.judge(asked)), (enough * total, np.inf)
+            )
             changes += here.named(ranking.patterns)
             enough = ranking.last_score / total * (1 - 1e-9)
         rows = new.rows_of(changes)

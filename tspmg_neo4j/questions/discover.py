@@ -57,17 +57,16 @@ def _varied_rows(figures: Figures, options: DiscoverOptions) -> list[Row]:
     taken: dict[Pattern, Row] = {}
     uses: Tally[str] = Tally()
     wanted, narrowed = options.row_limit or limits.MAX_DISCOVERIES, options
-    depth = wanted * _CANDIDATES_PER_ROW
+    depth, highest = wanted * _CANDIDATES_PER_ROW, np.inf
     while True:
-        ranking = figures.search(narrowed, depth, figures.judge(options))
+        ranking = figures.search(narrowed, depth, figures.judge(options), (0, highest))
         fresh: dict[Pattern, int] = {}
         for place, pattern in enumerate(figures.named(ranking.patterns)):
             items = {item for itemset in pattern for item in itemset} - {*options.required_items}
             forms = (pattern, pattern[::-1]) if options.fold_mirrors else (pattern,)
             repeats = any(form in taken or form in fresh for form in forms)
-            if not (repeats or (options.skip_echoes and _echoes(pattern))) and all(
-                uses[item] < options.rows_per_item for item in items
-            ):
+            crowded = any(uses[item] >= options.rows_per_item for item in items)
+            if not (repeats or crowded or (options.skip_echoes and _echoes(pattern))):
                 fresh[pattern] = place
                 uses.update(items)
                 if len(taken) + len(fresh) == wanted:
@@ -75,9 +74,11 @@ def _varied_rows(figures: Figures, options: DiscoverOptions) -> list[Row]:
         taken.update(zip(fresh, figures.top_rows(ranking, options, np.array(list(fresh.values()), int)), strict=True))
         if len(taken) == wanted or len(ranking.scores) < depth or depth == limits.MAX_ROWS:
             return list(taken.values())
+        highest = ranking.last_score / 2
         if options.closed or options.maximal or not fresh:  # excluding an item would change which rows are closed
             depth = min(4 * depth, limits.MAX_ROWS)
         else:
+            depth = (wanted - len(taken)) * _CANDIDATES_PER_ROW + len(taken)
             used_up = [item for item, count in uses.items() if count >= options.rows_per_item]
             narrowed = options.model_copy(update={"exclude_items": (*options.exclude_items, *used_up)})
 

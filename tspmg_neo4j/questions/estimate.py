@@ -40,32 +40,21 @@ def estimate(
     asked = MineOptions.parse({"length": length, "k": k, **options})
     run = Run([graph], asked, monitor)
     memory, obstacle = run.memory_needed(), run.memory_obstacle()
-    paths = sequences = None
-    exact = False
+    counts: tuple[Any, Any, bool] = None, None, False
     if not obstacle or isinstance(graph, Graph):
         compile_kernels(run.monitor)
         graph = run.in_memory(0)
+        once = np.ones_like(graph.sizes)
         with run.crew() as crew, run.monitor.stage("index"):
             try:
                 counter = exact_counter(graph, length, "sequences", crew)
-                paths, sequences, exact = (
-                    counter.routes.count_paths([np.ones_like(graph.sizes)] * (length + 1)),
-                    counter.total,
-                    True,
-                )
+                counts = counter.routes.count_paths([once] * (length + 1)), counter.total, True
             except NotCountableError as refusal:
                 walks, obstacle = walk_routes(graph, length), str(refusal)
-                paths, sequences = count_walks(walks, np.ones_like(graph.sizes)), count_walks(walks, graph.sizes)
+                counts = count_walks(walks, once), count_walks(walks, graph.sizes), False
     if asked.method != "auto":
-        return Estimate(
-            paths,
-            sequences,
-            exact,
-            memory,
-            asked.method,
-            f'The method "{asked.method}" was asked for. {obstacle}'.strip(),
-        )
+        return Estimate(*counts, memory, asked.method, obstacle)
     if obstacle:
-        return Estimate(paths, sequences, exact, memory, "sample", obstacle)
-    reason = f"It fits the memory. If the search needs more than {asked.time_limit or AUTO_TIME_LIMIT:g} s, a sample is mined."
-    return Estimate(paths, sequences, exact, memory, "exact", reason)
+        return Estimate(*counts, memory, "sample", obstacle)
+    limit = asked.time_limit or AUTO_TIME_LIMIT
+    return Estimate(*counts, memory, "exact", f"It fits the memory. If the search needs over {limit:g} s, it samples.")

@@ -49,7 +49,7 @@ class Carriers:
         routes = counter.routes
         by_row = [flow * routes.at(q, counts[q]) for q, flow in enumerate(routes.through(counts))]
         self.support = routes.tidy(by_row[0].sum()).item()
-        self.weights: Floats = np.stack(counter.by_holder(by_row))  # [position, vertex]
+        self.weights: Floats = counter.by_holder(by_row)  # [position, vertex]
         self.shares = rounded(self.weights.sum(axis=0) / (self.weights[0].sum() or 1))
         self.paths = routes.count_paths([count > 0 for count in counts])
 

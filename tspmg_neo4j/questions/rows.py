@@ -42,15 +42,17 @@ class Figures:
         by_leverage = options.rank_by == "leverage"
         return Interest(self.measures, by_leverage, options.min_lift) if by_leverage or options.min_lift else None
 
-    def search(self, options: MineOptions, k: int | None, judge: Judge | None, enough: float = 0) -> Ranking:
-        """Return the best `k` rows that the options allow, in order. Scores below `enough` may be left out."""
+    def search(
+        self, options: MineOptions, k: int | None, judge: Judge | None, scores: tuple[float, float] = (0, np.inf)
+    ) -> Ranking:
+        """Return the best `k` rows that the options allow, in order. `scores` is as in `Search.run`."""
         constraints = Constraints.of(options, self.evidence.items)
         search = Search(self.counter, self.catalogue, constraints, options.closed, options.maximal, self.evidence.hasty)
-        ranking = search.run(k, least_support(self.counter, options.min_frequency), judge, enough)
+        ranking = search.run(k, least_support(self.counter, options.min_frequency), judge, scores)
         ranking.settle()
         return ranking
 
-    def named(self, patterns: Ids) -> list[Pattern]:
+    def named(self, patterns: Array) -> list[Pattern]:
         itemsets, places = self.catalogue.distinct(patterns)
         names = iter(self.evidence.items.take(np.array([i for itemset in itemsets for i in itemset], int)).to_pylist())
         spelt = [tuple(next(names) for _ in itemset) for itemset in itemsets]
@@ -103,7 +105,7 @@ class Figures:
             support / even if even else None for support, even in zip(supports.tolist(), expected.tolist(), strict=True)
         ]
         supports, frequencies = self.counter.routes.comparable(supports), self.counter.routes.comparable(frequencies)
-        extras = {} if leverage is None else {"leverage": leverage}
+        extras: dict[str, Array] = {} if leverage is None else {"leverage": leverage}
         low = high = frequencies
         if sample:
             squared_shares = self._squared_shares(patterns, frequencies)

@@ -23,6 +23,7 @@ from tspmg_neo4j.search.space import Seeds, Space
 
 _BATCHES, _LEAST_BATCH = 6, 128  # in which the k best patterns are grown
 _WORTH_A_BATCH = 1.05  # once a batch raises the floor by less, the rest are grown together
+_WORTH_JUDGING = 4096  # patterns
 _JOIN_ENTRIES = 1 << 21  # looked at to make one batch of candidates
 
 
@@ -52,12 +53,15 @@ class Growth:
         self.counter, self.space, self.seeds, self.ranking, self.goal = counter, space, seeds, ranking, goal
         self.catalogue = ranking.catalogue
         self.grows = goal.max_items > 1
-        self._found: list[tuple[Ids, Array]] = []
+        self._found: list[tuple[Ids, Array]] = []  # not yet grown
+        self._unjudged: list[tuple[Ids, Array]] = []  # not yet offered, as each call of a judge has its price
 
     def add(self, patterns: Ids, supports: Array) -> None:
         """Take in patterns, all of which reach the floor."""
         if not self.goal.condensed:
-            self.ranking.offer(patterns, supports)
+            self._unjudged.append((patterns, supports))
+            if not self.ranking.judge or sum(len(part) for part, _ in self._unjudged) > _WORTH_JUDGING:
+                self._offer()
         if self.grows or self.goal.condensed:
             self._found.append((patterns, supports))
         if sum(len(supports) for _, supports in self._found) > limits.MAX_CANDIDATES:
@@ -69,6 +73,7 @@ class Growth:
         ranking, goal = self.ranking, self.goal
         best_first = ranking.k and not (ranking.judge or goal.condensed)
         grown, grown_supports = np.zeros((0, self.counter.length + 1), np.int32), np.zeros(0, np.int64)
+        self._offer()
         while self._found:
             level, supports = self._reachable(*map(np.concatenate, zip(*self._found, strict=True)))
             once, floor = distinct_rows(level)[0], ranking.floor
@@ -79,10 +84,18 @@ class Growth:
             grown, grown_supports = self._reachable(grown, grown_supports)
             grown, grown_supports = np.concatenate([grown, level]), np.r_[grown_supports, supports]
             self._check_room(len(grown))
-            outgrown = self._grow(level, supports, grown, grown_supports) if self.grows and len(level) else []
+            grows = self.grows and len(level)
+            outgrown = self._grow(level, supports, grown, grown_supports) if grows else np.zeros(len(level), bool)
             best_first = best_first and ranking.floor > _WORTH_A_BATCH * floor
             if goal.condensed:
-                ranking.offer(np.delete(level, outgrown, axis=0), np.delete(supports, outgrown))
+                ranking.offer(level[~outgrown], supports[~outgrown])
+
+        self._offer()
+
+    def _offer(self) -> None:
+        if self._unjudged:
+            self.ranking.offer(*self._reachable(*map(np.concatenate, zip(*self._unjudged, strict=True))))
+            self._unjudged = []
 
     def _grow(self, level: Ids, level_supports: Array, known: Ids, known_supports: Array) -> Mask:
         """Count the patterns one step larger than those of `level`. Return which of `level` that rules out as rows."""
@@ -163,7 +176,7 @@ class Growth:
         growing = np.flatnonzero([len(itemset) < self.goal.max_items for itemset in itemsets])
         places, slack = {item: place for place, item in enumerate(items.tolist())}, self.counter.routes.slack
         blocks: list[list[csr_array]] = [[csr_array((0, len(items)))] for _ in self.space.template]
-        wanted, done = [itemsets[index] for index in growing], 0
+        wanted, done = [itemsets[index] for index in growing.tolist()], 0
         for tables in self.counter.holdings.companions(wanted, items, self.space.envelope.weights, self.counter.crew):
             block, done = wanted[done : done + tables.shape[1]], done + tables.shape[1]
             cells = [(row, places[item]) for row, itemset in enumerate(block) for item in itemset if item in places]

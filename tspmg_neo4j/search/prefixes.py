@@ -97,7 +97,7 @@ class PrefixSearch:
         return longer, values
 
     def _seconds_to_go(self) -> float:
-        """Scale the time of each wave under way by how far the bounds after it stand above the floor, against its own."""
+        """Scale each wave's time so far by how far the waiting bounds stand above the floor, against its own."""
         now, floor, seconds = time.monotonic(), self.ranking.floor, 0.0
         for wave in reversed(self.waves):
             own, waiting = (np.maximum(bounds - floor, 0).sum() for bounds in (wave.bounds, wave.waiting))

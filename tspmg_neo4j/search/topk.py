@@ -47,12 +47,17 @@ class Search:
         self._whole_space = lru_cache(maxsize=8)(lambda template: Space.whole(counter, constraints, template))
 
     def run(
-        self, k: int | None, least: Any, judge: Judge | None = None, enough: float = 0, most_rows: int = limits.MAX_ROWS
+        self,
+        k: int | None,
+        least: Any,
+        judge: Judge | None = None,
+        scores: tuple[float, float] = (0, math.inf),
+        most_rows: int = limits.MAX_ROWS,
     ) -> Ranking:
         """Return the `k` best rows, or all, with a support of at least `least`. Without `k` they are not yet in order.
 
-        Each round finds all rows above a guess at the floor. If there are too few, the next round guesses lower, but
-        not below the score `enough`.
+        Each round finds all rows above a guess at the floor. If there are too few, the next round guesses lower.
+        Guesses stay within `scores`, so rows below that range may be left out.
         """
         ranking = Ranking(self.counter.routes, self.catalogue, k, least, most_rows, judge)
         # Whether a row is closed or maximal depends on larger patterns, even if those rank too low to be rows.
@@ -60,11 +65,12 @@ class Search:
         ranking.rises = not self.goal.maximal
         if not self.counter.total:
             return ranking
+        enough, highest = scores
         if k and not self.goal.maximal:
             guesses = [
                 self._whole_space(template).guess_floor(self.counter, k) for template in self.constraints.templates
             ]
-            ranking.guess = (_JUDGED_CAUTION if judge else _CAUTION) * max(guesses, default=0)
+            ranking.guess = min((_JUDGED_CAUTION if judge else _CAUTION) * max(guesses, default=0), highest)
         descent = _DESCENT
         while True:
             rows = len(ranking.scores)
