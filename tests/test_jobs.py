@@ -141,7 +141,8 @@ def test_every_key_of_a_job_has_been_judged():
     judged = """name discover view nodeLabels relationshipTypes orientation separator transactionsVia itemsVia
         transactionsOn keyProperty transactionsProperty itemsProperty textProperty textItems length k includeItems
         excludeItems startsWith endsWith maxItems distinctItems weighting minFrequency minLift closed maximal rankBy
-        method timeLimit samples epsilon delta guide reuseDegrees randomSeed concurrency foldMirrors rowsPerItem"""
+        method timeLimit samples epsilon delta guide reuseDegrees randomSeed concurrency foldMirrors rowsPerItem
+        skipEchoes"""
     assert {*judged.split()} == JOB_KEYS
 
 

@@ -17,6 +17,7 @@ import pytest
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.datasets import demo_graph
 from tspmg_neo4j.jobs.options import WorkerOptions
+from tspmg_neo4j.jobs.queue import LostLeaseError, Queue
 from tspmg_neo4j.jobs.worker import run_worker
 
 STAGES = ("degrees", "search", "write")
@@ -135,7 +136,7 @@ def test_four_workers_share_two_hundred_jobs(site):
 
 def test_the_jobs_of_killed_workers_are_taken_over(site):
     old, new = site.queue_again("abc")
-    workers = site.paused(*STAGES, lease=10)
+    workers = site.paused(*STAGES[:2], lease=4) + site.paused("write", lease=4)  # last, as writing renews no lease
     assert site.drain() == 0
     site.assert_whole("abc", old)
     for worker in workers:
@@ -152,7 +153,7 @@ def test_workers_outlive_a_crash_of_the_database(neo4j_version):
         server = stack.enter_context(tspmg.local_server(version=neo4j_version))
         site = Site(stack.enter_context(tspmg.connect(server.uri, auth=server.auth)), server, stack)
         old, new = site.queue_again("abc")
-        workers = site.paused(*STAGES, lease=30)
+        workers = site.paused(*STAGES, lease=300)
         server.stop(kill=True)
         resume(workers[0])  # this one meets a database that is down, the others one that has forgotten them
         server.start()
@@ -178,6 +179,23 @@ def test_a_frozen_worker_blocks_nobody_and_overwrites_nothing(site, stage):
     assert frozen.wait(60) == 0
     assert (site.jobs(), site.jobs("attempts")) == (["done"], [2])
     site.assert_whole("a", site.expected(2))
+
+
+def test_the_write_itself_checks_the_lease_the_cancellation_and_the_name(site):
+    site.submit("a", length=0)
+    late, other = (tspmg.mine(site.view, 0, k) for k in (1, 2))
+    stale = Queue(site.db.connection, "slow", lease_seconds=0).claim()
+    current = Queue(site.db.connection, "quick", lease_seconds=60).claim()
+    with pytest.raises(LostLeaseError):
+        stale.complete(late, "a", dict)
+    stale.release({"status": "failed"})
+    site.db.write(other, "a")
+    with pytest.raises(tspmg.TspmgError, match="not this job's to replace"):
+        current.complete(late, "a", dict)
+    site.change(cancel=True)
+    with pytest.raises(tspmg.CancelledError):
+        current.complete(late, "b", dict)
+    assert (site.jobs(), list(site.db.runs()["name"]), site.db.read("a").rows) == (["running"], ["a"], other.rows)
 
 
 def test_a_job_that_kills_its_workers_fails(site):
@@ -251,8 +269,15 @@ def test_jobs_may_be_deleted_at_any_moment(site):
         time.sleep(0.01)
         site.query("MATCH (j:TspmgJob) DETACH DELETE j")
 
-    with meanwhile(churn) as rounds:
-        until(lambda: sum(site.drain() for _ in range(50)) and len(rounds) > 40)
+    stop = threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        worker = pool.submit(lambda: sum(site.drain() for _ in iter(stop.is_set, True)))
+        try:
+            for _ in range(60):
+                churn()
+        finally:
+            stop.set()
+    assert worker.result() > 0
     site.submit(["last"], length=0, k=1)
     assert site.drain() == 1
     assert site.jobs() == ["done"]
