@@ -69,6 +69,14 @@ def test_a_run_is_written_listed_shown_and_deleted(shell):
     assert shell.json("runs") == []
 
 
+def test_a_run_of_a_later_format_is_listed_and_not_shown(shell, cypher):
+    shell(*MINE, "--write", "known")
+    cypher("CREATE (:TspmgRun {name: 'later', formatVersion: 99})")
+    assert [(run["name"], run["length"]) for run in shell.json("runs")] == [("known", 1), ("later", None)]
+    assert shell("runs").splitlines()[-1].split() == ["later", "99"]
+    assert "formatVersion 99" in shell.refused("show", "later")
+
+
 def test_a_reader_that_stops_early_does_not_cost_the_run(shell, db):
     command = [sys.executable, "-m", "tspmg_neo4j", *MINE, "--write", "kept"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:

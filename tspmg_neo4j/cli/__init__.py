@@ -76,7 +76,8 @@ def run(arguments: Sequence[str]) -> int:
 
 def _with_flags(message: str) -> str:
     """Spell the options that a message names as flags. What stands in quotes, or in a path, is the user's own text."""
-    flags = {option.name: option.opts[0] for command in tspmg.commands.values() for option in command.params}
+    parameters = (parameter for command in tspmg.commands.values() for parameter in command.params)
+    flags = {flag.name: flag.opts[0] for flag in parameters if isinstance(flag, click.Option)}
 
     def respell(match: re.Match[str]) -> str:
         name, equals = match["name"], match["equals"]

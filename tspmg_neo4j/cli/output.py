@@ -50,7 +50,7 @@ def show(given: Given, value: Any, text: str) -> None:
 
 
 def show_frame(given: Given, frame: pd.DataFrame) -> None:
-    rows: Any = frame.to_dict("records")
+    rows: Any = frame.convert_dtypes().to_dict("records")  # whole numbers as integers, and gaps as None
     if given["format"] == "csv":
         click.echo(csv_text(frame.columns, (row.values() for row in rows)), nl=False)
     else:
