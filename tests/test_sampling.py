@@ -159,6 +159,12 @@ def test_the_longest_paths_do_not_overflow(guide):
     assert [row["frequency"] for row in result.rows] == pytest.approx([1])
 
 
+def test_a_sample_that_would_not_fit_the_memory_is_refused(monkeypatch):
+    monkeypatch.setattr("tspmg_neo4j.sampling.walks.available_bytes", lambda: 10**9)
+    with pytest.raises(tspmg.TooLargeError, match="1,000 MB are free"):
+        sample_of(complete(4), 3, limits.MAX_SAMPLES)
+
+
 def test_a_complete_graph_at_eight_hops():
     sample = sample_of(complete(30), 8, 100_000)
     assert sample.total == pytest.approx(math.perm(30, 9), rel=0.02)

@@ -74,6 +74,19 @@ def test_each_guide_converges(db, view, case):
         assert_converged(result, case["edges"], case["transactions"], case["length"])
 
 
+def test_transactions_on_other_nodes_and_vertices_without_keys(db, cypher):
+    create = (
+        "UNWIND $rows AS row CREATE (v:V {name: row[0]}) FOREACH (tags IN row[1] | CREATE (v)-[:P]->({tags: tags}))"
+    )
+    cypher(create, rows=list(TANGLE.items()))
+    cypher("UNWIND $rows AS row MATCH (a {name: row[0]}), (b {name: row[1]}) CREATE (a)-[:E]->(b)", rows=TANGLE_EDGES)
+    cypher("MATCH (a {name: 'A'}), (b {name: 'B'}) CREATE (a)-[:E]->(a), (a)-[:E]->(b), (b)-[:E]->(a)")
+    options = {"transactions_via": "P", "items_property": "tags", "orientation": "UNDIRECTED"}
+    result = sampled(db.view(node_labels="V", relationship_types="E", **options), 1)
+    assert_converged(result, TANGLE_EDGES + [edge[::-1] for edge in TANGLE_EDGES], TANGLE, 1)
+    assert result.effective_samples == pytest.approx(result.samples)
+
+
 def test_a_seed_gives_the_same_rows_however_the_graph_was_written(tangle, cypher):
     first = sampled(tangle, 2, samples=500)
     cypher("MATCH (n) DETACH DELETE n")
@@ -95,7 +108,8 @@ def test_only_the_drawn_transactions_are_fetched(db, view):
     assert len(sample.transactions) == len(np.unique(sample.sequences)) <= 20
 
 
-def test_epsilon_asks_for_as_many_samples_as_in_memory(tangle):
+def test_epsilon_asks_for_as_many_samples_as_in_memory(tangle, cypher):
+    cypher("UNWIND range(1, 3) AS n CREATE (:V {id: '0' + n})")  # a page without a vertex
     options = {"samples": None, "epsilon": 0.05}
     assert sampled(tangle, 2, **options).samples == sampled(tangle.project(), 2, **options).samples
     options["guide"] = "distance"

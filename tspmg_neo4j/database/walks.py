@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from neo4j import Record
 
-from tspmg_neo4j.arrays import Array, Ids, Offsets
+from tspmg_neo4j.arrays import Array, Ids
 from tspmg_neo4j.database.batches import overlapped
 from tspmg_neo4j.database.degrees import Tables
 from tspmg_neo4j.database.layout import Layout
@@ -63,10 +63,10 @@ class ViewSource:
             size = min(PAGE_NODES, 8 * count, 1 + BATCH_VALUES * count // (1 + len(record["rows"])))
             yield choices
 
-    def sizes(self, vertices: Ids) -> Offsets:
+    def sizes(self, vertices: Ids) -> Ids:
         query, distinct = self._query("sizes"), np.flatnonzero(np.bincount(vertices))
         batches = [distinct[first : first + PAGE_NODES] for first in range(0, len(distinct), PAGE_NODES)]
-        sizes = np.zeros(len(self._handles), np.int64)
+        sizes = np.zeros(len(self._handles), np.int32)
         for batch, record in overlapped(lambda batch: (batch, self._ask(query, batch)), batches):
             sizes[batch[record["rows"]]] = record["sizes"]
         return sizes[vertices]

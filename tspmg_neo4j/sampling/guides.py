@@ -5,14 +5,14 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
-from tspmg_neo4j.arrays import Floats, Offsets
+from tspmg_neo4j.arrays import Floats, Ids
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.options import Guide
 
 _REACHED_AT_ONCE = 2_000_000
 
 
-def guide_tables(adjacency: csr_array, sizes: Offsets, length: int, guide: Guide, monitor: Monitor) -> Floats:
+def guide_tables(adjacency: csr_array, sizes: Ids, length: int, guide: Guide, monitor: Monitor) -> Floats:
     """Return [hops, vertex] → entry.
 
     No entry passes (number of transactions)^(hops + 1) < 2^(31 × 33), so float64 holds them all unscaled.

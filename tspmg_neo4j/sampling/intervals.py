@@ -8,7 +8,7 @@ from tspmg_neo4j.arrays import Floats, Mask
 from tspmg_neo4j.sampling.sample import Sample
 
 _NORMAL = NormalDist()
-_TAIL = 0.025
+_TAIL = 0.0125  # half of each side's 2.5%: the rest allows for skewed weights and an estimated variance
 _PLAIN = -_NORMAL.inv_cdf(_TAIL)
 _LUCKIEST = 5.0  # standard errors: of 100,000 independent estimates, one is this much too high in 3% of samples
 
@@ -28,7 +28,7 @@ def intervals(
 
     `frequencies` are the rows' shares of the weight, and the default scores. `squared_shares` are their shares of the
     sum of squared weights. A row `m` standard errors above the cut may be there by luck, so its lower bound lies `z`
-    standard errors down, where P(Z > z) / P(Z > z − m) = 2.5%: the tail of its estimate, given that it made the cut.
+    standard errors down, where P(Z > z) / P(Z > z − m) is the allowed tail, given that it made the cut.
     """
     if not len(frequencies):
         return frequencies, frequencies

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
-from tspmg_neo4j.arrays import Ids, Offsets
+from tspmg_neo4j.arrays import Ids
 from tspmg_neo4j.graph.graph import Graph
 from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.monitor import Monitor
@@ -21,7 +21,7 @@ class GraphSource:
 
     def __init__(self, graph: Graph, length: int, guide: Guide, monitor: Monitor | None = None) -> None:
         self.length, self.guide, self.read = length, guide, graph.read
-        self._graph, self._sizes = graph, graph.sizes
+        self._graph, self._sizes = graph, graph.sizes.astype(np.int32)
         count = len(self._sizes)
         offsets = graph.edge_offsets.astype(np.int32 if len(graph.edge_targets) < 2**31 else np.int64)
         self._adjacency = csr_array((np.ones(offsets[-1], np.int8), graph.edge_targets, offsets), (count, count))
@@ -38,8 +38,8 @@ class GraphSource:
             rows = self._adjacency[vertices[first : first + _BATCH]]
             yield Choices(rows.indptr, self.tables[hops].take(rows.indices), rows.indices.take)
 
-    def sizes(self, vertices: Ids) -> Offsets:
-        return self._sizes.take(vertices)
+    def sizes(self, vertices: Ids) -> Ids:
+        return self._sizes[vertices]
 
     def fetch(self, vertices: Ids, places: Ids) -> tuple[Transactions, Ids]:
-        return self._graph.transactions, self._graph.transaction_offsets.astype(np.int32).take(vertices) + places
+        return self._graph.transactions, self._graph.transaction_offsets.astype(np.int32)[vertices] + places

@@ -33,7 +33,7 @@ class Source(Protocol):
     def steps(self, vertices: Ids, hops: int) -> Iterator[Choices]:
         """Yield in batches a row for each vertex: its out-neighbours, with their entries for `hops` hops."""
 
-    def sizes(self, vertices: Ids) -> Offsets:
+    def sizes(self, vertices: Ids) -> Ids:
         """Return how many transactions each of `vertices` holds, which is 0 if it has been deleted."""
 
     def fetch(self, vertices: Ids, places: Ids) -> tuple[Transactions, Ids]:

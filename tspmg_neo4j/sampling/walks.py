@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from tspmg_neo4j.arrays import Floats, Ids
-from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.errors import TooLargeError, TspmgError
 from tspmg_neo4j.graph.transactions import Transactions
+from tspmg_neo4j.memory import available_bytes
 from tspmg_neo4j.monitor import Advance, Monitor
 from tspmg_neo4j.options import Weighting
 from tspmg_neo4j.sampling.listing import provably_no_path
@@ -18,6 +19,7 @@ from tspmg_neo4j.sampling.steps import sort_with_order, step
 _ROUND = 1_000_000  # most walks under way at once
 _ATTEMPTS_PER_SAMPLE = 50
 _SPARE_ATTEMPTS = 4_000_000
+_WALK_BYTES, _POSITION_BYTES = 48, 20  # at the peak
 
 
 def draw(
@@ -27,6 +29,12 @@ def draw(
 
     There are none where there is provably no path, and fewer only if a writer deletes what was drawn.
     """
+    each, free = _WALK_BYTES + _POSITION_BYTES * (source.length + 1), available_bytes()
+    if samples * each > free:
+        raise TooLargeError(
+            f"{samples:,} samples of {source.length} hops need about {samples * each / 1e6:,.0f} MB of memory,"
+            f" and {free / 1e6:,.0f} MB are free. Ask for fewer samples."
+        )
     random = np.random.default_rng(seed)
     with (monitor or Monitor()).stage("sample", samples) as advance:
         paths, chances, kept_share = _draw_paths(source, samples, random, advance)
@@ -34,7 +42,7 @@ def draw(
             nothing = Transactions(pa.array([], pa.large_string()), np.zeros(1, np.int64), np.zeros(0, np.int32))
             return Sample(nothing, paths, chances, 0.0)
         sizes = source.sizes(paths.ravel()).reshape(paths.shape)
-        places = (random.random(paths.shape) * sizes).astype(np.int32)
+        places = np.stack([(random.random(samples) * column).astype(np.int32) for column in sizes])
         transactions, found = source.fetch(paths.ravel(), places.ravel())
     sequences = found.reshape(paths.shape)
     weights = (sizes.prod(axis=0, dtype=np.float64) if weighting == "sequences" else 1) / chances
