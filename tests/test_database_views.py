@@ -113,7 +113,7 @@ def store(db, cypher):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_each_form_is_the_same_graph(store, form, monkeypatch):
+def test_each_form_is_one_graph_with_one_answer_by_every_method(store, form, monkeypatch):
     monkeypatch.setattr(pages, "PAGE_NODES", 2)
     view, expected = store(form), in_memory(FORMS[form][0])
     graph = view.project()
@@ -123,11 +123,7 @@ def test_each_form_is_the_same_graph(store, form, monkeypatch):
     assert view.missing_items(["3", "4", "1"]) == ["4"]
     assert view.memory_needed() > 0
 
-
-@pytest.mark.parametrize("form", FORMS)
-def test_each_form_gives_one_answer_with_every_method(store, form):
-    view = store(form)
-    truth = tspmg.mine(in_memory(FORMS[form][0]), length=2, k=1000, method="baseline")
+    truth = tspmg.mine(expected, length=2, k=1000, method="baseline")
     for method in ("auto", "exact", "baseline"):
         result = tspmg.mine(view, length=2, k=1000, method=method)
         assert (result.rows, result.total) == (truth.rows, truth.total)
