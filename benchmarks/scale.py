@@ -62,8 +62,8 @@ def cluster(targets, folder):
                 busy.setdefault(task["worker"], []).append(sum(spans))
             loads = np.array([sum(times) for times in busy.values()])
             detail = (
-                f"threads {alone:.2f} s, cluster {seconds:.2f} s; {len(stream.data)} tasks, {loads.sum():.2f} s of work, "
-                f"the longest {max(map(max, busy.values())):.2f} s; busiest worker {loads.max() / loads.mean():.2f} of the mean"
+                f"threads {alone:.2f} s, cluster {seconds:.2f} s; {len(stream.data)} tasks of {loads.sum():.2f} s, "
+                f"longest {max(map(max, busy.values())):.2f} s; busiest worker {loads.max() / loads.mean():.2f} × mean"
             )
             targets.holds(f"CN2's size, 2 hops, k={k}: a cluster gives the same rows", remote == local, detail)
 

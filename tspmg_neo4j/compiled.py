@@ -38,7 +38,7 @@ def _prefetch(typing: Any, array: Any, index: Any) -> Any:
 # `prefetch(array, index)` starts loading an element that is needed soon, and may point past the end. A loop over
 # neighbours otherwise spends most of its time waiting for memory.
 prefetch: Any = _prefetch
-AHEAD = np.uint64(8)  # neighbours between a prefetch and its use
+AHEAD = np.uint64(12)  # neighbours between a prefetch and its use
 
 
 def _as_argument(value: Any, writeable: bool) -> Any:

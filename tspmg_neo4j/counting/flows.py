@@ -64,7 +64,7 @@ def advance(arrival: Arrival, here: Position, halt: Array, part: Part, out: Flow
     sums, amounts = np.zeros(width, factor.dtype), np.zeros(width + ONE, factor.dtype)
     prefixes = np.zeros(width + ONE, np.uint32)
     slots, weights = np.zeros(len(column_slots) + 1, np.uint32), np.zeros(len(column_slots) + 1, factor.dtype)
-    written, last_link = part.entry, np.uint64(len(inward.vertices) - 1)
+    written, last_link = ZERO + part.entry, np.uint64(len(inward.vertices) - 1)
     for row in range(part.start, part.stop):
         if halt[0]:
             raise InterruptedError

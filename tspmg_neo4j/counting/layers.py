@@ -88,7 +88,7 @@ def select(rows: Rows, labels: Ids, kept: Array, uses: Offsets, crew: Crew) -> L
         out = Rows(np.zeros(stop - start + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.int32))
         reach = np.zeros(len(kept), np.int64)
         _select(rows, renumbered, uses, start, out=out, tops=tops[start:stop], reach=reach)
-        return Rows(out.offsets, *(array[: out.offsets[-1]].copy() for array in out[1:])), reach
+        return out, reach
 
     parts, reaches = zip(*crew.map(part, pieces(rows.offsets, crew.threads, 8 * len(kept))), strict=True)
     return Layer(join_rows(parts, crew), labels[kept], tops, np.sum(reaches, axis=0))

@@ -48,7 +48,7 @@ def second_hop_revisits(edges: Edges, carried: Prefixes, factor: Array, halt: Ar
     """For each prefix with the count vectors x and y, write x ∘ (M y), where M holds the mutual edges."""
     mutual, (prefixes, first, second, _, width) = edges.mutual, carried
     own, near = np.zeros(width, factor.dtype), np.zeros(width, factor.dtype)
-    written = part.entry
+    written = ZERO + part.entry
     for vertex in range(part.start, part.stop):
         if halt[0]:
             raise InterruptedError
@@ -79,7 +79,7 @@ def third_hop_revisits(edges: Edges, carried: Prefixes, factor: Array, halt: Arr
     own, left, right = np.zeros(width, factor.dtype), np.zeros(width, factor.dtype), np.zeros(width, factor.dtype)
     sums, excess = np.zeros(count, factor.dtype), np.zeros(count, factor.dtype)
     active = np.zeros(count + ONE, np.uint32)  # the prefixes whose itemset the vertex holds, where it stood before
-    written = part.entry
+    written = ZERO + part.entry
     for vertex in range(part.start, part.stop):
         if halt[0]:
             raise InterruptedError

@@ -14,6 +14,7 @@ from tspmg_neo4j.search.catalogue import Catalogue
 from tspmg_neo4j.search.constraints import Constraints, Template, joined
 
 _WORTH_A_ROUND = 0.7  # narrowing goes on while a round leaves at most this share of the columns
+_WORTH_A_COPY = 0.85  # a layer is copied if that leaves at most this share of its entries
 _FEW_COLUMNS = 128  # at each position, which one task scores in less time than a round takes
 
 
@@ -112,6 +113,8 @@ class Space:
         layers, live, bounds = list(self.layers), list(self.live), list(self.envelope.bounds)
         for layer, positions in sharing(self.layers):
             kept = np.flatnonzero(np.any([live[position] for position in positions], axis=0))
+            if len(layer.reach) and layer.reach[kept].sum() > _WORTH_A_COPY * layer.reach.sum():
+                continue
             smaller = counter.select(layer, kept)
             for position in positions:
                 layers[position], live[position], bounds[position] = (
