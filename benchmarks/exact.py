@@ -80,16 +80,12 @@ def against_cypher(targets):
 
 def scaling(targets):
     for name, length in (("arxiv-hepth", 2), ("deezer-hungary", 2), (CN2, 1), (CN2, 2)):
-        plain, alone, many = (
-            mine(name, length)[1],
-            mine(name, length, concurrency=1)[1],
-            mine(name, length, 1, k=10_000)[1],
-        )
+        plain, many = mine(name, length)[1], mine(name, length, 1, k=10_000)[1]
         targets.at_most(f"{name}, {length} hops: k=10,000 over k=100", many / plain, 15, f"{many:.2f} s")
-        both = mine(name, length, concurrency=2)[1]
-        targets.at_least(
-            f"{name}, {length} hops: two threads against one", alone / both, 1.6, f"{alone:.2f} s, {both:.2f} s"
-        )
+        for k in (100,) if name == CN2 else (100, 10_000):
+            one, two = (mine(name, length, 3 if k == 100 else 1, k=k, concurrency=threads)[1] for threads in (1, 2))
+            detail = f"{one:.2f} s, {two:.2f} s"
+            targets.at_least(f"{name}, {length} hops, k={k}: two threads against one", one / two, 1.6, detail)
 
 
 def in_fresh_process(code, **environment):

@@ -158,6 +158,7 @@ class Run:
         with suppress(TimeLimitError):
             return self._mine_samples(ask, drawn, reason, _SAMPLE_PATIENCE, hasty=False)
         reason += " Even that was too hard to search in full: only the likeliest patterns were followed."
+        reason += f" {self._remedy()}"
         return self._mine_samples(ask, drawn, reason, math.inf, hasty=True)
 
     def _source(self, number: int, stack: ExitStack) -> Source:

@@ -18,7 +18,7 @@ from tspmg_neo4j.counting.tasks import PATHS_AT_ONCE, Block, Extensions, Stage, 
 from tspmg_neo4j.crew import Crew
 from tspmg_neo4j.hashing import distinct_rows
 
-_GRAPH_BLOCK, _LIST_BLOCK = 512, 4096  # most prefixes in a task
+_GRAPH_BLOCK, _LIST_BLOCK = 512, 4096  # most prefixes in a task; a flow numbers them in 16 bits
 _BLOCK_ENTRIES, _ENTRIES_PER_VERTEX = 1 << 24, 40  # most entries in a task's flow: whichever allows more
 _SHARED_ROWS = 20_000  # from this many rows on, threads can share one task
 _BLOCK_CELLS = 1 << 23  # most cells in its scores

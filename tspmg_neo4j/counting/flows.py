@@ -12,6 +12,7 @@ from tspmg_neo4j.compiled import AHEAD, NONE, ONE, ZERO, kernel, prefetch
 from tspmg_neo4j.counting.layers import Rows
 from tspmg_neo4j.counting.links import NO_LINKS, Links
 
+_LINE = np.uint64(8)  # weights in a cache line
 _SPARSE = np.uint64(5)  # an inflow with under this fraction of the prefixes is kept as a list
 
 
@@ -19,12 +20,12 @@ class Flow(NamedTuple):
     """A row × prefix matrix. Rows need not be adjacent, so threads can fill ranges of it at once."""
 
     spans: Offsets  # [row] → the start and the end of its entries
-    prefixes: Ids
+    prefixes: Array  # 16 bits each: a large graph's search waits on memory, so size is time
     weights: Array
 
     @classmethod
     def with_room(cls, rows: int, entries: int, dtype: type) -> "Flow":
-        return cls(np.zeros((rows, 2), np.int64), np.empty(entries, np.int32), np.empty(entries, dtype))
+        return cls(np.zeros((rows, 2), np.int64), np.empty(entries, np.uint16), np.empty(entries, dtype))
 
 
 class Part(NamedTuple):
@@ -102,10 +103,10 @@ def advance(arrival: Arrival, here: Position, halt: Array, part: Part, out: Flow
                 prefetch(flow.spans, inward.vertices[min(at + AHEAD + AHEAD, last_link)] << ONE)
                 soon = flow.spans[inward.vertices[min(at + AHEAD, last_link)], 0]
                 prefetch(flow.prefixes, soon)
-                prefetch(flow.prefixes, soon + AHEAD + AHEAD)
+                prefetch(flow.prefixes, soon + _LINE * np.uint64(4))
                 prefetch(flow.weights, soon)
-                prefetch(flow.weights, soon + AHEAD)
-                prefetch(flow.weights, soon + AHEAD + AHEAD)
+                prefetch(flow.weights, soon + _LINE)
+                prefetch(flow.weights, soon + _LINE + _LINE)
                 first, last = flow.spans[inward.vertices[at], 0], flow.spans[inward.vertices[at], 1]
                 if (seen + last - first) * _SPARSE > width:
                     seen = width

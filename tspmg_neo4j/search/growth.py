@@ -3,6 +3,7 @@
 Support only falls as a pattern grows, so a larger pattern is counted only once all its parts have reached the floor.
 """
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -24,6 +25,8 @@ from tspmg_neo4j.search.space import Seeds, Space
 _BATCHES, _LEAST_BATCH = 6, 128  # in which the k best patterns are grown
 _WORTH_A_BATCH = 1.05  # once a batch raises the floor by less, the rest are grown together
 _WORTH_JUDGING = 4096  # patterns
+_LEVELS_TO_COME = 3  # the forecast assumes so many more like the next
+_TELLING_LEVEL = 4096  # a smaller level's time is mostly fixed cost
 _JOIN_ENTRIES = 1 << 21  # looked at to make one batch of candidates
 
 
@@ -39,6 +42,7 @@ class Goal:
     closed: bool = False
     maximal: bool = False
     leaps: bool = False  # an itemset takes at once the items that always come with it
+    beam: int | None = None  # if set, only so many prefixes or patterns are followed at each step
 
     @property
     def condensed(self) -> bool:
@@ -73,6 +77,7 @@ class Growth:
         ranking, goal = self.ranking, self.goal
         best_first = ranking.k and not (ranking.judge or goal.condensed)
         grown, grown_supports = np.zeros((0, self.counter.length + 1), np.int32), np.zeros(0, np.int64)
+        seconds_each = 0.0
         self._offer()
         while self._found:
             level, supports = self._reachable(*map(np.concatenate, zip(*self._found, strict=True)))
@@ -84,8 +89,11 @@ class Growth:
             grown, grown_supports = self._reachable(grown, grown_supports)
             grown, grown_supports = np.concatenate([grown, level]), np.r_[grown_supports, supports]
             self._check_room(len(grown))
-            grows = self.grows and len(level)
+            level, supports = level[: goal.beam], supports[: goal.beam]
+            self.counter.crew.check(_LEVELS_TO_COME * len(level) * seconds_each)
+            started, grows = time.monotonic(), self.grows and len(level)
             outgrown = self._grow(level, supports, grown, grown_supports) if grows else np.zeros(len(level), bool)
+            seconds_each = (time.monotonic() - started) / max(len(level), _TELLING_LEVEL)
             best_first = best_first and ranking.floor > _WORTH_A_BATCH * floor
             if goal.condensed:
                 ranking.offer(level[~outgrown], supports[~outgrown])

@@ -24,12 +24,9 @@ class _Wave:
 class PrefixSearch:
     """Extends the most promising prefixes in waves of parallel tasks, each wave under the floor as it then is."""
 
-    def __init__(self, growth: Growth, distinct: bool, beam: int | None) -> None:
-        """The patterns that reach the floor go to `growth`.
-
-        If `distinct`, no item stands at two positions. A `beam` is the most prefixes to follow at each depth.
-        """
-        self.growth, self.distinct, self.beam = growth, distinct, beam
+    def __init__(self, growth: Growth, distinct: bool) -> None:
+        """The patterns that reach the floor go to `growth`. If `distinct`, no item stands at two positions."""
+        self.growth, self.distinct, self.beam = growth, distinct, growth.goal.beam
         self.counter, self.space, self.ranking = growth.counter, growth.space, growth.ranking
         self.stage = Stage(self.space.layers, self.space.envelope.ahead)
         self.shared_stage = self.counter.crew.share(self.stage)

@@ -1,6 +1,7 @@
 """The top-k search, which is the same for every method: only its counter differs."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
@@ -83,10 +84,11 @@ class Search:
 
     def _explore(self, space: Space, ranking: Ranking) -> None:
         counter, goal = self.counter, self.goal
-        beam = max(_LEAST_BEAM, 2 * ranking.k) if self.hasty and ranking.k else None
+        if self.hasty and ranking.k:
+            goal = replace(goal, beam=max(_LEAST_BEAM, 2 * ranking.k))
         while not (space := space.narrowed(counter, ranking.floor)).empty:
             seeds = [space.seeds(counter, self.catalogue, at, closed=goal.leaps) for at in range(len(space.live))]
             growth = Growth(counter, space, seeds, ranking, goal)
-            if PrefixSearch(growth, self.constraints.distinct, beam).run():
+            if PrefixSearch(growth, self.constraints.distinct).run():
                 growth.run()
                 return
