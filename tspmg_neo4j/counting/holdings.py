@@ -79,11 +79,11 @@ class Holdings:
         `weights` is [lane, holder], and a block is [lane, itemset, place in `items`].
         """
         present = self.only(items, crew)
-        occurrences = self.by_holder(present).offsets
         step = max(1, _MOST_CELLS // max(1, len(items) * len(weights)))
         for first in range(0, len(itemsets), step):
             block = itemsets[first : first + step]
             matches = self.matches(block, crew)
+            work = self.by_holder(matches).offsets * len(weights)
             shape = (len(block), len(items), len(weights))
 
             def part(piece: tuple[int, int], matches: Rows = matches, shape: tuple[int, ...] = shape) -> Floats:
@@ -91,7 +91,7 @@ class Holdings:
                 _accompany(self.offsets, present, matches, weights, *piece, sums=sums)
                 return sums
 
-            total, *others = crew.map(part, pieces(occurrences, crew.threads, int(np.prod(shape))))
+            total, *others = crew.map(part, pieces(work, crew.threads, int(np.prod(shape))))
             for other in others:
                 total += other
             yield total.transpose(2, 0, 1)

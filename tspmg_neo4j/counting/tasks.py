@@ -17,6 +17,8 @@ from tspmg_neo4j.counting.routes import Routes
 from tspmg_neo4j.crew import Crew
 
 PATHS_AT_ONCE = 1 << 15
+_PARTS_PER_THREAD = 2
+_MOST_ROOM, _MOST_CELLS = 1 << 27, 1 << 21  # flow entries and scores, over all parts of a shared task
 
 Extensions = tuple[Array, Array, Array]  # prefix, column, and a support at the last position or else a bound
 
@@ -86,7 +88,7 @@ class _Task:
             score(part, scores=scores)
             return scores
 
-        total, *others = self._in_parts(score_part, 0)
+        total, *others = self._map(score_part, self._parts(shape[0] * shape[1], _MOST_CELLS))
         for other in others:
             total += other
         return total
@@ -160,12 +162,15 @@ class _Task:
 
     def _fill(self, write: Callable[..., None], room: int, dtype: type) -> Flow:
         """Return the flow that a kernel writes, given a bound on its entries. Room that is never touched is free."""
-        flow = Flow.with_room(self.routes.rows, room * (self.crew.threads if self.crew else 1), dtype)
-        self._in_parts(partial(write, out=flow), room)
+        parts = self._parts(room, _MOST_ROOM)
+        flow = Flow.with_room(self.routes.rows, room * len(parts), dtype)
+        self._map(partial(write, out=flow), parts)
         return flow
 
-    def _in_parts(self, work: Callable[[Part], Any], room: int) -> Sequence[Any]:
-        if not self.crew:
-            return [work(Part(0, self.routes.rows, 0))]
-        cuts = self.routes.cuts(self.crew.threads)
-        return self.crew.map(work, [Part(cuts[n], cuts[n + 1], n * room) for n in range(self.crew.threads)])
+    def _parts(self, room: int, most_room: int) -> list[Part]:
+        """Cut the rows into a few ranges for each thread, as far as each can have `room` of its own."""
+        count = min(max(most_room // max(room, 1), 2), _PARTS_PER_THREAD * self.crew.threads) if self.crew else 1
+        return [Part(*ends, number * room) for number, ends in enumerate(pairwise(self.routes.cuts(count)))]
+
+    def _map(self, work: Callable[[Part], Any], parts: list[Part]) -> Sequence[Any]:
+        return self.crew.map(work, parts) if self.crew else [work(part) for part in parts]

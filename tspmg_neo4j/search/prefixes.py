@@ -10,6 +10,7 @@ from tspmg_neo4j.counting.tasks import Block, Stage
 from tspmg_neo4j.search.growth import Growth
 
 _FIRST_WAVE = 64
+_WAVE_EXTENSIONS = 1 << 21
 _STALE = 2  # by this factor the floor may rise above the one that the space was narrowed for
 _WORTH_JUDGING = 256  # prefixes
 
@@ -52,7 +53,8 @@ class PrefixSearch:
         pending, last_row = np.argsort(-bounds, kind="stable"), None
         if ranking.judge and depth >= 2 and len(pending) > _WORTH_JUDGING and not self.growth.grows:
             pending = pending[ranking.judge.spares(self._patterns(prefixes[pending]))]
-        size = counter.block_size(len(self.growth.seeds[depth].columns)) * counter.crew.hands
+        brood = len(self.growth.seeds[depth].columns)  # the extensions to expect of a prefix: at first, all
+        size = counter.block_size(brood) * counter.crew.hands
         while True:
             if last_row != (last_row := ranking.patterns[-1:].tolist()):
                 pending = pending[ranking.reachable(self._patterns(prefixes[pending]), bounds[pending], rest)]
@@ -62,9 +64,11 @@ class PrefixSearch:
                 return False
             # The first wave is small, because its task is to set a floor for the others.
             taken = size if self.has_floor else min(size, max(_FIRST_WAVE, (ranking.k or 0) // 2))
+            taken = min(taken, _WAVE_EXTENSIONS // brood + 1)
             wave, pending = np.sort(pending[: self.beam or taken]), pending[:0] if self.beam else pending[taken:]
             self.waves.append(_Wave(time.monotonic(), bounds[wave], bounds[pending]))
             longer, values = self._extend(prefixes[wave])
+            brood = len(longer) // len(wave) + 1
             if depth == counter.length:
                 patterns = self._patterns(longer)
                 reachable = ranking.reachable(patterns, values)
