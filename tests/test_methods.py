@@ -65,6 +65,12 @@ def test_auto_samples_where_the_exact_search_runs_out(hard):
     assert not any(row["certain"] for row in result.rows)
 
 
+def test_auto_answers_however_short_the_time_limit():
+    result = tspmg.mine(tspmg.datasets.demo_graph(), 2, time_limit=1e-6)
+
+    assert (result.method, result.exact, len(result)) == ("sample", False, 100)
+
+
 def test_a_named_method_raises_at_its_time_limit(hard):
     with pytest.raises(tspmg.TimeLimitError, match=r"0\.3 s.*max_items=1"):
         tspmg.mine(hard, 3, method="exact", time_limit=0.3)

@@ -33,6 +33,7 @@ from tspmg_neo4j.warmup import compile_kernels
 
 # The multiples of the time limit at which `auto` believes a forecast. It is rough, and an exact answer is worth a wait.
 _EXACT_PATIENCE, _SAMPLE_PATIENCE = 2.0, 0.5
+_SAMPLE_SECONDS = 10.0  # that `auto` gives a sample at least, so that a short time limit still ends in an answer
 
 
 @runtime_checkable
@@ -173,7 +174,7 @@ class Run:
         self, ask: Ask, drawn: list[tuple[Minable, ReadReport, Sample]], reason: str, patience: float, *, hasty: bool
     ) -> Result:
         with self.crew() as crew:
-            self._start_clock(crew, patience)
+            self._start_clock(crew, patience, _SAMPLE_SECONDS)
             evidence = []
             for graph, read, sample in drawn:
                 with self.monitor.stage("index"):
@@ -182,9 +183,9 @@ class Run:
                 evidence.append(Evidence(counter, sample.transactions.items, read, at_hand, sample, hasty))
             return self._result(ask, evidence, "sample", reason)
 
-    def _start_clock(self, crew: Crew, patience: float) -> None:
+    def _start_clock(self, crew: Crew, patience: float, least: float = 0) -> None:
         if self.options.method == "auto":
-            crew.start_clock(self.options.time_limit or AUTO_TIME_LIMIT, patience)
+            crew.start_clock(max(self.options.time_limit or AUTO_TIME_LIMIT, least), patience)
         else:
             crew.start_clock(self.options.time_limit)
 

@@ -1,4 +1,4 @@
-"""The item constraints, in item ids."""
+"""What a search is asked for: the item constraints, in item ids, and which patterns are rows."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -75,3 +75,19 @@ def joined(itemset: Itemset, items: Iterable[int]) -> Itemset:
 
 def _with(template: Template, position: int, items: Iterable[int]) -> Template:
     return (*template[:position], joined(template[position], items), *template[position + 1 :])
+
+
+@dataclass(frozen=True)
+class Goal:
+    """How far patterns grow, and which of them are offered as rows."""
+
+    max_items: int
+    closed: bool = False
+    maximal: bool = False
+    leaps: bool = False  # an itemset takes at once the items that always come with it
+    beam: int | None = None  # if set, only so many prefixes or patterns are followed at each step
+
+    @property
+    def condensed(self) -> bool:
+        """Whether a pattern is a row only once the larger ones have been seen."""
+        return self.closed or self.maximal

@@ -9,8 +9,8 @@ from typing import Any
 from tspmg_neo4j import limits
 from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.search.catalogue import Catalogue
-from tspmg_neo4j.search.constraints import Constraints
-from tspmg_neo4j.search.growth import Goal, Growth
+from tspmg_neo4j.search.constraints import Constraints, Goal
+from tspmg_neo4j.search.growth import Growth
 from tspmg_neo4j.search.prefixes import PrefixSearch
 from tspmg_neo4j.search.ranking import Judge, Ranking
 from tspmg_neo4j.search.space import Space
