@@ -83,8 +83,10 @@ def matches(texts: pa.LargeStringArray, pattern: str, openings: bytes) -> Mask:
 
 def coded_names(batches: Sequence[pa.Array]) -> Coded:
     """Number the values of a column of names or integers, in the order in which they first appear."""
-    if len({batch.type for batch in batches}) != 1:
-        batches = [as_text(batch) for batch in (*batches, pa.nulls(0))]
+    if not any(map(len, batches)):
+        return Coded(pa.array([], TEXT), np.zeros(0, np.int32))
+    if len({batch.type for batch in batches}) > 1:
+        batches = [as_text(batch) for batch in batches]
     coded = pa.chunked_array(batches).dictionary_encode().combine_chunks()
     return Coded(as_text(coded.dictionary), coded.indices.to_numpy())
 
