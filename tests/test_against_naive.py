@@ -24,7 +24,7 @@ SMALL_STEPS = {
     "counting.holdings": {"_MOST_CELLS": 30},
     "counting.layers": {"_PIECE_ENTRIES": 8},
     "counting.pools": {"_POOLS": 2},
-    "counting.tasks": {"PATHS_AT_ONCE": 20},
+    "counting.tasks": {"_PATHS_AT_ONCE": 32, "_PATHS_ROOM": 24},
     "search.candidates": {"_JOIN_ENTRIES": 40},
     "search.growth": {"_LEAST_BATCH": 2, "_WORTH_A_BATCH": 0.5, "_WORTH_JUDGING": 9},
     "search.prefixes": {"_FIRST_WAVE": 1, "_WORTH_JUDGING": 0, "_STALE": 1.2, "_WAVE_EXTENSIONS": 12},

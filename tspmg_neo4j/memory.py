@@ -16,6 +16,11 @@ def exact_search_bytes(graph: Graph, length: int) -> int:
     return 16 * (occurrences + transactions + len(graph.edge_targets)) + 200 * (length + 1) * len(graph.names)
 
 
+def affordable_samples(length: int) -> int:
+    """Guess how many walks can be drawn and mined in the free memory. Fewer than 10,000 would save next to nothing."""
+    return max(10_000, (available_bytes() - 250_000_000) // (330 * (length + 1)))
+
+
 def available_bytes() -> int:
     """Return the least of the machine's free memory and what a container's limit or `ulimit -v` leaves."""
     used = psutil.Process().memory_info()

@@ -17,9 +17,9 @@ from tspmg_neo4j.counting.counters import NotCountableError, baseline_counter, e
 from tspmg_neo4j.crew import Crew
 from tspmg_neo4j.errors import TimeLimitError, TooLargeError, TspmgError, did_you_mean
 from tspmg_neo4j.graph.graph import Graph
-from tspmg_neo4j.memory import available_bytes, exact_search_bytes
+from tspmg_neo4j.memory import affordable_samples, available_bytes, exact_search_bytes
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import AUTO_TIME_LIMIT, Guide, MineOptions
+from tspmg_neo4j.options import AUTO_TIME_LIMIT, DEFAULT_SAMPLES, Guide, MineOptions
 from tspmg_neo4j.result import ReadReport, Result, Row
 from tspmg_neo4j.sampling.intervals import effective_size
 from tspmg_neo4j.sampling.memory import GraphSource
@@ -146,6 +146,11 @@ class Run:
     def _sampled(self, ask: Ask, reason: str) -> Result:
         seed = secrets.randbits(32) if self.options.random_seed is None else self.options.random_seed
         options = self.options = self.options.model_copy(update={"random_seed": seed})
+        if options.method == "auto" and not (options.samples or options.epsilon):
+            affordable = affordable_samples(options.length) // len(self.graphs)
+            if affordable < DEFAULT_SAMPLES:
+                options = self.options = options.model_copy(update={"samples": affordable})
+                reason += " The sample is as large as the memory allows."
         with ExitStack() as stack:
             sources = [self._source(number, stack) for number in range(len(self.graphs))]
             samples = [

@@ -14,11 +14,11 @@ from tspmg_neo4j.counting.layers import Layer, column_sums, select
 from tspmg_neo4j.counting.links import Edges, scatter
 from tspmg_neo4j.counting.pools import Pool, pooled_sweep
 from tspmg_neo4j.counting.routes import Arithmetic, Routes
-from tspmg_neo4j.counting.tasks import PATHS_AT_ONCE, Block, Extensions, Stage, extend
+from tspmg_neo4j.counting.tasks import Block, Extensions, Stage, extend
 from tspmg_neo4j.crew import Crew
 from tspmg_neo4j.hashing import distinct_rows
 
-_GRAPH_BLOCK, _LIST_BLOCK = 512, 4096  # most prefixes in a task; a flow numbers them in 16 bits
+_GRAPH_BLOCK, _LIST_BLOCK = 512, 4096  # prefixes in a task. Cutting by cost at most doubles that
 _BLOCK_ENTRIES, _ENTRIES_PER_VERTEX = 1 << 24, 40  # most entries in a task's flow: whichever allows more
 _SHARED_ROWS = 20_000  # from this many rows on, threads can share one task
 _BLOCK_CELLS = 1 << 23  # most cells in its scores
@@ -154,9 +154,8 @@ class Counter:
         if depth == 0:
             return [slice(0, count)]
         entries = stage.layers[depth - 1].reach[prefixes[:, -1]]
-        at_once = 1 if self.routes.edges else min(1, PATHS_AT_ONCE / self.routes.rows)
-        room = max(_BLOCK_ENTRIES, _ENTRIES_PER_VERTEX * self.routes.rows * bool(self.routes.edges))
-        needed = max(count / self.block_size(columns), at_once * entries.sum() / room)
+        room = max(_BLOCK_ENTRIES, _ENTRIES_PER_VERTEX * self.routes.rows) if self.routes.edges else np.inf
+        needed = max(count / self.block_size(columns), entries.sum() / room)
         if needed <= 1 and self._shares_a_task:  # every task passes over all rows, however few its prefixes
             return [slice(0, count)]
         blocks = int(np.ceil(needed / self.crew.hands)) * self.crew.hands

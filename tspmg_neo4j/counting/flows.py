@@ -12,6 +12,7 @@ from tspmg_neo4j.compiled import AHEAD, NONE, ONE, ZERO, kernel, prefetch
 from tspmg_neo4j.counting.layers import Rows
 from tspmg_neo4j.counting.links import NO_LINKS, Links
 
+MOST_PREFIXES = 1 << 16  # in one flow
 _LINE = np.uint64(8)  # weights in a cache line
 _SPARSE = np.uint64(5)  # an inflow with under this fraction of the prefixes is kept as a list
 
@@ -140,6 +141,8 @@ def advance(arrival: Arrival, here: Position, halt: Array, part: Part, out: Flow
                 arrived += np.uint64(sums[prefix] != 0)
                 sums[prefix] = 0
 
+        if listed and not scoring and written + MOST_PREFIXES >= len(out.prefixes):
+            raise OverflowError
         before = written
         for at in range(held):
             slot, weight = slots[at], weights[at]

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tspmg_neo4j.arrays import Array, Floats, Ids
-from tspmg_neo4j.counting.flows import Arrival, Flow, Part, Position, advance
+from tspmg_neo4j.counting.flows import MOST_PREFIXES, Arrival, Flow, Part, Position, advance
 from tspmg_neo4j.counting.layers import Layer
 from tspmg_neo4j.counting.links import NO_LINKS, Edges, Links
 from tspmg_neo4j.counting.revisits import Prefixes, second_hop_revisits, third_hop_revisits
 from tspmg_neo4j.counting.routes import Routes
 from tspmg_neo4j.crew import Crew
 
-PATHS_AT_ONCE = 1 << 15
+_PATHS_AT_ONCE, _PATHS_ROOM = 1 << 15, 1 << 20  # listed paths that are carried together, and their flow's entries
 _PARTS_PER_THREAD = 2
 _MOST_ROOM, _MOST_CELLS = 1 << 27, 1 << 21  # flow entries and scores, over all parts of a shared task
 
@@ -138,19 +138,21 @@ class _Task:
 
     def _along_paths(self, levels: list[_Level], dtype: type, part: Part, scores: Array) -> None:
         """Listed paths do not meet, so take them a few at a time through all levels, while their flows are cached."""
-        nothing = Flow.with_room(0, 0, dtype)
-        room = max(
-            min(level.room, PATHS_AT_ONCE * len(after.prefixes) + 1) for level, after in pairwise([levels[-1], *levels])
-        )
-        spares = [Flow.with_room(PATHS_AT_ONCE, room, dtype) for _ in range(2)]
-        for start in range(part.start, part.stop, PATHS_AT_ONCE):
-            rows, flow = slice(start, min(start + PATHS_AT_ONCE, part.stop)), nothing
-            for position, level in enumerate(levels):
-                here = level.here._replace(holders=level.here.holders[rows], factor=level.here.factor[rows])
-                arrival, out = Arrival(NO_LINKS, flow, nothing, len(level.prefixes), 0.0), spares[position % 2]
-                out.spans.fill(0)
-                flow = out if level.room else nothing
-                advance(arrival, here, self.halt, Part(0, rows.stop - start, 0), out=flow, scores=scores)
+        room = min(max(level.room for level in levels), _PATHS_ROOM) + MOST_PREFIXES
+        nothing, start, at_once = Flow.with_room(0, 0, dtype), part.start, _PATHS_AT_ONCE
+        spares = [Flow.with_room(at_once, room, dtype) for _ in range(2)]
+        while start < part.stop:
+            rows, flow = slice(start, min(start + at_once, part.stop)), nothing
+            try:
+                for position, level in enumerate(levels):
+                    here = level.here._replace(holders=level.here.holders[rows], factor=level.here.factor[rows])
+                    arrival, out = Arrival(NO_LINKS, flow, nothing, len(level.prefixes), 0.0), spares[position % 2]
+                    out.spans[:at_once] = 0
+                    flow = out if level.room else nothing
+                    advance(arrival, here, self.halt, Part(0, rows.stop - start, 0), out=flow, scores=scores)
+                start = rows.stop
+            except OverflowError:  # only a flow can outgrow its room, so nothing has been scored yet
+                at_once //= 2
 
     def _revisits(self, edges: Edges, prefixes: Ids, dtype: type) -> Flow:
         layers = self.stage.layers
