@@ -1,5 +1,6 @@
 """English text becomes sentences of words or of phrases. This is the one module that needs the extra `text`."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, compress, groupby, pairwise
@@ -42,7 +43,7 @@ def sentence_items(texts: list[str], options: TextOptions, monitor: Monitor) -> 
             pieces += own
             places += [place] * len(own)
             advance(1)
-        sentences = _words(pa.array(pieces, TEXT))
+        sentences = _words(pieces)
     has_words = np.array([sentence.count(_GAP) < len(sentence) for sentence in sentences], bool)
     sentences = list(compress(sentences, has_words))
     if options.items == "phrases" and sentences:
@@ -51,9 +52,11 @@ def sentence_items(texts: list[str], options: TextOptions, monitor: Monitor) -> 
     return np.array(places, np.int64)[has_words], pa.array(items, pa.large_list(TEXT))
 
 
-def _words(sentences: pa.Array) -> list[Sentence]:
+def _words(sentences: list[str]) -> list[Sentence]:
     """Split into lower-case words that keep their digits and inner hyphens, as "d3-brane" does, and fold plurals."""
-    text = pc.replace_substring(pc.utf8_lower(pc.utf8_normalize(sentences, "NFKC")), "’", "'")
+    # Older versions of Arrow's own utf8_normalize take accents apart, whichever form is asked for.
+    text = pa.array([unicodedata.normalize("NFKC", sentence) for sentence in sentences], TEXT)
+    text = pc.replace_substring(pc.utf8_lower(text), "’", "'")
     text = pc.replace_substring_regex(text, f"{_ADDRESS}|{_PUNCTUATION}", " . ")
     tokens = pc.utf8_split_whitespace(pc.replace_substring(text, "|", " "))
     coded = tokens.flatten().dictionary_encode()
