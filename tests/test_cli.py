@@ -146,7 +146,7 @@ def test_how_a_pattern_is_typed(text, pattern):
         ("mine FILES --length 1 -k 0", "-k 0 is not allowed"),
         ("mine FILES --length two", "'two' is not a valid integer"),
         ("mine FILES", "--length"),
-        ("mine FILES --lenght 1", "Did you mean"),
+        ("mine FILES --lenght 1", "--length"),
         ("mine FILES --length 1 --maximal", "needs --min-frequency."),
         ("mine FILES --length 1 --min-frequency nan", "--min-frequency nan is not allowed"),
         ("mine FILES --length 1 --starts-with jaz", 'Did you mean "jazz"?'),

@@ -26,7 +26,7 @@ FILE = click.Path(exists=True, path_type=Path)
 def _parameter(assignment: str) -> tuple[str, Any]:
     name, equals, value = assignment.partition("=")
     if not equals:
-        raise ValueError(f'"{assignment}" is not NAME=VALUE.')
+        raise click.BadParameter(f'"{assignment}" is not NAME=VALUE.')
     with suppress(ValueError):
         return name, json.loads(value)
     return name, value
