@@ -57,8 +57,9 @@ def test_auto_lists_the_paths_of_a_graph_with_too_many_triangles(monkeypatch):
     assert [row["pattern"] for row in result.rows] == Naive(*clique(5), 3).top()
 
 
-def test_auto_samples_where_the_exact_search_runs_out(hard):
-    result = tspmg.mine(hard, 3, time_limit=4, samples=50_000)
+@pytest.mark.parametrize("rank_by", ["frequency", "leverage"])
+def test_auto_samples_where_the_exact_search_runs_out(hard, rank_by):
+    result = tspmg.mine(hard, 3, time_limit=2, samples=50_000, rank_by=rank_by)
 
     assert (result.method, result.exact, len(result)) == ("sample", False, 100)
     assert "time limit" in result.reason

@@ -1,7 +1,6 @@
-"""What the search asks of the data: supports, and bounds on them."""
+"""What the search asks of the data: counts by holder, supports, and the prefix tasks that find them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -12,7 +11,6 @@ from tspmg_neo4j.arrays import Array, Floats, Ids, Offsets
 from tspmg_neo4j.counting.holdings import Holdings, Itemset
 from tspmg_neo4j.counting.layers import Layer, column_sums, select
 from tspmg_neo4j.counting.links import Edges, scatter
-from tspmg_neo4j.counting.pools import Pool, pooled_sweep
 from tspmg_neo4j.counting.routes import Arithmetic, Routes
 from tspmg_neo4j.counting.tasks import Block, Extensions, Stage, extend
 from tspmg_neo4j.crew import Crew
@@ -24,27 +22,19 @@ _SHARED_ROWS = 20_000  # from this many rows on, threads can share one task
 _BLOCK_CELLS = 1 << 23  # most cells in its scores
 
 
-@dataclass(frozen=True, eq=False)
-class Envelope:
-    """Bounds that hold for every pattern whose itemsets each contain a column of their position's layer."""
-
-    weights: Floats  # [position, holder] → what one count there can add to a support
-    ahead: list[Floats]  # as in `Stage`
-    bounds: list[Floats]  # position → column → the most support that a pattern with it can have
-
-
 class Counter:
     """Counts patterns over a graph, over listed paths, or over a weighted sample."""
 
     def __init__(self, routes: Routes, holdings: Holdings, crew: Crew) -> None:
         self.routes, self.holdings, self.crew = routes, holdings, crew
         self.length = routes.length
-        self._over_sequences = not routes.edges and len(holdings.offsets) == len(holdings.transactions.offsets)
+        # Rows are listed, and each holder is one transaction, so no count exceeds 1.
+        self.over_sequences = not routes.edges and len(holdings.offsets) == len(holdings.transactions.offsets)
         self._items: dict[Itemset, Layer] = {}
 
     @cached_property
     def _through(self) -> list[Array]:
-        if self._over_sequences:
+        if self.over_sequences:
             return [self.routes.factors[0]] * (self.length + 1)
         return self.routes.through([np.diff(self.holdings.offsets)] * (self.length + 1))
 
@@ -96,33 +86,7 @@ class Counter:
         rows = self.holdings.by_holder(self.holdings.matches(itemsets, self.crew))
         return select(rows, labels, labels, self._uses, self.crew)
 
-    def envelope(self, layers: Sequence[Layer], *, tight: bool = False) -> Envelope:
-        """Bound each column by letting every other position count its best.
-
-        Plainly, that is each vertex's own best column. If `tight`, the neighbours of a vertex must agree on one pool.
-        """
-        weights, ahead = (
-            (self.standing, list(self.routes.factors)) if self._over_sequences else self._weigh(layers, tight)
-        )
-        bounds: dict[int, Floats] = {}
-        for layer, positions in sharing(layers):
-            sums = layer.column_sums([weights[position] for position in positions], self.crew)
-            bounds.update(zip(positions, sums, strict=True))
-        return Envelope(weights, ahead, [bounds[position] * self.routes.slack for position in range(len(layers))])
-
-    def _weigh(self, layers: Sequence[Layer], tight: bool) -> tuple[Floats, list[Floats]]:
-        routes = self.routes
-        if tight and routes.edges:
-            pools = {layer: Pool.of(layer, self.crew) for layer, _ in sharing(layers)}
-            pooled = [pools[layer] for layer in layers]
-            before = pooled_sweep(routes.edges.inward, pooled[:-1], routes.factors[0], self.crew)
-            after = pooled_sweep(routes.edges.outward, pooled[:0:-1], routes.factors[0], self.crew)[::-1]
-        else:
-            before, after = self._walks([layer.tops for layer in layers])
-        ahead = [flow * factor for flow, factor in zip(after, routes.factors, strict=True)]
-        return self.by_holder([flow * rest for flow, rest in zip(before, ahead, strict=True)]), ahead
-
-    def _walks(self, counts: Sequence[Array]) -> list[list[Array]]:
+    def walks(self, counts: Sequence[Array]) -> list[list[Array]]:
         """Return the weight of the walks that arrive at each row, and of those that go on from it."""
         routes = self.routes
         weighted = [routes.at(position, count) * routes.factors[position] for position, count in enumerate(counts)]
@@ -135,7 +99,7 @@ class Counter:
         It counts walks too, so on a graph with short cycles its supports are upper bounds.
         """
         routes = self.routes
-        before, after = self._walks([np.diff(self.holdings.offsets)] * (self.length + 1))
+        before, after = self.walks([np.diff(self.holdings.offsets)] * (self.length + 1))
         edges = routes.edges and Edges(routes.edges.outward, routes.edges.inward)
         counters = []
         for hop in range(self.length):
@@ -210,9 +174,3 @@ class Counter:
         """Return [position, itemset] → its frequency there, whatever stands elsewhere."""
         rows = self.holdings.by_holder(self.holdings.matches(itemsets, self.crew))
         return np.stack(column_sums(rows, len(itemsets), self.standing, self.crew)) / self.total
-
-
-def sharing(layers: Sequence[Layer]) -> Iterator[tuple[Layer, list[int]]]:
-    """Yield each distinct layer with the positions that use it, so that one pass over it serves them all."""
-    for layer in dict.fromkeys(layers):
-        yield layer, [position for position, other in enumerate(layers) if other is layer]

@@ -11,14 +11,8 @@ from tspmg_neo4j.database.layout import Layout
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.graph import codec
 from tspmg_neo4j.graph.columns import TEXT
-from tspmg_neo4j.graph.transactions import Transactions
 
 LISTS = pa.large_list(TEXT)
-
-
-def decode_values(values: Sequence[Any], layout: Layout) -> Transactions:
-    """Return the transactions, in order, for entries of the lists that `Layout.transactions` gives."""
-    return codec.from_batches([checked_array(values, layout)], layout.options.separator)
 
 
 def checked_array(values: Sequence[Any], layout: Layout) -> pa.Array:

@@ -47,16 +47,19 @@ class Growth:
                 self._offer()
         if self.grows or self.goal.condensed:
             self._found.append((patterns, supports))
-        if sum(len(supports) for _, supports in self._found) > limits.MAX_CANDIDATES:
+        if self._waiting > limits.MAX_CANDIDATES:
             self._found = [self._reachable(*part) for part in self._found]
-            self._check_room(sum(len(supports) for _, supports in self._found))
+            self._check_room(self._waiting)
+
+    @property
+    def _waiting(self) -> int:
+        return sum(len(supports) for _, supports in self._found)
 
     def run(self) -> None:
         """Grow the best patterns first where their supports raise the floor, and else a whole level at a time."""
         ranking, goal = self.ranking, self.goal
         best_first = ranking.k and not (ranking.judge or goal.condensed)
         grown, grown_supports = np.zeros((0, self.counter.length + 1), np.int32), np.zeros(0, np.int64)
-        seconds_each = 0.0
         self._offer()
         while self._found:
             level, supports = self._reachable(*map(np.concatenate, zip(*self._found, strict=True)))
@@ -69,10 +72,8 @@ class Growth:
             grown, grown_supports = np.concatenate([grown, level]), np.r_[grown_supports, supports]
             self._check_room(len(grown))
             level, supports = level[: goal.beam], supports[: goal.beam]
-            self.counter.crew.check(_LEVELS_TO_COME * len(level) * seconds_each)
-            started, grows = time.monotonic(), self.grows and len(level)
+            grows = self.grows and len(level)
             outgrown = self._grow(level, supports, grown, grown_supports) if grows else np.zeros(len(level), bool)
-            seconds_each = (time.monotonic() - started) / max(len(level), _TELLING_LEVEL)
             best_first = best_first and ranking.floor > _WORTH_A_BATCH * floor
             if goal.condensed:
                 ranking.offer(level[~outgrown], supports[~outgrown])
@@ -86,7 +87,7 @@ class Growth:
 
     def _grow(self, level: Ids, level_supports: Array, known: Ids, known_supports: Array) -> Mask:
         """Count the patterns one step larger than those of `level`. Return which of `level` that rules out as rows."""
-        outgrown = np.zeros(len(level), bool)
+        outgrown, started = np.zeros(len(level), bool), time.monotonic()
         for parents, children, bounds in self._candidates.batches(level, known, known_supports):
             hopeful = self.ranking.reachable(children, bounds)
             parents, children = parents[hopeful], children[hopeful]
@@ -99,6 +100,8 @@ class Growth:
             supports = np.where(places < 0, 0, known_supports[places])
             supports[fresh] = self.counter.supports(self.ranking.catalogue.itemsets, children[fresh])
             self.add(*self._reachable(children[fresh], supports[fresh]))
+            seconds_each = (time.monotonic() - started) / max(len(level), _TELLING_LEVEL)
+            self.counter.crew.check(_LEVELS_TO_COME * seconds_each * self._waiting)
             if self.goal.maximal:
                 outgrown[parents[supports[copies] >= self.ranking.least]] = True
             elif self.goal.closed:

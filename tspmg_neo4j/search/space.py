@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tspmg_neo4j.arrays import Array, Ids, Mask
-from tspmg_neo4j.counting.counter import Counter, Envelope, sharing
+from tspmg_neo4j.counting.counter import Counter
+from tspmg_neo4j.counting.envelope import Envelope, sharing
 from tspmg_neo4j.counting.holdings import Itemset
 from tspmg_neo4j.counting.layers import Layer
 from tspmg_neo4j.search.catalogue import Catalogue
@@ -38,7 +39,7 @@ class Space:
     def whole(cls, counter: Counter, constraints: Constraints, template: Template) -> "Space":
         layers = [counter.items(required) for required in template]
         live = [constraints.first_items(template, position) for position in range(len(template))]
-        return cls(template, layers, live, counter.envelope(layers))
+        return cls(template, layers, live, Envelope.of(counter, layers))
 
     @property
     def empty(self) -> bool:
@@ -95,9 +96,9 @@ class Space:
             if few or space._width > _WORTH_A_ROUND * width or not space._can_tighten(counter):
                 break
             width = space._width
-            space = Space(self.template, space.layers, space.live, counter.envelope(space.layers, tight=True))._above(
-                floor
-            )
+            space = Space(
+                self.template, space.layers, space.live, Envelope.of(counter, space.layers, tight=True)
+            )._above(floor)
         return space
 
     @property

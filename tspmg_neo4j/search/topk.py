@@ -86,6 +86,8 @@ class Search:
         counter, goal = self.counter, self.goal
         if self.hasty and ranking.k:
             goal = replace(goal, beam=max(_LEAST_BEAM, 2 * ranking.k))
+            if ranking.judge and not goal.condensed:  # supports do not say which of a judge's rows are worth growing
+                goal = replace(goal, max_items=1)
         while not (space := space.narrowed(counter, ranking.floor)).empty:
             seeds = [space.seeds(counter, self.catalogue, at, closed=goal.leaps) for at in range(len(space.live))]
             growth = Growth(counter, space, seeds, ranking, goal)
