@@ -95,10 +95,8 @@ class Space:
             few = space._width <= _FEW_COLUMNS * len(self.live) and width < np.inf
             if few or space._width > _WORTH_A_ROUND * width or not space._can_tighten(counter):
                 break
-            width = space._width
-            space = Space(
-                self.template, space.layers, space.live, Envelope.of(counter, space.layers, tight=True)
-            )._above(floor)
+            width, envelope = space._width, Envelope.of(counter, space.layers, tight=True)
+            space = Space(self.template, space.layers, space.live, envelope)._above(floor)
         return space
 
     @property
