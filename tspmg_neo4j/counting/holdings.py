@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Floats, Ids, Offsets
+from tspmg_neo4j.arrays import Array, Floats, Ids, Offsets, entry_places, offsets_of
 from tspmg_neo4j.compiled import NONE, ONE, ZERO, kernel
 from tspmg_neo4j.counting.layers import Rows, join_rows, pieces, renumber
 from tspmg_neo4j.crew import Crew
@@ -37,9 +37,8 @@ class Holdings:
         holding = np.flatnonzero(np.diff(self.matches([required], crew).offsets))
         starts = self.transactions.offsets[holding]
         sizes = self.transactions.offsets[holding + 1] - starts
-        offsets = np.r_[0, np.cumsum(sizes)]
-        members = self.transactions.columns[np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes)]
-        return Rows(offsets[np.searchsorted(holding, self.offsets)], members)
+        members = self.transactions.columns[entry_places(sizes, starts)]
+        return Rows(offsets_of(sizes)[np.searchsorted(holding, self.offsets)], members)
 
     def only(self, items: Array, crew: Crew) -> Rows:
         """Return the transactions with only the distinct `items`, each replaced by its place among them."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Ids, Offsets
+from tspmg_neo4j.arrays import Array, Ids, Offsets, entry_places, entry_rows
 from tspmg_neo4j.compiled import ONE, ZERO, kernel
 from tspmg_neo4j.counting.links import Links
 
@@ -30,8 +30,7 @@ def list_sequences(paths: Ids, transaction_offsets: Offsets) -> Ids:
     """Return every transaction sequence on `paths`, as [position, sequence] → transaction."""
     sizes = np.diff(transaction_offsets)[paths]
     counts = sizes.prod(axis=0)
-    path = np.repeat(np.arange(len(counts)), counts)
-    rest = np.arange(len(path)) - (np.cumsum(counts) - counts)[path]
+    path, rest = entry_rows(counts), entry_places(counts)
     sequences = np.empty((len(paths), len(path)), np.int32)
     for position in reversed(range(len(paths))):
         rest, pick = np.divmod(rest, sizes[position, path])

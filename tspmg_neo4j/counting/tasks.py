@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Floats, Ids
+from tspmg_neo4j.arrays import Array, Floats, Ids, offsets_of
 from tspmg_neo4j.counting.flows import MOST_PREFIXES, Arrival, Flow, Part, Position, advance
 from tspmg_neo4j.counting.layers import Layer
 from tspmg_neo4j.counting.links import NO_LINKS, Edges, Links
@@ -112,7 +112,7 @@ class _Task:
         here = self._position(depth, self.block.columns, factor, np.zeros((0, 0), np.int32))
         if self.block.picks:
             picked, places = self.block.picks
-            offsets = np.r_[0, np.cumsum(np.bincount(places))]
+            offsets = offsets_of(np.bincount(places))
             here = here._replace(wanted=Links(offsets, picked[np.argsort(places, kind="stable")].astype(np.int32)))
         yield _Level(prefixes, here, 0)
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from neo4j import ResultSummary, Transaction
 
+from tspmg_neo4j.arrays import offsets_of
 from tspmg_neo4j.database import expressions, projection
 from tspmg_neo4j.database.batches import overlapped
 from tspmg_neo4j.database.connection import Connection, QueryError
@@ -17,7 +18,7 @@ from tspmg_neo4j.database.queries import DIALECT, template
 from tspmg_neo4j.database.values import LISTS, as_lists, to_array
 from tspmg_neo4j.database.view import View
 from tspmg_neo4j.errors import TooLargeError, TspmgError
-from tspmg_neo4j.graph.columns import TEXT, offsets_of
+from tspmg_neo4j.graph.columns import TEXT
 from tspmg_neo4j.graph.graph import Graph
 from tspmg_neo4j.monitor import Monitor
 

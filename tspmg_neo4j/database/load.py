@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from neo4j import EagerResult
 
-from tspmg_neo4j.arrays import Array, Mask, Offsets
+from tspmg_neo4j.arrays import Array, Mask, Offsets, entry_rows, offsets_of
 from tspmg_neo4j.database import schema
 from tspmg_neo4j.database.batches import overlapped
 from tspmg_neo4j.database.checks import check_label
@@ -20,7 +20,7 @@ from tspmg_neo4j.database.options import LoadOptions
 from tspmg_neo4j.database.queries import quote, template
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.graph import codec
-from tspmg_neo4j.graph.columns import TEXT, offsets_of
+from tspmg_neo4j.graph.columns import TEXT
 from tspmg_neo4j.graph.graph import Graph
 from tspmg_neo4j.monitor import Monitor
 
@@ -122,7 +122,7 @@ class _Loader:
     def merge_edges(self) -> int:
         query = template("load/edges", **self.names)
         offsets, targets = self.graph.edge_offsets, self.graph.edge_targets
-        sources = np.repeat(np.arange(len(self.keys)), np.diff(offsets))
+        sources = entry_rows(np.diff(offsets))
 
         def merge(start: int) -> tuple[int, int]:
             own, firsts = np.unique(sources[start : start + BATCH_EDGES], return_index=True)

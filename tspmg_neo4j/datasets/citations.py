@@ -7,11 +7,11 @@ mixed with words of the topic and a few of the paper's own. The order of the dra
 import numpy as np
 import pyarrow as pa
 
-from tspmg_neo4j.arrays import Array, Floats
+from tspmg_neo4j.arrays import Array, Floats, offsets_of
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.graph import codec
 from tspmg_neo4j.graph.build import build_graph
-from tspmg_neo4j.graph.columns import distinct, offsets_of
+from tspmg_neo4j.graph.columns import distinct
 from tspmg_neo4j.graph.graph import Graph
 
 _TOPICS = 60

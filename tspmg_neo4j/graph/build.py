@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from tspmg_neo4j.arrays import Array
-from tspmg_neo4j.graph.columns import TEXT, Column, distinct, offsets_of, whole
+from tspmg_neo4j.arrays import Array, offsets_of
+from tspmg_neo4j.graph.columns import TEXT, Column, distinct, whole
 from tspmg_neo4j.graph.graph import Graph
 from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.result import ReadReport

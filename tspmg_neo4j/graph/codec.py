@@ -13,20 +13,9 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from tspmg_neo4j import limits
-from tspmg_neo4j.arrays import Array, Ids
+from tspmg_neo4j.arrays import Array, Ids, offsets_of
 from tspmg_neo4j.errors import TooLargeError
-from tspmg_neo4j.graph.columns import (
-    TEXT,
-    Column,
-    as_names,
-    as_text,
-    coded_names,
-    distinct,
-    is_lists,
-    matches,
-    offsets_of,
-    whole,
-)
+from tspmg_neo4j.graph.columns import TEXT, Column, as_names, as_text, coded_names, distinct, is_lists, matches, whole
 from tspmg_neo4j.graph.table import listed
 from tspmg_neo4j.graph.transactions import Transactions
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tspmg_neo4j.arrays import Array, Ids, Mask, Offsets
+from tspmg_neo4j.arrays import Array, Ids, Mask, offsets_of
 from tspmg_neo4j.errors import TspmgError
 
 TEXT = pa.large_string()
@@ -30,13 +30,6 @@ def whole(column: Column) -> pa.Array:
     if not isinstance(column, pa.ChunkedArray):
         return column
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-
-
-def offsets_of(lengths: Array) -> Offsets:
-    """Return the offsets of a ragged array whose rows have these lengths."""
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
 
 
 def distinct(keys: Array) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tspmg_neo4j.arrays import Array, Ids, Offsets
+from tspmg_neo4j.arrays import Array, Ids, Offsets, entry_rows
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.graph.columns import TEXT
 from tspmg_neo4j.graph.graph import Graph
@@ -118,7 +118,7 @@ def _checked_graph(batch: pa.RecordBatch, about: dict[bytes, bytes]) -> Graph:
     )
     _require(len(edge_offsets) == len(transaction_offsets) == len(names) + 1, "its arrays differ in length")
     _require(_are_sets(edge_offsets, targets, len(names)), "its edges are out of range or order")
-    _require((np.repeat(np.arange(len(names)), np.diff(edge_offsets)) != targets).all(), "it has a self loop")
+    _require((entry_rows(np.diff(edge_offsets)) != targets).all(), "it has a self loop")
     _require(_are_sets(offsets, members, len(items)), "its transactions are out of range or order")
     _require(_are_offsets(transaction_offsets, len(offsets) - 1, least=1), "a vertex has no transactions of its own")
     _require(not pc.greater_equal(items[:-1], items[1:]).true_count, "its items are out of order")

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tspmg_neo4j.arrays import Array
+from tspmg_neo4j.arrays import Array, entry_rows
 from tspmg_neo4j.graph import codec
 from tspmg_neo4j.graph.columns import TEXT, as_text
 from tspmg_neo4j.graph.frames import frame_table
@@ -43,4 +43,4 @@ def sentences_of(batches: list[pa.Array], options: TextOptions, monitor: Monitor
     counts = pa.chunked_array([pc.list_value_length(each).fill_null(0).cast("int64") for each in lists], pa.int64())
     texts = pa.chunked_array([as_text(each.flatten()) for each in lists], TEXT)
     places, items = sentence_items(texts.to_pylist(), options, monitor)
-    return np.repeat(np.arange(len(counts)), counts.to_numpy())[places], items
+    return entry_rows(counts.to_numpy())[places], items

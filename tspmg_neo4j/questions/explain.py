@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Floats
+from tspmg_neo4j.arrays import Array, Floats, entry_rows
 from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.counting.holdings import Itemset
 from tspmg_neo4j.counting.links import Links
@@ -62,7 +62,7 @@ def holding_transactions(counter: Counter, itemsets: Sequence[Itemset]) -> dict[
     """Return the transactions that contain each itemset, ascending."""
     distinct = list(dict.fromkeys(itemsets))
     matches = counter.holdings.matches(distinct, counter.crew)
-    transactions = np.repeat(np.arange(len(matches.offsets) - 1), np.diff(matches.offsets))
+    transactions = entry_rows(np.diff(matches.offsets))
     return {itemset: transactions[matches.columns == number] for number, itemset in enumerate(distinct)}
 
 

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from tspmg_neo4j.arrays import entry_rows
 from tspmg_neo4j.errors import TooLargeError, TspmgError
 from tspmg_neo4j.graph.graph import Graph
 from tspmg_neo4j.monitor import Monitor
@@ -68,7 +69,7 @@ def _in_memory(graph: Graph) -> Graph:
 def _most_sequences(graph: Graph, length: int) -> float:
     """Return the most sequences on any simple path, by a best-first search that the best walks bound."""
     sizes, offsets, targets = graph.sizes.astype(float), graph.edge_offsets, graph.edge_targets
-    sources = np.repeat(np.arange(len(sizes)), np.diff(offsets))
+    sources = entry_rows(np.diff(offsets))
     best = [sizes]  # hops → vertex → the most sequences on a walk that starts there
     for _ in range(length):
         onward = np.zeros(len(sizes))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Ids
+from tspmg_neo4j.arrays import Array, Ids, entry_places, offsets_of
 from tspmg_neo4j.monitor import Advance
 from tspmg_neo4j.sampling.source import Choices, Source
 
@@ -29,7 +29,7 @@ def provably_no_path(source: Source, advance: Advance) -> bool:
     for hops in range(source.length - 1, -1, -1):
         longer, first = [np.zeros((len(prefixes) + 1, 0), np.int32)], 0
         ends, end_of = np.unique(prefixes[-1], return_inverse=True)
-        by_end, bounds = np.argsort(end_of), np.append(0, np.cumsum(np.bincount(end_of)))
+        by_end, bounds = np.argsort(end_of), offsets_of(np.bincount(end_of))
         for choices in source.steps(ends, hops):
             advance(0)
             rows, places = live_steps(choices)
@@ -38,9 +38,7 @@ def provably_no_path(source: Source, advance: Advance) -> bool:
             listed += int(counts.sum()) * (len(prefixes) + 1)
             if listed > _MOST_LISTED:
                 return False
-            extended = prefixes[
-                :, by_end[np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())]
-            ]
+            extended = prefixes[:, by_end[entry_places(counts, starts)]]
             onward = np.repeat(choices.vertices(places), counts)
             longer.append(np.vstack([extended, onward])[:, (extended != onward).all(axis=0)])
         prefixes = np.hstack(longer)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tspmg_neo4j import limits
-from tspmg_neo4j.arrays import Array, Floats, Ids
+from tspmg_neo4j.arrays import Array, Floats, Ids, entry_places, entry_rows
 from tspmg_neo4j.errors import TooLargeError
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.options import DEFAULT_SAMPLES, MineOptions, Weighting
@@ -49,8 +49,7 @@ def union_exponent(source: Source, delta: float, monitor: Monitor) -> float:
 
     def log_itemsets(vertices: Ids) -> Floats:
         sizes = source.sizes(vertices)
-        owners = np.repeat(np.arange(len(vertices)), sizes)
-        places = np.arange(len(owners)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        owners, places = entry_rows(sizes), entry_places(sizes)
         transactions, found = source.fetch(vertices[owners], places.astype(np.int32))
         owners, found = owners[found >= 0], found[found >= 0]
         items = transactions.offsets[found + 1] - transactions.offsets[found]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Ids, Mask
+from tspmg_neo4j.arrays import Array, Ids, Mask, entry_places
 from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.counting.envelope import Envelope, sharing
 from tspmg_neo4j.counting.holdings import Itemset
@@ -82,7 +82,7 @@ class Space:
             frequencies = np.sort(bounds[live & (bounds > 0)])[::-1][:k] * (items_each / (bounds.sum() or 1))
             # The product of the i-th and the j-th best is among the k best only if i · j ≤ k.
             partners = np.minimum(k // np.arange(1, len(best) + 1), len(frequencies))
-            seconds = np.arange(partners.sum()) - np.repeat(np.cumsum(partners) - partners, partners)
+            seconds = entry_places(partners)
             best = np.sort(np.repeat(best, partners) * frequencies[seconds])[::-1][:k]
         return float(best[-1]) if len(best) else 0.0
 
