@@ -24,9 +24,9 @@ PLAIN_BATCH = 10_000
 def plain_load(driver, graph):
     """Batches of UNWIND … MERGE by a unique key, nodes then edges. Returns the seconds, without making the batches."""
     names = np.array(graph.names.to_pylist(), object)
-    lists = pa.LargeListArray.from_arrays(graph.transaction_offsets, codec.encode(graph.transactions)).to_pylist()
+    lists = pa.LargeListArray.from_arrays(graph.transaction_offsets[0], codec.encode(graph.transactions)).to_pylist()
     nodes = list(zip(names.tolist(), lists, strict=True))
-    edges = np.c_[np.repeat(names, np.diff(graph.edge_offsets)), names[graph.edge_targets]].tolist()
+    edges = np.c_[np.repeat(names, np.diff(graph.edges[0].offsets)), names[graph.edges[0].targets]].tolist()
     steps = [
         ("MERGE (n:Paper {id: row[0]}) SET n.transactions = row[1]", nodes),
         ("MATCH (a:Paper {id: row[0]}), (b:Paper {id: row[1]}) MERGE (a)-[:CITES]->(b)", edges),
@@ -75,7 +75,7 @@ def load(db, targets):
         plain = plain_load(empty.connection.driver, graph)
     with database() if db.connection.read("MATCH (n) RETURN n LIMIT 1") else nullcontext(db) as empty:
         report, ours = timed(lambda: store(empty))
-    targets.holds("load: every edge is created", report.relationships_created == len(graph.edge_targets))
+    targets.holds("load: every edge is created", report.relationships_created == len(graph.edges[0].targets))
     targets.at_least("load: times faster than the plain load", plain / ours, 1.5, f"{ours:.1f} s, {plain:.1f} s")
 
 

@@ -11,7 +11,7 @@ from tspmg_neo4j.database.database import Database
 from tspmg_neo4j.database.view import View
 from tspmg_neo4j.graph import codec
 from tspmg_neo4j.graph.build import build_graph
-from tspmg_neo4j.graph.graph import Graph
+from tspmg_neo4j.reading.graph import Graph
 
 
 class Form(NamedTuple):
@@ -77,6 +77,8 @@ def _merged(graph: Graph) -> Graph:
     """The same graph with each vertex's items as its one transaction."""
     transactions, vertices = graph.transactions, np.arange(len(graph.names))
     members = pc.take(transactions.items, transactions.members)
-    lists = pa.LargeListArray.from_arrays(transactions.offsets[graph.transaction_offsets], members)
-    sources = np.repeat(vertices, np.diff(graph.edge_offsets))
-    return build_graph(graph.names, sources, graph.edge_targets, vertices, codec.from_lists(lists))
+    lists = pa.LargeListArray.from_arrays(transactions.offsets[graph.transaction_offsets[0]], members)
+    sources = np.repeat(vertices, np.diff(graph.edges[0].offsets))
+    return Graph.of(
+        build_graph(graph.names, [(sources, graph.edges[0].targets)], [(vertices, codec.from_lists(lists))])
+    )

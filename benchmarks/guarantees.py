@@ -13,8 +13,7 @@ import numpy as np
 import tspmg_neo4j as tspmg
 from benchmarks import graphs
 from benchmarks.targets import Targets
-from tspmg_neo4j.questions import rows
-from tspmg_neo4j.sampling.intervals import effective_size
+from tspmg_neo4j.sampling.intervals import Estimates
 from tspmg_neo4j.sampling.memory import GraphSource
 
 GRAPHS = ("arxiv-hepth", "deezer-hungary", "openflights")
@@ -29,6 +28,7 @@ class Steered:
         self.project = lambda monitor=None: graph
         self._source = cache(lambda length, guide: GraphSource(graph, length, guide))
 
+    positions, samples_in_place = (), True
     memory_needed = missing_items = NotImplemented
 
     def walk_source(self, length, guide, *_):
@@ -49,11 +49,9 @@ def column(results, name):
 
 def with_plain_reach(graph, seed, **options):
     """Return a sampled result, and 1.96 standard errors of each row, by the delta method."""
-    with patch.object(rows, "intervals", wraps=rows.intervals) as spy:
+    with patch.object(Estimates, "intervals", autospec=True, side_effect=Estimates.intervals) as spy:
         result = sampled(graph, LENGTH, K, seed, **options)
-    sample, shares, squared_shares, *_ = spy.call_args.args
-    spread = squared_shares * (1 - shares) ** 2 + (1 - squared_shares) * shares**2
-    return result, 1.96 * np.sqrt(np.maximum(spread, 0) / effective_size(sample))
+    return result, 1.96 * spy.call_args.args[0].errors
 
 
 def coverage(targets, asked):

@@ -15,8 +15,8 @@ from benchmarks import graphs
 from benchmarks.guarantees import frequencies, sampled
 from benchmarks.targets import Targets
 from tspmg_neo4j.options import MineOptions
-from tspmg_neo4j.pipeline import Run
-from tspmg_neo4j.questions.rows import Figures
+from tspmg_neo4j.planning.run import Run
+from tspmg_neo4j.questions.rows import RowBuilder
 
 # Length → the paper's sample sizes.
 SYNTHETIC = {1: (1_000, 3_000, 5_000, 8_000), 2: (10_000, 30_000, 50_000, 80_000)}
@@ -50,7 +50,7 @@ def show(*cells):
 def estimation_error(graph, truth, **options):
     """Equation 7 for one sample. The true top 1,000 are counted in it, wherever they rank there."""
     run = Run([graph], MineOptions(length=truth.length, method="sample", concurrency=1, **options), None)
-    estimate = run.answer(lambda evidence: Figures(evidence).rows_of([*frequencies(truth)]))
+    estimate = run.answer(lambda _, evidence: RowBuilder(evidence).describe_named([*frequencies(truth)]))
     return tspmg.mean_estimation_error(truth, estimate)
 
 
@@ -157,7 +157,9 @@ def literal_sampler(graph):
     a path that starts at a has a chance in proportion to d_2(a) / S(a), where the estimator assumes 1.
     """
     count, every = len(graph.names), graph.transactions
-    out = sp.csr_array((np.ones(len(graph.edge_targets)), graph.edge_targets, graph.edge_offsets), (count, count))
+    out = sp.csr_array(
+        (np.ones(len(graph.edges[0].targets)), graph.edges[0].targets, graph.edges[0].offsets), (count, count)
+    )
     layer = ((out @ out).astype(bool) > (out + sp.eye_array(count)).astype(bool)).sum(axis=1)
     onward, mutual = out @ out.sum(axis=1), out.multiply(out.T)
     chances = layer / np.maximum(onward, 1)
@@ -166,13 +168,13 @@ def literal_sampler(graph):
 
     def counts(itemset):
         contained = holds[:, [numbers[item] for item in itemset]].sum(axis=1) == len(itemset)
-        return np.add.reduceat(contained.astype(float), graph.transaction_offsets[:-1])
+        return np.add.reduceat(contained.astype(float), graph.transaction_offsets[0][:-1])
 
     def weight(first, second, third):
         return (chances * first) @ (out @ (second * (out @ third)) - third * (mutual @ second))
 
     truth = frequencies(tspmg.mine(graph, 2, 20))
-    total = weight(*[graph.sizes.astype(float)] * 3)
+    total = weight(*[graph.sizes(0)[0].astype(float)] * 3)
     errors = [weight(*map(counts, pattern)) / total / frequency - 1 for pattern, frequency in truth.items()]
     return np.mean(onward[layer > 0] != layer[layer > 0]), np.abs(errors).max()
 

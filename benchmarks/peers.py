@@ -32,9 +32,11 @@ def sampling_peer(graph, length, k, kth_frequency, count=800_000):
     """Return the peer's top k patterns and the seconds it spent sampling and mining."""
     import fim
 
-    every, sizes = graph.transactions, graph.sizes.astype(float)
+    every, sizes = graph.transactions, graph.sizes(0)[0].astype(float)
     names = every.items.to_pylist()
-    out = sp.csr_array((np.ones(len(graph.edge_targets)), graph.edge_targets, graph.edge_offsets), (len(sizes),) * 2)
+    out = sp.csr_array(
+        (np.ones(len(graph.edges[0].targets)), graph.edges[0].targets, graph.edges[0].offsets), (len(sizes),) * 2
+    )
     contains = sp.csr_array((np.ones(len(every.members)), every.members, every.offsets), (len(every), len(names)))
 
     started = time.perf_counter()

@@ -14,12 +14,15 @@ import doctest
 import os
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
+import generate
 import pytest
-import reference
 from markdown_it import MarkdownIt
 
+import tspmg_neo4j as tspmg
 from tspmg_neo4j import cli
 from tspmg_neo4j.datasets import demo_graph
 
@@ -95,4 +98,38 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_reference_is_in_step_with_the_code():
-    assert reference.PAGE.read_text(encoding="utf-8") == reference.regenerated(), "run: python tests/reference.py"
+    assert generate.PAGE.read_text(encoding="utf-8") == generate.regenerated(), "run: python docs/generate.py"
+    assert generate.KEYWORDS.read_text(encoding="utf-8") == generate.keywords(), "run: python docs/generate.py"
+
+
+def test_a_misspelt_option_fails_mypy(tmp_path):
+    calls = [
+        "mine(graph, 1, min_frequncy=0.1)",
+        "discover(graph, 1, weighting='path')",
+        "mine(graph, 1).rows[0]['suport']",
+    ]
+    calls += [
+        "Graph.from_files('a', 'b', seperator=';')",
+        "mine(graph, 1, starts_with=['a'], min_lift=None).rows[0]['lift']",
+    ]
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import tspmg_neo4j as tspmg\ngraph = tspmg.datasets.demo_graph()\n"
+        + "".join(f"tspmg.{call}\n" for call in calls)
+    )
+
+    report = subprocess.run(
+        [sys.executable, "-m", "mypy", "--follow-imports=silent", script], cwd=ROOT, capture_output=True, text=True
+    )
+
+    assert re.findall(r"script.py:(\d): error", report.stdout) == ["3", "4", "5", "6"], report.stdout
+
+
+@pytest.mark.parametrize("name", [name for name in tspmg.__all__ if name != "datasets"])
+def test_docstring_examples(name, request, folder):
+    found = doctest.DocTestFinder().find(getattr(tspmg, name), name, globs={"tspmg": tspmg})
+    for test in (test for test in found if test.examples):
+        if any("db." in example.source for example in test.examples):
+            test.globs["db"] = request.getfixturevalue("db")
+        assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test).failed
+    assert getattr(tspmg, name).__doc__

@@ -1,11 +1,41 @@
 """The errors that a user can cause."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from typing import NamedTuple
+
+
+class Option(NamedTuple):
+    """An option that a message names, perhaps with a value. Each interface spells it in its own way."""
+
+    name: str
+    value: object = None
+
+    def __str__(self) -> str:
+        return self.name if self.value is None else f"{self.name}={self.literal}"
+
+    @property
+    def literal(self) -> str:
+        if isinstance(self.value, str):
+            return f'"{self.value}"'
+        return f"{self.value:.15g}" if isinstance(self.value, float) else repr(self.value)
+
+
+Words = list[str | Option]  # the parts of a message
 
 
 class TspmgError(Exception):
     """Something that the user can put right. The message is one line that says what, and how."""
+
+    def __init__(self, *words: str | Option) -> None:
+        super().__init__(*words)
+
+    def __str__(self) -> str:
+        return self.spelt(str)
+
+    def spelt(self, spell: Callable[[Option], str]) -> str:
+        """Return the message, with each option that it names written by `spell`."""
+        return "".join(spell(part) if isinstance(part, Option) else part for part in self.args)
 
 
 class TooLargeError(TspmgError):
@@ -20,8 +50,20 @@ class CancelledError(TspmgError):
     """The work was stopped through `Monitor.cancel`."""
 
 
+def either(*options: str | Option, joint: str = " or ") -> Words:
+    """Return the words `a or b` for options, which may be given by name."""
+    return [part for one in options for part in (joint, Option(one) if isinstance(one, str) else one)][1:]
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """Return ` Did you mean "X"?` for the known names nearest to `name`, or nothing if none is near."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
     near = [f'"{by_folded[match]}"' for match in get_close_matches(name.casefold(), by_folded, n=3)]
     return f" Did you mean {' or '.join(near)}?" if near else ""
+
+
+def listed(values: Iterable[object], most: int = 8) -> str:
+    """Quote a user's values for a one-line message."""
+    texts = [str(value) for value in values]
+    shown = [repr(text if len(text) <= 60 else text[:60] + "…") for text in texts[:most]]
+    return ", ".join(shown) + (", …" if len(texts) > most else "") or "nothing"

@@ -20,6 +20,8 @@ class Monitor:
     def __init__(self) -> None:
         self.timings: dict[str, float] = {}
         self._cancelled = threading.Event()
+        self._searched = 0.0
+        self._show_search: Advance | None = None
 
     @contextmanager
     def stage(self, name: str, total: float | None = None) -> Iterator[Advance]:
@@ -33,6 +35,8 @@ class Monitor:
                     self.check()
                     show(amount)
 
+                if name == "search":
+                    self._searched, self._show_search = 0.0, show
                 yield advance
         finally:
             self.timings[name] = self.timings.get(name, 0.0) + time.perf_counter() - started
@@ -49,6 +53,12 @@ class Monitor:
         with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
             task = bars.add_task(name, total=total)
             yield lambda amount: bars.advance(task, amount)
+
+    def expect(self, share: float) -> None:
+        """Learn what share of the search seems to be done. Its progress never moves back."""
+        if self._show_search and share > self._searched:
+            self._show_search(share - self._searched)
+            self._searched = share
 
     def note(self, message: str) -> None:
         """Tell the user why the work takes longer than usual."""

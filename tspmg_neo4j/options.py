@@ -8,7 +8,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic.alias_generators import to_camel
 
 from tspmg_neo4j import limits
-from tspmg_neo4j.errors import TspmgError, did_you_mean
+from tspmg_neo4j.answers import Rules, Weighting
+from tspmg_neo4j.errors import Option, TspmgError, did_you_mean, either
 
 DEFAULT_K = 100
 DEFAULT_SAMPLES = 800_000
@@ -16,8 +17,7 @@ AUTO_TIME_LIMIT = 60.0
 
 Guide = Literal["sequences", "paths", "distance"]
 Method = Literal["auto", "exact", "sample", "baseline"]
-Ranking = Literal["frequency", "leverage"]
-Weighting = Literal["sequences", "paths"]
+RankBy = Literal["frequency", "leverage"]
 
 
 def _one_or_several(value: Any) -> Any:
@@ -54,15 +54,23 @@ class Options(BaseModel):
         except ValidationError as invalid:
             fault = invalid.errors()[0]
             message = fault["msg"].removeprefix("Value error, ")
-            if not fault["loc"]:
-                raise TspmgError(message) from None
-            name = spell(str(fault["loc"][0]))
+            name = str(fault["loc"][0])
             if fault["type"] == "missing":
-                raise TspmgError(f'The option "{name}" is required.') from None
-            raise TspmgError(f"{name}={fault['input']!r} is not allowed: {message[0].lower()}{message[1:]}.") from None
+                raise TspmgError("The option ", Option(name), " is required.") from None
+            raise TspmgError(
+                Option(name, fault["input"]), f" is not allowed: {message[0].lower()}{message[1:]}."
+            ) from None
 
 
-class Question(Options):
+def like(model: type[Options], name: str, default: Any = ...) -> Any:
+    """Return a field of another model, perhaps with another default."""
+    known = model.model_fields[name]
+    field = Field(known.default if default is ... else default, description=known.description)
+    field.metadata = known.metadata
+    return field
+
+
+class PatternOptions(Options):
     """Which patterns count: their length, the items that they may hold, and how paths are weighed."""
 
     length: int = Field(ge=0, le=limits.MAX_LENGTH, description="Hops in a path. A pattern has one itemset more.")
@@ -77,10 +85,16 @@ class Question(Options):
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
         for item in {*self.required_items} & {*self.exclude_items}:
-            raise ValueError(f'The item "{item}" is both required and excluded.')
+            raise TspmgError(f'The item "{item}" is both required and excluded.')
         if self.max_items and max(len(self.starts_with), len(self.ends_with)) > self.max_items:
-            raise ValueError("starts_with or ends_with names more items than max_items allows.")
+            raise TspmgError(
+                *either("starts_with", "ends_with"), " names more items than ", Option("max_items"), " allows."
+            )
         return self
+
+    @property
+    def rules(self) -> "Rules":
+        return Rules()
 
     @property
     def required_items(self) -> list[str]:
@@ -91,7 +105,7 @@ class Question(Options):
         return [*self.required_items, *self.exclude_items]
 
 
-class MineOptions(Question):
+class MineOptions(PatternOptions):
     """The options of `mine`."""
 
     k: int | None = Field(
@@ -101,11 +115,16 @@ class MineOptions(Question):
     min_lift: float | None = Field(None, gt=0, description="Least lift of every hop, inclusive.")
     closed: bool = Field(False, description="Keep a pattern only if no larger one has the same support.")
     maximal: bool = Field(False, description="Keep a pattern only if no larger one reaches min_frequency.")
-    rank_by: Ranking = Field("frequency", description="The measure that orders the rows.")
+    rank_by: RankBy = Field("frequency", description="The measure that orders the rows.")
     method: Method = Field("auto", description="auto is exact where that is feasible, and samples elsewhere.")
-    time_limit: float | None = Field(None, gt=0, description="Seconds for one search: 60 under auto, else no limit.")
+    time_limit: float | None = Field(
+        None, gt=0, description="Seconds for the whole answer, reading aside: 60 under auto, else no limit."
+    )
     samples: int | None = Field(None, ge=1, le=limits.MAX_SAMPLES, description="Walks to keep: 800,000.")
     epsilon: float | None = Field(None, gt=0, le=1, description="Sample until every frequency is within half of this.")
+    sample_limit: int = Field(
+        limits.MAX_SAMPLES, ge=1, le=limits.MAX_SAMPLES, description="Most walks that epsilon may ask for."
+    )
     delta: float = Field(0.05, gt=0, lt=1, description="The chance that the epsilon guarantee fails.")
     guide: Guide | None = Field(None, description="The table that steers the sampler: by default, that of weighting.")
     reuse_degrees: bool = Field(False, description="Sample from the degree tables already in the database.")
@@ -115,11 +134,13 @@ class MineOptions(Question):
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
         if self.samples is not None and self.epsilon is not None:
-            raise ValueError("Give samples or epsilon, not both.")
+            raise TspmgError("Give ", *either("samples", "epsilon"), ", not both.")
         if self.maximal and self.min_frequency is None:
-            raise ValueError("maximal needs min_frequency.")
+            raise TspmgError(Option("maximal"), " needs ", Option("min_frequency"), ".")
         if self.length == 0 and (self.rank_by == "leverage" or self.min_lift is not None):
-            raise ValueError("Leverage and min_lift compare positions, so they need a length of at least 1.")
+            raise TspmgError(
+                "Leverage and ", Option("min_lift"), " compare positions, so they need a length of at least 1."
+            )
         return self
 
     @property
@@ -128,23 +149,57 @@ class MineOptions(Question):
         return self.k or (None if self.min_frequency else DEFAULT_K)
 
     @property
+    def deadline(self) -> float | None:
+        """The time limit in force."""
+        return self.time_limit or (AUTO_TIME_LIMIT if self.method == "auto" else None)
+
+    @property
+    def scored(self) -> bool:
+        """Whether anything but support decides the rows."""
+        return self.rank_by == "leverage" or self.min_lift is not None
+
+    @property
     def sampling_guide(self) -> Guide:
         """The guide in force. The default gives every sampled sequence the same weight."""
         return self.guide or self.weighting
 
 
-class CountOptions(Question):
+class CompareOptions(MineOptions):
+    """The options of `compare`."""
+
+    @model_validator(mode="after")
+    def _has_one_order(self) -> Self:
+        if self.rank_by != "frequency":
+            raise TspmgError("Changes are ranked by their size, so they take no ", Option("rank_by"), ".")
+        return self
+
+    @property
+    def scored(self) -> bool:
+        return True
+
+
+class CountOptions(PatternOptions):
     """The options of `count_patterns`."""
 
     above: float = Field(ge=0, le=1, description="Count the patterns whose frequency exceeds this.")
     time_limit: float | None = Field(None, gt=0, description="Seconds for the search.")
-    concurrency: int | None = Field(None, ge=1, le=limits.MAX_CONCURRENCY, description="Threads: the cores at hand.")
+    concurrency: int | None = like(MineOptions, "concurrency")
 
 
-class ExplainOptions(Options):
+class SupportOptions(Options):
+    """The options of `support`."""
+
+    weighting: Weighting = like(PatternOptions, "weighting")
+    time_limit: float | None = Field(
+        None, gt=0, description="Seconds for an estimate: 60. An exact count has no limit."
+    )
+    random_seed: int | None = like(MineOptions, "random_seed")
+    concurrency: int | None = like(MineOptions, "concurrency")
+
+
+class ExplainOptions(SupportOptions):
     """The options of `explain`."""
 
-    weighting: Weighting = Field("sequences", description=Question.model_fields["weighting"].description)
     top: int = Field(10, ge=0, le=limits.MAX_ROWS, description="Vertices to list.")
     examples: int = Field(5, ge=0, le=limits.MAX_DISCOVERIES, description="Example paths to list.")
 
@@ -153,28 +208,11 @@ class DiscoverOptions(MineOptions):
     """The options of `discover`: those of `mine` with other defaults, and three of its own."""
 
     k: int | None = Field(20, ge=1, le=limits.MAX_DISCOVERIES, description="Most rows.")
-    rank_by: Ranking = Field("leverage", description=MineOptions.model_fields["rank_by"].description)
-    weighting: Weighting = Field("paths", description=Question.model_fields["weighting"].description)
-    max_items: int | None = Field(1, ge=1, description=Question.model_fields["max_items"].description)
-    distinct_items: bool = Field(True, description=Question.model_fields["distinct_items"].description)
-    min_lift: float | None = Field(1.5, gt=0, description=MineOptions.model_fields["min_lift"].description)
+    rank_by: RankBy = like(MineOptions, "rank_by", "leverage")
+    weighting: Weighting = like(PatternOptions, "weighting", "paths")
+    max_items: int | None = like(PatternOptions, "max_items", 1)
+    distinct_items: bool = like(PatternOptions, "distinct_items", True)
+    min_lift: float | None = like(MineOptions, "min_lift", 1.5)
     fold_mirrors: bool = Field(True, description="Show a pattern and its reverse in one row.")
     skip_echoes: bool = Field(True, description="Skip rows such as (hole) → (holes), in which one word holds another.")
     rows_per_item: int = Field(2, ge=1, description="Most rows in which one item appears.")
-
-
-class ViewOptions(Options):
-    """The options of `Database.view`."""
-
-    node_labels: Names = Field(min_length=1, description="A node with any of these labels is a vertex.")
-    relationship_types: Names = Field(min_length=1, description="A relationship of any of these types is an edge.")
-    orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] = Field("NATURAL", description="The way edges point.")
-    key_property: str | None = Field(None, description="Names a vertex: a unique property, else the element id.")
-    transactions_property: str | None = Field(None, description="Holds one string per transaction: transactions.")
-    separator: str = Field("|", min_length=1, description="Stands between the items in a string.")
-    items_property: str | None = Field(None, description="A flat list, or one string, that is a single transaction.")
-    transactions_via: str | None = Field(None, description="Relationship type to nodes that are one transaction each.")
-    items_via: str | None = Field(None, description="Relationship type to item nodes, named by items_property.")
-    transactions_on: str | None = Field(None, description="Relationship type of which each is one transaction.")
-    text_property: str | None = Field(None, description="Holds text, of which each sentence is a transaction.")
-    text_items: Literal["phrases", "words"] = Field("phrases", description="The items of a sentence.")

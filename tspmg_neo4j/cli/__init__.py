@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import re
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -10,8 +9,9 @@ from contextlib import nullcontext
 import click
 
 from tspmg_neo4j.cli import demo, graphs, questions, runs, services
+from tspmg_neo4j.cli.flags import spell
 from tspmg_neo4j.cli.interrupt import INTERRUPTED, prompt_interrupt
-from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.errors import Option, TspmgError
 from tspmg_neo4j.report.wording import visible
 
 
@@ -65,7 +65,7 @@ def run(arguments: Sequence[str]) -> int:
     except click.ClickException as error:
         message, status = " ".join(error.format_message().split()), error.exit_code
     except TspmgError as error:
-        message, status = _with_flags(str(error)), 1
+        message, status = error.spelt(_as_flag), 1
     except OSError as error:
         message, status = str(error), 1
     except MemoryError:
@@ -74,15 +74,6 @@ def run(arguments: Sequence[str]) -> int:
     return status
 
 
-def _with_flags(message: str) -> str:
-    """Spell the options that a message names as flags. What stands in quotes, or in a path, is the user's own text."""
-    parameters = (parameter for command in tspmg.commands.values() for parameter in command.params)
-    flags = {flag.name: flag.opts[0] for flag in parameters if isinstance(flag, click.Option)}
-
-    def respell(match: re.Match[str]) -> str:
-        name, equals = match["name"], match["equals"]
-        if name not in flags or not (equals or "_" in name):
-            return match[0]
-        return flags[name] + (" " if equals == "=" else "")
-
-    return re.sub(r'"[^"]*"|(?<![^\s(])(?P<name>\w+)(?:(?P<equals>=True|=)|(?![\w/]|\.\w))', respell, message)
+def _as_flag(option: Option) -> str:
+    flag = f"-{option.name}" if len(option.name) == 1 else spell(option.name)
+    return flag if option.value is None or option.value is True else f"{flag} {option.literal}"

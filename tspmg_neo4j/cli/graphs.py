@@ -10,8 +10,8 @@ from tspmg_neo4j.cli.flags import Given, arguments, command, flags_of, pick
 from tspmg_neo4j.cli.output import ANY_FORMAT, TABLE_OR_JSON, check_writable, show, show_frame, tell
 from tspmg_neo4j.cli.sources import CONNECTION, FILE, FILE_OPTIONS, SOURCE, database, source
 from tspmg_neo4j.database.options import LoadOptions
-from tspmg_neo4j.graph.options import FileOptions
-from tspmg_neo4j.options import MineOptions, ViewOptions
+from tspmg_neo4j.database.view_options import TableOptions, ViewOptions
+from tspmg_neo4j.reading.options import FileOptions
 from tspmg_neo4j.report.table import records
 from tspmg_neo4j.report.wording import figures, named, read_summary, visible
 
@@ -64,7 +64,7 @@ def project(given: Given) -> None:
 
 
 @command(
-    flags_of(MineOptions, "Table", "length", "guide"),
+    flags_of(TableOptions, "Table"),
     flags_of(ViewOptions, "A graph in Neo4j"),
     ANY_FORMAT,
     CONNECTION,
@@ -75,8 +75,8 @@ def degrees(given: Given) -> None:
     It stays on the vertices, for `tspmg mine --method sample --reuse-degrees`, until `tspmg clean`. The table shows
     the vertices with the largest entries; JSON and CSV have them all.
     """
-    options = pick(given, MineOptions)
-    MineOptions.parse(options)
+    options = pick(given, TableOptions)
+    TableOptions.parse(options)
     frame = database(given).view(**pick(given, ViewOptions)).degrees(**options)
     if given["format"] == "table" and len(frame) > DEGREE_ROWS:
         tell(f"The {DEGREE_ROWS} largest of {len(frame):,} vertices:")

@@ -11,8 +11,15 @@ from tspmg_neo4j.cli.flags import Flag, Given, command, flags_of, pick, spell
 from tspmg_neo4j.cli.output import OUTPUT, TABLE_OR_JSON, deliver, show
 from tspmg_neo4j.cli.sources import FILE, KINDS, SOURCE, check_source, database, source
 from tspmg_neo4j.errors import TspmgError
-from tspmg_neo4j.options import CountOptions, DiscoverOptions, ExplainOptions, MineOptions, Options, Question
-from tspmg_neo4j.report.table import estimate_text, explanation_text
+from tspmg_neo4j.options import (
+    CompareOptions,
+    CountOptions,
+    DiscoverOptions,
+    ExplainOptions,
+    MineOptions,
+    Options,
+    SupportOptions,
+)
 
 CLUSTER_SECONDS = 10
 SIDES = ("before", "after")
@@ -45,7 +52,7 @@ def mine(given: Given) -> None:
         raise TspmgError("--estimate finds no patterns, so it does not go with --write, --report or --format csv.")
     else:
         estimate = tspmg.estimate(source(given), **options)
-        show(given, estimate, estimate_text(estimate))
+        show(given, estimate, repr(estimate))
 
 
 @command(flags_of(DiscoverOptions, "Question"), SCHEDULER, OUTPUT, SOURCE)
@@ -64,7 +71,7 @@ def _for_side(side: str, flag: Flag) -> Flag:
 
 
 @command(
-    [flag for flag in flags_of(MineOptions, "Question") if flag.name != "rank_by"],
+    [flag for flag in flags_of(CompareOptions, "Question") if flag.name != "rank_by"],
     SCHEDULER,
     [_for_side(side, flag) for side in SIDES for flag in SOURCE if flag.name in SIDED],
     OUTPUT,
@@ -76,7 +83,7 @@ def compare(given: Given) -> None:
     A flag that names a graph holds for both, unless a --before- or --after- flag takes its place.
     """
     before, after = (_one_side(given, side) for side in SIDES)
-    options = _asked(before, MineOptions)
+    options = _asked(before, CompareOptions)
     check_source(after)
     if before == after:
         raise TspmgError("The two graphs are the same. Tell them apart with --before- and --after- flags.")
@@ -100,7 +107,7 @@ def explain(given: Given) -> None:
     """Show the vertices and paths behind a pattern."""
     options = _asked(given, ExplainOptions)
     explanation = tspmg.explain(source(given), given["pattern"], **options)
-    show(given, explanation, explanation_text(explanation))
+    show(given, explanation, repr(explanation))
 
 
 @command(
@@ -109,12 +116,12 @@ def explain(given: Given) -> None:
         Flag("from_file", "Question", "Also the patterns of a result saved with --format json.", type=FILE),
         Flag("from_run", "Question", "Also the patterns of this stored run.", metavar="NAME"),
     ],
-    flags_of(Question, "Question", "weighting"),
+    flags_of(SupportOptions, "Question"),
     OUTPUT,
     SOURCE,
 )
 def support(given: Given) -> None:
-    """Give exact figures for patterns that you name."""
+    """Give the figures of patterns that you name."""
     if not given.keys() & {"pattern", "from_file", "from_run"}:
         raise TspmgError('Name a pattern such as "(a, b) -> (c)", or give --from-file or --from-run.')
     named = list(given.get("pattern", ()))
@@ -122,7 +129,7 @@ def support(given: Given) -> None:
         named += patterns.read_patterns(given["from_file"])
     if "from_run" in given:
         named += [row["pattern"] for row in database(given).read(given["from_run"]).rows]
-    deliver(given, lambda: tspmg.support(source(given), named, **pick(given, Question)))
+    deliver(given, lambda: tspmg.support(source(given), named, **pick(given, SupportOptions)))
 
 
 explain.epilog = support.epilog = patterns.HELP

@@ -11,14 +11,14 @@ import click
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.cli.flags import Flag, Given, flags_of, pick, spell
+from tspmg_neo4j.database.view_options import ViewOptions
 from tspmg_neo4j.errors import TspmgError
-from tspmg_neo4j.graph.options import FileOptions
-from tspmg_neo4j.options import ViewOptions
+from tspmg_neo4j.reading.options import FileOptions
 
 if TYPE_CHECKING:
     from tspmg_neo4j.database.database import Database
     from tspmg_neo4j.database.view import View
-    from tspmg_neo4j.graph.graph import Graph
+    from tspmg_neo4j.reading.graph import Graph
 
 FILE = click.Path(exists=True, path_type=Path)
 

@@ -1,16 +1,24 @@
-"""The flow of prefixes: for each row, the weight of the paths that carry each prefix and end there.
+"""The flow of prefixes: for each state, the weight of the paths that carry each prefix and end there.
 
-It is sparse, so a block of prefixes costs in proportion to where they occur.
+It is sparse, so a block of prefixes costs in proportion to where they occur. With F(s, p) the weight with which the
+prefix p arrives at the state s, and x(s, c) = factor(s) · counts[holder of s, c], a kernel does one of two things:
+
+    carry   out[s, children[c, p]] = F(s, p) · x(s, c)
+    score   scores[c, p] += Σ_s F(s, p) · x(s, c)
+
+On listed paths F is the flow at the same state. Along edges, F(v, p) = Σ_{u→v} flow[u, p] + corrections[v, p].
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
-from tspmg_neo4j.arrays import Array, Ids, Offsets
-from tspmg_neo4j.compiled import AHEAD, NONE, ONE, ZERO, kernel, prefetch
-from tspmg_neo4j.counting.layers import Rows
-from tspmg_neo4j.counting.links import NO_LINKS, Links
+from tspmg_neo4j.counting.adjacency import NO_EDGES, Adjacency, edge_weight
+from tspmg_neo4j.counting.matrices import Sparse
+from tspmg_neo4j.runtime.arrays import Array, Ids, Offsets
+from tspmg_neo4j.runtime.kernels import AHEAD, NONE, ONE, ZERO, inlined, kernel, prefetch
+from tspmg_neo4j.runtime.precise import plus, times
 
 MOST_PREFIXES = 1 << 16  # in one flow
 _LINE = np.uint64(8)  # weights in a cache line
@@ -18,141 +26,209 @@ _SPARSE = np.uint64(5)  # an inflow with under this fraction of the prefixes is 
 
 
 class Flow(NamedTuple):
-    """A row × prefix matrix. Rows need not be adjacent, so threads can fill ranges of it at once."""
+    """A state × prefix matrix. States need not be adjacent in it, so threads can fill ranges of it at once."""
 
-    spans: Offsets  # [row] → the start and the end of its entries
+    spans: Offsets  # [state] → the start and the end of its entries
     prefixes: Array  # 16 bits each: a large graph's search waits on memory, so size is time
     weights: Array
 
     @classmethod
-    def with_room(cls, rows: int, entries: int, dtype: type) -> "Flow":
-        return cls(np.zeros((rows, 2), np.int64), np.empty(entries, np.uint16), np.empty(entries, dtype))
+    def with_room(cls, states: int, entries: int, dtype: type) -> "Flow":
+        return cls(np.zeros((states, 2), np.int64), np.empty(entries, np.uint16), np.empty(entries, dtype))
+
+    @classmethod
+    def opening(cls, states: int, dtype: type) -> "Flow":
+        """Return the flow into the first position: the empty prefix, with a weight of 1 everywhere."""
+        spans = np.zeros((states, 2), np.int64)
+        spans[:, 1] = 1
+        return cls(spans, np.zeros(1, np.uint16), np.ones(1, dtype))
 
 
 class Part(NamedTuple):
-    """One thread's range of rows, and where in a new flow its entries start."""
+    """One thread's range of states, and where in a new flow its entries start."""
 
     start: int
     stop: int
     entry: int
 
 
-class Arrival(NamedTuple):
-    inward: Links  # none where paths are listed: each row then follows itself
-    flow: Flow  # at the position before; no rows at the first position
-    excess: Flow  # the part of the inflow that revisits the vertex; no rows if there is none
-    width: int  # prefixes in the flow
-    noise: float  # the share of an inflow that may be left of it by rounding alone
+class Level(NamedTuple):
+    """One position of a prefix task."""
 
-
-class Position(NamedTuple):
-    counts: Rows
-    holders: Ids  # row → holder; none where rows are vertices
-    factor: Array  # row → its weight
-    slots: Ids  # column → its row of `children` or `scores`, or -1
+    counts: Sparse
+    factor: Array  # state → its weight
+    slots: Ids  # column → its place in `children` or `scores`, or -1
     children: Ids  # [slot, prefix] → the longer prefix, or -1
-    wanted: Links = NO_LINKS  # slot → the only prefixes whose scores will be read, if that is known
+    width: int  # the prefixes that arrive
+    wanted: Adjacency = NO_EDGES  # slot → the only prefixes whose scores will be read, if that is known
+
+
+@register_jitable
+def _scratch(size: Any, like: Array) -> tuple[Array, Array]:
+    """Return room for a sparse vector: its places and its values."""
+    return np.zeros(size + ONE, np.uint32), np.zeros(size + ONE, like.dtype)
+
+
+@inlined
+def _held(level: Level, state: int, holder: int, slots: Array, x: Array) -> int:
+    """List the holder's columns that have a slot, each with its x. Return how many there are."""
+    held = ZERO
+    for entry in range(level.counts.offsets[holder], level.counts.offsets[holder + ONE]):
+        slot = level.slots[level.counts.columns[entry]]
+        slots[held], x[held] = slot, times(level.factor[state], level.counts.values[entry])
+        held += np.uint64(slot != NONE)
+    return held
+
+
+@inlined
+def _look_ahead(counts: Sparse, holders: Ids, flow: Flow, state: int, stop: int) -> None:
+    soon, later = state + AHEAD, state + AHEAD + AHEAD
+    if later < stop:  # a state that nothing reaches asks for holder 0, which costs nothing
+        prefetch(counts.offsets, holders[later] * np.uint64(flow.spans[later, 1] != 0))
+        entry = counts.offsets[holders[soon] * np.uint64(flow.spans[soon, 1] != 0)]
+        prefetch(counts.columns, entry)
+        prefetch(counts.values, entry)
 
 
 @kernel
-def advance(arrival: Arrival, here: Position, halt: Array, part: Part, out: Flow, scores: Array) -> None:
-    """With F(v, p) = Σ_{u→v} flow[u, p] − excess[v, p] and x(v, c) = factor(v) · counts[v, c], do one of two things.
+def carry_listed(flow: Flow, holders: Ids, level: Level, halt: Array, part: Part, out: Flow) -> int:
+    """Return the state before which `out` was full, or else the end of the part."""
+    slots, x = _scratch(np.uint64(len(level.slots)), level.factor)
+    written = ZERO + part.entry
+    for state in range(part.start, part.stop):
+        _look_ahead(level.counts, holders, flow, state, part.stop)
+        first, last, before = flow.spans[state, 0], flow.spans[state, 1], written
+        held = _held(level, state, holders[state], slots, x) if last and level.factor[state] != 0 else ZERO
+        if halt[0] or written + min(held * (last - first), np.uint64(MOST_PREFIXES)) >= len(out.prefixes):
+            return state
+        for at in range(held):
+            for entry in range(first, last):
+                child = level.children[slots[at], flow.prefixes[entry]]
+                out.prefixes[written], out.weights[written] = child, times(x[at], flow.weights[entry])
+                written += np.uint64(child != NONE)
+        if written > before:
+            out.spans[state, 0], out.spans[state, 1] = before, written
+    return part.stop
 
-    Write the next flow, out[v, children[c, p]] = F(v, p) · x(v, c), or sum scores[c, p] = Σ_v F(v, p) · x(v, c).
-    """
-    inward, flow, excess, width, noise = arrival
-    counts, holders, factor, column_slots, children, wanted = here
-    listed, scoring, opening = len(holders) > 0, len(out.spans) == 0, len(flow.spans) == 0
-    sums, amounts = np.zeros(width, factor.dtype), np.zeros(width + ONE, factor.dtype)
-    prefixes = np.zeros(width + ONE, np.uint32)
-    slots, weights = np.zeros(len(column_slots) + 1, np.uint32), np.zeros(len(column_slots) + 1, factor.dtype)
-    written, last_link = ZERO + part.entry, np.uint64(len(inward.vertices) - 1)
-    for row in range(part.start, part.stop):
+
+@kernel
+def score_listed(flow: Flow, holders: Ids, level: Level, halt: Array, part: Part, scores: Array) -> None:
+    slots, x = _scratch(np.uint64(len(level.slots)), level.factor)
+    for state in range(part.start, part.stop):
         if halt[0]:
             raise InterruptedError
-        if listed:
-            next_row, later_row = row + AHEAD, row + AHEAD + AHEAD
-            if later_row < part.stop:  # a row that nothing reaches asks for holder 0, which costs nothing
-                prefetch(counts.offsets, holders[later_row] * np.uint64(opening or flow.spans[later_row, 1] != 0))
-                soon = counts.offsets[holders[next_row] * np.uint64(opening or flow.spans[next_row, 1] != 0)]
-                prefetch(counts.columns, soon)
-                prefetch(counts.values, soon)
-            if not opening and flow.spans[row, 1] == 0:
-                continue
-        elif factor[row] == 0 or (not opening and inward.offsets[row] == inward.offsets[row + ONE]):
-            continue
+        _look_ahead(level.counts, holders, flow, state, part.stop)
+        if flow.spans[state, 1]:
+            for at in range(_held(level, state, holders[state], slots, x)):
+                for entry in range(flow.spans[state, 0], flow.spans[state, 1]):
+                    slot, prefix = slots[at], flow.prefixes[entry]
+                    scores[slot, prefix] = plus(scores[slot, prefix], times(x[at], flow.weights[entry]))
 
-        holder, held = np.uint64(holders[row]) if listed else row, ZERO
-        for entry in range(counts.offsets[holder], counts.offsets[holder + ONE]):
-            slot = column_slots[counts.columns[entry]]
-            slots[held], weights[held] = slot, factor[row] * counts.values[entry]
-            held += np.uint64(slot != NONE)
-        if held == 0:
-            continue
 
-        # The prefixes that arrive, and with what weight.
-        arrived = ZERO
-        if opening:
-            prefixes[0], amounts[0], arrived = 0, 1, ONE
-        elif listed:
-            for entry in range(flow.spans[row, 0], flow.spans[row, 1]):
-                prefixes[arrived], amounts[arrived] = flow.prefixes[entry], flow.weights[entry]
-                arrived += ONE
-        else:
-            seen = ZERO
-            for at in range(inward.offsets[row], inward.offsets[row + ONE]):
-                prefetch(flow.spans, inward.vertices[min(at + AHEAD + AHEAD, last_link)] << ONE)
-                soon = flow.spans[inward.vertices[min(at + AHEAD, last_link)], 0]
-                prefetch(flow.prefixes, soon)
-                prefetch(flow.prefixes, soon + _LINE * np.uint64(4))
-                prefetch(flow.weights, soon)
-                prefetch(flow.weights, soon + _LINE)
-                prefetch(flow.weights, soon + _LINE + _LINE)
-                first, last = flow.spans[inward.vertices[at], 0], flow.spans[inward.vertices[at], 1]
-                if (seen + last - first) * _SPARSE > width:
-                    seen = width
-                    for entry in range(first, last):
-                        sums[flow.prefixes[entry]] += flow.weights[entry]
-                else:
-                    for entry in range(first, last):
-                        sums[flow.prefixes[entry]] += flow.weights[entry]
-                        prefixes[seen] = flow.prefixes[entry]
-                        seen += ONE
-            if len(excess.spans) > 0:
-                for entry in range(excess.spans[row, 0], excess.spans[row, 1]):
-                    prefix = excess.prefixes[entry]
-                    rest = sums[prefix] - excess.weights[entry]
-                    sums[prefix] = rest if rest > noise * sums[prefix] else sums.dtype.type(0)
-            if scoring and seen == width:  # a dense inflow is scored with vector instructions
+@inlined
+def _add(flow: Flow, vertex: int, weight: float, seen: int, width: int, met: Array, sums: Array) -> int:
+    """Add a vertex's flow to `sums`. `met` lists the `seen` prefixes so far, until `seen` jumps to `width`."""
+    first, last = flow.spans[vertex, 0], flow.spans[vertex, 1]
+    for entry in range(first, last):
+        sums[flow.prefixes[entry]] = plus(sums[flow.prefixes[entry]], times(flow.weights[entry], weight))
+    if (seen + last - first) * _SPARSE > width:
+        return width
+    for entry in range(first, last):
+        met[seen + entry - first] = flow.prefixes[entry]
+    return seen + last - first
+
+
+@inlined
+def _inflow(inward: Adjacency, flow: Flow, corrections: Flow, vertex: int, width: int, met: Array, sums: Array) -> int:
+    """Put F(vertex, ·) into `sums`, and return `seen` as `_add` does."""
+    seen, last_edge = ZERO, np.uint64(len(inward.vertices) - 1)
+    for edge in range(inward.offsets[vertex], inward.offsets[vertex + ONE]):
+        prefetch(flow.spans, inward.vertices[min(edge + AHEAD + AHEAD, last_edge)] << ONE)
+        soon = flow.spans[inward.vertices[min(edge + AHEAD, last_edge)], 0]
+        prefetch(flow.prefixes, soon)
+        prefetch(flow.prefixes, soon + _LINE * np.uint64(4))
+        prefetch(flow.weights, soon)
+        prefetch(flow.weights, soon + _LINE)
+        prefetch(flow.weights, soon + _LINE + _LINE)
+        seen = _add(flow, inward.vertices[edge], edge_weight(inward, edge, sums), seen, width, met, sums)
+    if len(corrections.spans):
+        seen = _add(corrections, vertex, sums.dtype.type(1), seen, width, met, sums)
+    return seen
+
+
+@inlined
+def _drain(seen: int, width: int, met: Array, sums: Array, amounts: Array) -> int:
+    """Move the nonzero `sums` to `amounts`, with their prefixes in `met`. Return how many there are."""
+    arrived = ZERO
+    for at in range(seen):
+        prefix = met[at] if seen < width else np.uint32(at)
+        met[arrived], amounts[arrived] = prefix, sums[prefix]
+        arrived += np.uint64(sums[prefix] != 0)
+        sums[prefix] = 0
+    return arrived
+
+
+@inlined
+def _held_if_reached(inward: Adjacency, level: Level, vertex: int, halt: Array, slots: Array, x: Array) -> int:
+    if halt[0] or level.factor[vertex] == 0 or inward.offsets[vertex] == inward.offsets[vertex + ONE]:
+        return ZERO
+    return _held(level, vertex, vertex, slots, x)
+
+
+@kernel
+def carry_along(
+    inward: Adjacency, flow: Flow, corrections: Flow, level: Level, halt: Array, part: Part, out: Flow
+) -> None:
+    slots, x = _scratch(np.uint64(len(level.slots)), level.factor)
+    met, amounts = _scratch(level.width, x)
+    sums, written = np.zeros(level.width, x.dtype), ZERO + part.entry
+    for vertex in range(part.start, part.stop):
+        held = _held_if_reached(inward, level, vertex, halt, slots, x)
+        if held > 0:
+            seen = _inflow(inward, flow, corrections, vertex, level.width, met, sums)
+            arrived, before = _drain(seen, level.width, met, sums, amounts), written
+            for at in range(held):
+                slot, weight = slots[at], x[at]
+                for which in range(arrived):
+                    child = level.children[slot, met[which]]
+                    out.prefixes[written], out.weights[written] = child, times(weight, amounts[which])
+                    written += np.uint64(child != NONE)
+            if written > before:
+                out.spans[vertex, 0], out.spans[vertex, 1] = before, written
+
+
+@inlined
+def _score_dense(wanted: Adjacency, slot: int, weight: float, sums: Array, scores: Array) -> None:
+    """Score all prefixes with vector instructions, unless only a few are wanted."""
+    width = np.uint64(len(sums))
+    if len(wanted.offsets) and (wanted.offsets[slot + ONE] - wanted.offsets[slot]) * _SPARSE < width:
+        for pick in range(wanted.offsets[slot], wanted.offsets[slot + ONE]):
+            prefix = wanted.vertices[pick]
+            scores[slot, prefix] = plus(scores[slot, prefix], times(weight, sums[prefix]))
+    else:
+        for lane in range(width):
+            scores[slot, lane] = plus(scores[slot, lane], times(weight, sums[lane]))
+
+
+@kernel
+def score_along(
+    inward: Adjacency, flow: Flow, corrections: Flow, level: Level, halt: Array, part: Part, scores: Array
+) -> None:
+    slots, x = _scratch(np.uint64(len(level.slots)), level.factor)
+    met, amounts = _scratch(level.width, x)
+    sums = np.zeros(level.width, x.dtype)
+    for vertex in range(part.start, part.stop):
+        held = _held_if_reached(inward, level, vertex, halt, slots, x)
+        if held > 0:
+            seen = _inflow(inward, flow, corrections, vertex, level.width, met, sums)
+            if seen == level.width:
                 for at in range(held):
-                    slot, weight = slots[at], weights[at]
-                    if len(wanted.offsets) and (wanted.offsets[slot + ONE] - wanted.offsets[slot]) * _SPARSE < width:
-                        for pick in range(wanted.offsets[slot], wanted.offsets[slot + ONE]):
-                            scores[slot, wanted.vertices[pick]] += weight * sums[wanted.vertices[pick]]
-                    else:
-                        for lane in range(width):
-                            scores[slot, lane] += weight * sums[lane]
-                for lane in range(width):
+                    _score_dense(level.wanted, slots[at], x[at], sums, scores)
+                for lane in range(level.width):
                     sums[lane] = 0
                 continue
-            for at in range(seen):
-                prefix = prefixes[at] if seen < width else np.uint32(at)
-                prefixes[arrived], amounts[arrived] = prefix, sums[prefix]
-                arrived += np.uint64(sums[prefix] != 0)
-                sums[prefix] = 0
-
-        if listed and not scoring and written + MOST_PREFIXES >= len(out.prefixes):
-            raise OverflowError
-        before = written
-        for at in range(held):
-            slot, weight = slots[at], weights[at]
-            if scoring:
+            arrived = _drain(seen, level.width, met, sums, amounts)
+            for at in range(held):
+                slot, weight = slots[at], x[at]
                 for which in range(arrived):
-                    scores[slot, prefixes[which]] += weight * amounts[which]
-            else:
-                for which in range(arrived):
-                    child = children[slot, prefixes[which]]
-                    out.prefixes[written], out.weights[written] = child, weight * amounts[which]
-                    written += np.uint64(child != NONE)
-        if written > before:
-            out.spans[row, 0], out.spans[row, 1] = before, written
+                    scores[slot, met[which]] = plus(scores[slot, met[which]], times(weight, amounts[which]))

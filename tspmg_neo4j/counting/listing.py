@@ -1,45 +1,63 @@
 """Listing simple paths, and the transaction sequences on them."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Ids, Offsets, entry_places, entry_rows
-from tspmg_neo4j.compiled import ONE, ZERO, kernel
-from tspmg_neo4j.counting.links import Links
+from tspmg_neo4j.counting.adjacency import NO_EDGES, Adjacency
+from tspmg_neo4j.runtime.arrays import Array, Ids, Offsets, entry_places, entry_rows, offsets_of
+from tspmg_neo4j.runtime.kernels import ONE, ZERO, kernel
 
 _STEPS_PER_PATH = 40  # spent on dead ends before the listing gives up
 
 
-def list_paths(outward: Links, allowed: Array, most: int, halt: Array, *, truncate: bool = False) -> Ids | None:
-    """Return the simple paths whose vertex at each position is `allowed[position]`, as [position, path] → vertex.
+def list_paths(
+    hops: Sequence[Adjacency], allowed: Array, most: int, halt: Array, *, truncate: bool = False
+) -> tuple[Ids, bool]:
+    """Return the simple paths whose vertex at each position is `allowed[position]`, and whether that is all of them.
 
-    Past `most` paths, or after too many dead ends, return those found so far if `truncate`, and else `None`.
+    They come as [position, path] → vertex. Past `most` paths, or after too many dead ends, they are those found so far
+    if `truncate`, and else none.
     """
     allowed = allowed.copy()
-    for position in range(len(allowed) - 2, -1, -1):
-        allowed[position] &= outward.spread(allowed[position + 1].astype(np.float64)) > 0
-    steps = _STEPS_PER_PATH * max(most, 1_000_000) + len(outward.vertices)
-    count, complete = _walk(outward, allowed, most, steps, halt, paths=np.empty((len(allowed), 0), np.int32))
-    if not (complete or truncate):
-        return None
-    paths = np.empty((len(allowed), count), np.int32)
-    _walk(outward, allowed, most, steps, halt, paths=paths)
-    return paths
+    for position in reversed(range(len(hops))):
+        allowed[position] &= hops[position].spread(allowed[position + 1].astype(np.float64)) > 0
+    steps = _STEPS_PER_PATH * max(most, 1_000_000) + sum(len(hop.vertices) for hop in hops)
+    walk = partial(_walk, *_stacked(hops, allowed.shape[1]), allowed, most, steps, halt)
+    count, complete = walk(paths=(paths := np.empty((len(allowed), 0), np.int32)))
+    if complete or truncate:
+        walk(paths=(paths := np.empty((len(allowed), count), np.int32)))
+    return paths, complete
 
 
-def list_sequences(paths: Ids, transaction_offsets: Offsets) -> Ids:
+def _stacked(hops: Sequence[Adjacency], vertices: int) -> tuple[Adjacency, Offsets]:
+    """Return the hops' edges as one list, and for each position where in its offsets the vertices start."""
+    if all(hop is hops[0] for hop in hops):
+        edges = hops[0] if hops else NO_EDGES._replace(offsets=np.zeros(vertices + 1, np.int64))
+        return edges, np.zeros(len(hops) + 1, np.int64)
+    offsets = offsets_of(np.concatenate([np.diff(hop.offsets) for hop in hops]))
+    return Adjacency(offsets, np.concatenate([hop.vertices for hop in hops])), np.arange(len(hops) + 1) % len(
+        hops
+    ) * vertices
+
+
+def list_sequences(paths: Ids, offsets: Sequence[Offsets]) -> Ids:
     """Return every transaction sequence on `paths`, as [position, sequence] → transaction."""
-    sizes = np.diff(transaction_offsets)[paths]
+    sizes = np.stack([np.diff(held)[vertices] for held, vertices in zip(offsets, paths, strict=True)])
     counts = sizes.prod(axis=0)
     path, rest = entry_rows(counts), entry_places(counts)
     sequences = np.empty((len(paths), len(path)), np.int32)
     for position in reversed(range(len(paths))):
         rest, pick = np.divmod(rest, sizes[position, path])
-        sequences[position] = transaction_offsets[paths[position, path]] + pick
+        sequences[position] = offsets[position][paths[position, path]] + pick
     return sequences
 
 
 @kernel
-def _walk(outward: Links, allowed: Array, most: int, steps: int, halt: Array, paths: Ids) -> tuple[int, bool]:
+def _walk(
+    outward: Adjacency, bases: Offsets, allowed: Array, most: int, steps: int, halt: Array, paths: Ids
+) -> tuple[int, bool]:
     """Search depth first. Return the number of paths, stored as far as there is room, and whether that is all."""
     length = len(allowed) - 1
     path, cursor = np.zeros(length + 1, np.uint32), np.zeros(length + 1, np.uint64)
@@ -59,7 +77,7 @@ def _walk(outward: Links, allowed: Array, most: int, steps: int, halt: Array, pa
                         paths[position, count] = path[position]
                 count += ONE
                 depth -= 1
-            elif cursor[depth] == outward.offsets[vertex + ONE]:
+            elif cursor[depth] == outward.offsets[bases[depth] + vertex + ONE]:
                 on_path[vertex] = False
                 depth -= 1
             else:
@@ -68,5 +86,5 @@ def _walk(outward: Links, allowed: Array, most: int, steps: int, halt: Array, pa
                 cursor[depth] += ONE
                 if allowed[depth + 1, target] and not on_path[target]:
                     depth += 1
-                    path[depth], cursor[depth] = target, outward.offsets[target]
+                    path[depth], cursor[depth] = target, outward.offsets[bases[depth] + target]
     return count, True

@@ -1,136 +1,142 @@
 """The simple paths that carry a prefix and then step back on to one of their own vertices.
 
-Taking their weight from the inflow of a vertex turns a count of walks into a count of simple paths.
+Taking their weight from the inflow of a vertex turns a count of walks into a count of simple paths. For a prefix whose
+itemsets have the count vectors x, y and z, each kernel writes that weight, negated, as a flow of corrections.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Ids
-from tspmg_neo4j.compiled import ONE, ZERO, inlined, kernel
+from tspmg_neo4j.counting.adjacency import Adjacency
 from tspmg_neo4j.counting.flows import Flow, Part
-from tspmg_neo4j.counting.layers import Rows
-from tspmg_neo4j.counting.links import Edges
+from tspmg_neo4j.counting.matrices import Sparse
+from tspmg_neo4j.runtime.arrays import Array, Ids
+from tspmg_neo4j.runtime.kernels import ONE, ZERO, inlined, kernel
+from tspmg_neo4j.runtime.precise import plus, times
 
 
-class Prefixes(NamedTuple):
-    columns: Ids  # [position, prefix]
-    first: Rows  # the counts at each of the first three positions
-    second: Rows
-    third: Rows
-    width: int  # the most columns in any of them
+class Counted(NamedTuple):
+    """One position of some prefixes."""
+
+    counts: Sparse
+    factor: Array  # vertex → its weight
+    columns: Ids  # prefix → its column of `counts`
+    width: int  # the columns of `counts`
+
+
+class Returns(NamedTuple):
+    """The ways in which a walk a → b → c can step on to b or a. See `Cycles`."""
+
+    inward: Adjacency  # b → each a
+    mutual: Adjacency  # b → each c that leads back to it
+    both: Adjacency  # b → each vertex that can be both a and c
+    outward: Adjacency  # a → each b
+    closers: Adjacency  # edge a → b → each c that leads back to a
 
 
 @inlined
-def _add(rows: Rows, factor: Array, vertex: int, dense: Array) -> None:
-    for entry in range(rows.offsets[vertex], rows.offsets[vertex + ONE]):
-        dense[rows.columns[entry]] += factor[vertex] * rows.values[entry]
+def _add(position: Counted, vertex: int, dense: Array) -> None:
+    counts = position.counts
+    for entry in range(counts.offsets[vertex], counts.offsets[vertex + ONE]):
+        column = counts.columns[entry]
+        dense[column] = plus(dense[column], times(position.factor[vertex], counts.values[entry]))
 
 
 @inlined
-def _clear(rows: Rows, vertex: int, dense: Array) -> None:
-    for entry in range(rows.offsets[vertex], rows.offsets[vertex + ONE]):
-        dense[rows.columns[entry]] = 0
+def _add_neighbours(position: Counted, adjacency: Adjacency, vertex: int, dense: Array) -> None:
+    for edge in range(adjacency.offsets[vertex], adjacency.offsets[vertex + ONE]):
+        _add(position, adjacency.vertices[edge], dense)
 
 
 @inlined
-def _having(dense: Array, columns: Ids, found: Ids) -> np.uint64:
+def _clear(position: Counted, vertex: int, dense: Array) -> None:
+    for entry in range(position.counts.offsets[vertex], position.counts.offsets[vertex + ONE]):
+        dense[position.counts.columns[entry]] = 0
+
+
+@inlined
+def _having(position: Counted, vertex: int, dense: Array, found: Ids) -> int:
+    """Put the vertex's counts into `dense`, and list the prefixes whose itemset it holds. Return how many there are."""
+    _add(position, vertex, dense)
     count = ZERO
-    for place in range(len(columns)):
-        found[count] = place
-        count += np.uint64(dense[columns[place]] != 0)
+    for prefix in range(len(position.columns)):
+        found[count] = prefix
+        count += np.uint64(dense[position.columns[prefix]] != 0)
     return count
 
 
 @kernel
-def second_hop_revisits(edges: Edges, carried: Prefixes, factor: Array, halt: Array, part: Part, out: Flow) -> None:
-    """For each prefix with the count vectors x and y, write x ∘ (M y), where M holds the mutual edges."""
-    mutual, (prefixes, first, second, _, width) = edges.mutual, carried
-    own, near = np.zeros(width, factor.dtype), np.zeros(width, factor.dtype)
+def second_hop_revisits(mutual: Adjacency, x: Counted, y: Counted, halt: Array, part: Part, out: Flow) -> None:
+    """The weight at a is x(a) · Σ_{a→b→a} y(b)."""
+    own, near = np.zeros(x.width, x.factor.dtype), np.zeros(y.width, x.factor.dtype)
     written = ZERO + part.entry
     for vertex in range(part.start, part.stop):
-        if halt[0]:
-            raise InterruptedError
-        if mutual.offsets[vertex] == mutual.offsets[vertex + ONE]:
+        if halt[0] or mutual.offsets[vertex] == mutual.offsets[vertex + ONE]:
             continue
-        _add(first, factor, vertex, own)
-        for link in range(mutual.offsets[vertex], mutual.offsets[vertex + ONE]):
-            _add(second, factor, mutual.vertices[link], near)
+        _add(x, vertex, own)
+        _add_neighbours(y, mutual, vertex, near)
         out.spans[vertex, 0] = written
-        for prefix in range(np.uint64(prefixes.shape[1])):
-            weight = own[prefixes[0, prefix]] * near[prefixes[1, prefix]]
-            out.prefixes[written], out.weights[written] = prefix, weight
+        for prefix in range(np.uint64(len(x.columns))):
+            weight = times(own[x.columns[prefix]], near[y.columns[prefix]])
+            out.prefixes[written], out.weights[written] = prefix, -weight
             written += np.uint64(weight != 0)
         out.spans[vertex, 1] = written
-        _clear(first, vertex, own)
+        _clear(x, vertex, own)
         near[:] = 0
 
 
 @kernel
-def third_hop_revisits(edges: Edges, carried: Prefixes, factor: Array, halt: Array, part: Part, out: Flow) -> None:
-    """For each prefix with the count vectors x, y and z, and with M the mutual edges, write
-
-    y ∘ (Aᵀx ∘ (M z) − M(x ∘ z)) + x ∘ t,   t(a) = Σ_{a→b→c→a} y(b) z(c)
-    """
-    outward, inward, mutual, closers = edges
-    prefixes, first, second, third, width = carried
-    count = np.uint64(prefixes.shape[1])
-    own, left, right = np.zeros(width, factor.dtype), np.zeros(width, factor.dtype), np.zeros(width, factor.dtype)
-    sums, excess = np.zeros(count, factor.dtype), np.zeros(count, factor.dtype)
-    active = np.zeros(count + ONE, np.uint32)  # the prefixes whose itemset the vertex holds, where it stood before
+def third_hop_revisits(ways: Returns, x: Counted, y: Counted, z: Counted, halt: Array, part: Part, out: Flow) -> None:
+    """The weight at v is y(v) · Σ_{a→v→c→v, a≠c} x(a) z(c)  +  x(v) · Σ_{v→b→c→v} y(b) z(c)."""
+    inward, mutual, both, outward, closers = ways
+    count, dtype = np.uint64(len(x.columns)), x.factor.dtype
+    xs, ys, zs = np.zeros(x.width, dtype), np.zeros(y.width, dtype), np.zeros(z.width, dtype)
+    sums, weights, active = np.zeros(count, dtype), np.zeros(count, dtype), np.zeros(count + ONE, np.uint32)
     written = ZERO + part.entry
     for vertex in range(part.start, part.stop):
-        if halt[0]:
-            raise InterruptedError
-        near = range(mutual.offsets[vertex], mutual.offsets[vertex + ONE])
-        leaving = range(outward.offsets[vertex], outward.offsets[vertex + ONE])
-        on_triangle = closers.offsets[leaving.start] < closers.offsets[leaving.stop]
-        if near.start == near.stop and not on_triangle:
+        first_edge, last_edge = outward.offsets[vertex], outward.offsets[vertex + ONE]
+        has_mutual = mutual.offsets[vertex] < mutual.offsets[vertex + ONE]
+        on_triangle = closers.offsets[first_edge] < closers.offsets[last_edge]
+        if halt[0] or not (has_mutual or on_triangle):
             continue
 
-        if near.start < near.stop:
-            _add(second, factor, vertex, own)
-            size = _having(own, prefixes[1], active)
-            for link in near:
-                _add(first, factor, mutual.vertices[link], left)
-                _add(third, factor, mutual.vertices[link], right)
+        if has_mutual:  # all pairs of a and c, less those with a = c
+            size = _having(y, vertex, ys, active)
+            for edge in range(both.offsets[vertex], both.offsets[vertex + ONE]):
+                _add(x, both.vertices[edge], xs)
+                _add(z, both.vertices[edge], zs)
                 for at in range(size):
-                    sums[at] += left[prefixes[0, active[at]]] * right[prefixes[2, active[at]]]
-                _clear(first, mutual.vertices[link], left)
-                _clear(third, mutual.vertices[link], right)
-            for link in near:
-                _add(third, factor, mutual.vertices[link], right)
-            for link in range(inward.offsets[vertex], inward.offsets[vertex + ONE]):
-                _add(first, factor, inward.vertices[link], left)
+                    sums[at] = plus(sums[at], times(xs[x.columns[active[at]]], zs[z.columns[active[at]]]))
+                _clear(x, both.vertices[edge], xs)
+                _clear(z, both.vertices[edge], zs)
+            _add_neighbours(x, inward, vertex, xs)
+            _add_neighbours(z, mutual, vertex, zs)
             for at in range(size):
                 prefix = active[at]
-                all_pairs = left[prefixes[0, prefix]] * right[prefixes[2, prefix]]
-                excess[prefix], sums[at] = own[prefixes[1, prefix]] * (all_pairs - sums[at]), 0
-            _clear(second, vertex, own)
-            left[:] = 0
-            right[:] = 0
+                pairs = plus(times(xs[x.columns[prefix]], zs[z.columns[prefix]]), -sums[at])
+                weights[prefix], sums[at] = times(ys[y.columns[prefix]], pairs), 0
+            _clear(y, vertex, ys)
+            xs[:], zs[:] = 0, 0
 
         if on_triangle:
-            _add(first, factor, vertex, own)
-            size = _having(own, prefixes[0], active)
-            for edge in leaving:
+            size = _having(x, vertex, xs, active)
+            for edge in range(first_edge, last_edge):
                 if size and closers.offsets[edge] < closers.offsets[edge + ONE]:
-                    _add(second, factor, outward.vertices[edge], left)
-                    for at in range(closers.offsets[edge], closers.offsets[edge + ONE]):
-                        _add(third, factor, closers.vertices[at], right)
+                    _add(y, outward.vertices[edge], ys)
+                    _add_neighbours(z, closers, edge, zs)
                     for at in range(size):
-                        sums[at] += left[prefixes[1, active[at]]] * right[prefixes[2, active[at]]]
-                    _clear(second, outward.vertices[edge], left)
-                    right[:] = 0
+                        sums[at] = plus(sums[at], times(ys[y.columns[active[at]]], zs[z.columns[active[at]]]))
+                    _clear(y, outward.vertices[edge], ys)
+                    zs[:] = 0
             for at in range(size):
-                excess[active[at]] += own[prefixes[0, active[at]]] * sums[at]
-                sums[at] = 0
-            _clear(first, vertex, own)
+                prefix = active[at]
+                weights[prefix], sums[at] = plus(weights[prefix], times(xs[x.columns[prefix]], sums[at])), 0
+            _clear(x, vertex, xs)
 
         out.spans[vertex, 0] = written
         for prefix in range(count):
-            out.prefixes[written], out.weights[written] = prefix, excess[prefix]
-            written += np.uint64(excess[prefix] > 0)
-            excess[prefix] = 0
+            out.prefixes[written], out.weights[written] = prefix, -weights[prefix]
+            written += np.uint64(weights[prefix] != 0)
+            weights[prefix] = 0
         out.spans[vertex, 1] = written

@@ -6,8 +6,8 @@ from tspmg_neo4j.database import schema
 from tspmg_neo4j.database.connection import Connection
 from tspmg_neo4j.database.layout import Layout
 from tspmg_neo4j.database.queries import OWN_LABELS, quote
-from tspmg_neo4j.errors import TspmgError, did_you_mean
-from tspmg_neo4j.options import ViewOptions
+from tspmg_neo4j.database.view_options import ViewOptions
+from tspmg_neo4j.errors import Option, TspmgError, Words, did_you_mean, either
 
 _EXCLUSIVE = (
     ("transactions_property", "items_property"),
@@ -22,9 +22,9 @@ _EXCLUSIVE = (
 class VertexError(TspmgError):
     """A fault at one vertex. `anonymous` says the same without its key, for those who may not read the graph."""
 
-    def __init__(self, message: str, anonymous: str) -> None:
-        super().__init__(message)
-        self.anonymous = anonymous
+    def __init__(self, opening: str, anonymous_opening: str, *rest: str | Option) -> None:
+        super().__init__(opening, *rest)
+        self.anonymous = TspmgError(anonymous_opening, *rest)
 
 
 def check_options(options: ViewOptions) -> None:
@@ -37,10 +37,10 @@ def check_options(options: ViewOptions) -> None:
         check_label(label)
     for one, other in _EXCLUSIVE:
         if one in given and other in given:
-            raise TspmgError(f"Give {one} or {other}, not both.")
+            raise TspmgError("Give ", *either(one, other), ", not both.")
     for name in ("transactions_via", "transactions_on", "items_via"):
         if name in given and not (options.items_property or options.text_property):
-            raise TspmgError(f"{name} needs items_property, the property that holds the items.")
+            raise TspmgError(Option(name), " needs ", Option("items_property"), ", the property that holds the items.")
 
 
 def check_label(label: str) -> None:
@@ -82,11 +82,13 @@ def check_types(layout: Layout) -> None:
     value = layout.value("n")
     query = layout.query("view/wrong_type", pattern=layout.reach("n"), value=value, allowed=allowed)
     for key, found in layout.connection.read(query):
-        hint = " If it is a single transaction, name it as items_property." if layout.is_plain else ""
+        hint: Words = [" If it is a single transaction, name it as ", Option("items_property"), "."]
         rule = f'The property "{layout.property_name}" must be {expected}'
-        fault = f"it is {found.replace(' NOT NULL', '')}.{hint}"
+        fault = f"it is {found.replace(' NOT NULL', '')}."
         raise VertexError(
-            f"{rule}, but at the vertex {layout.bare(key)!r} {fault}", f"{rule}, but at one vertex {fault}"
+            f"{rule}, but at the vertex {layout.bare(key)!r} {fault}",
+            f"{rule}, but at one vertex {fault}",
+            *hint * layout.is_plain,
         )
 
 

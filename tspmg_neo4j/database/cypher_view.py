@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from neo4j import ResultSummary, Transaction
 
-from tspmg_neo4j.arrays import offsets_of
 from tspmg_neo4j.database import expressions, projection
 from tspmg_neo4j.database.batches import overlapped
 from tspmg_neo4j.database.connection import Connection, QueryError
@@ -19,8 +18,9 @@ from tspmg_neo4j.database.values import LISTS, as_lists, to_array
 from tspmg_neo4j.database.view import View
 from tspmg_neo4j.errors import TooLargeError, TspmgError
 from tspmg_neo4j.graph.columns import TEXT
-from tspmg_neo4j.graph.graph import Graph
 from tspmg_neo4j.monitor import Monitor
+from tspmg_neo4j.reading.graph import Graph
+from tspmg_neo4j.runtime.arrays import offsets_of
 
 _COLUMNS = {"edges": ("source", "target"), "transactions": ("vertex", "items")}
 _ROW_BYTES = {"edges": 2 * projection.EDGE_BYTES, "transactions": 10 * projection.TRANSACTION_BYTES}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import neo4j
 
@@ -13,8 +13,9 @@ from tspmg_neo4j.database.clean import CleanReport, clean
 from tspmg_neo4j.database.connection import Connection
 from tspmg_neo4j.database.options import LoadOptions
 from tspmg_neo4j.database.view import LabelView, View
+from tspmg_neo4j.database.view_options import ViewOptions
+from tspmg_neo4j.keywords import LoadKeywords, ViewKeywords
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import ViewOptions
 from tspmg_neo4j.result import Result
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
     from tspmg_neo4j.database.inspection import Inspection
     from tspmg_neo4j.database.load import LoadReport
-    from tspmg_neo4j.graph.graph import Graph
+    from tspmg_neo4j.reading.graph import Graph
 
 
 def connect(
@@ -57,13 +58,13 @@ class Database:
     def close(self) -> None:
         self.connection.close()
 
-    def load(self, graph: Graph, *, monitor: Monitor | None = None, **options: Any) -> LoadReport:
+    def load(self, graph: Graph, *, monitor: Monitor | None = None, **options: Unpack[LoadKeywords]) -> LoadReport:
         """Merge a graph into the database, by `LoadOptions`. Loading twice is the same as loading once."""
         from tspmg_neo4j.database.load import load
 
         return load(self.connection, graph, LoadOptions.parse(options), monitor or Monitor())
 
-    def view(self, **options: Any) -> View:
+    def view(self, **options: Unpack[ViewKeywords]) -> View:
         """Describe a graph by `ViewOptions`. Nothing is read yet."""
         return LabelView(self.connection, ViewOptions.parse(options))
 

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from neo4j import Record
 
+from tspmg_neo4j.answers import ReadReport
 from tspmg_neo4j.database.batches import overlapped
 from tspmg_neo4j.database.checks import check_types
 from tspmg_neo4j.database.layout import Layout
@@ -20,7 +21,6 @@ from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.graph.columns import TEXT
 from tspmg_neo4j.monitor import Advance, Monitor
 from tspmg_neo4j.options import Guide
-from tspmg_neo4j.result import ReadReport
 
 if TYPE_CHECKING:
     import pandas as pd

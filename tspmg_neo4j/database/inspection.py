@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from tspmg_neo4j.answers import Record
 from tspmg_neo4j.database import schema
 from tspmg_neo4j.database.connection import Connection
 from tspmg_neo4j.database.layout import DEFAULT_PROPERTY, NOT_OURS, TABLE_PROPERTY
 from tspmg_neo4j.database.queries import template
-from tspmg_neo4j.result import Row
 
 TEXT_WORDS = 8  # strings of this many words, on average, are taken for text
 
@@ -19,9 +19,9 @@ Form = dict[str, str]
 class Inspection:
     """Each list is ordered by its counts, largest first."""
 
-    labels: list[Row]  # label, nodes, key
-    relationships: list[Row]  # type, source, target, relationships
-    properties: list[Row]  # owner, as (:Label) or [:TYPE]; property, type, count, holds
+    labels: list[Record]  # label, nodes, key
+    relationships: list[Record]  # type, source, target, relationships
+    properties: list[Record]  # owner, as (:Label) or [:TYPE]; property, type, count, holds
     view: dict[str, str] | None  # options of `Database.view`, if some label has edges of its own and items
 
     def to_dict(self) -> dict[str, Any]:
@@ -31,7 +31,7 @@ class Inspection:
 def inspect(connection: Connection) -> Inspection:
     """Read the whole database once. The package's own nodes and tables are left out."""
 
-    def rows(path: str, **fragments: str) -> list[Row]:
+    def rows(path: str, **fragments: str) -> list[Record]:
         return [record.data() for record in connection.read(template(path, theirs=NOT_OURS, **fragments))]
 
     keys = schema.unique_keys(connection)
@@ -51,7 +51,7 @@ def inspect(connection: Connection) -> Inspection:
     return Inspection(labels, relationships, properties, _suggestion(relationships, properties))
 
 
-def _holds(row: Row, is_key: bool) -> str:
+def _holds(row: Record, is_key: bool) -> str:
     """Guess what a property's values are: transactions, items, text, a key, or one item."""
     if row["words"] >= TEXT_WORDS and not row["separated"]:
         return "text"
@@ -61,7 +61,7 @@ def _holds(row: Row, is_key: bool) -> str:
     return "key" if is_key else "items" if row["separated"] else "one item"
 
 
-def _suggestion(relationships: list[Row], properties: list[Row]) -> dict[str, str] | None:
+def _suggestion(relationships: list[Record], properties: list[Record]) -> dict[str, str] | None:
     """Prefer the surest form, and among equals the label and type with the most edges."""
     edges = [row for row in relationships if row["source"] and row["source"] == row["target"]]
     options = [
@@ -72,7 +72,7 @@ def _suggestion(relationships: list[Row], properties: list[Row]) -> dict[str, st
     return min(options, key=lambda option: option[0])[1] if options else None
 
 
-def _forms(label: str, relationships: list[Row], properties: list[Row]) -> Iterator[tuple[int, Form]]:
+def _forms(label: str, relationships: list[Record], properties: list[Record]) -> Iterator[tuple[int, Form]]:
     """Yield the ways in which a label's nodes might hold transactions, each with its rank."""
 
     def held(owner: str, *kinds: str) -> list[str]:

@@ -8,7 +8,7 @@ from tspmg_neo4j.database import expressions
 from tspmg_neo4j.database.connection import Connection
 from tspmg_neo4j.database.expressions import ITEM, STRINGS
 from tspmg_neo4j.database.queries import OWN_LABELS, quote, template
-from tspmg_neo4j.options import ViewOptions
+from tspmg_neo4j.database.view_options import ViewOptions
 
 DEFAULT_PROPERTY = "transactions"
 TABLE_PROPERTY = re.compile(r"tspmg_[0-9a-f]{12}_\w+")  # all that `clean` removes from a user's nodes
@@ -36,6 +36,11 @@ class Layout:
         """The label expression of a vertex: `(n:{labels})`. Such a node may still lack transactions."""
         any_of = f"({'|'.join(map(quote, self.options.node_labels))})"
         return f"{any_of}&{NOT_OURS}" if self.shares_labels else any_of  # each label costs a look at every edge
+
+    @property
+    def description(self) -> str:
+        """The view in words, for a report."""
+        return f"{' or '.join(self.options.node_labels)} nodes joined by {' or '.join(self.options.relationship_types)}"
 
     def edge(self, hops: str = "", orientation: str | None = None) -> str:
         """The arrow between two nodes: `(n){edge}(m)`. It matches loops and repeats too. `hops` is like `*0..3`."""

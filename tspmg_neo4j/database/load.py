@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from neo4j import EagerResult
 
-from tspmg_neo4j.arrays import Array, Mask, Offsets, entry_rows, offsets_of
 from tspmg_neo4j.database import schema
 from tspmg_neo4j.database.batches import overlapped
 from tspmg_neo4j.database.checks import check_label
@@ -18,11 +17,12 @@ from tspmg_neo4j.database.connection import Connection
 from tspmg_neo4j.database.layout import DEFAULT_PROPERTY
 from tspmg_neo4j.database.options import LoadOptions
 from tspmg_neo4j.database.queries import quote, template
-from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.errors import Option, TspmgError
 from tspmg_neo4j.graph import codec
 from tspmg_neo4j.graph.columns import TEXT
-from tspmg_neo4j.graph.graph import Graph
 from tspmg_neo4j.monitor import Monitor
+from tspmg_neo4j.reading.graph import Graph
+from tspmg_neo4j.runtime.arrays import Array, Mask, Offsets, entry_rows, offsets_of
 
 BATCH_NODES = 10_000
 BATCH_BYTES = 4_000_000
@@ -49,11 +49,13 @@ def load(connection: Connection, graph: Graph, options: LoadOptions, monitor: Mo
     if changed.any() and not options.replace:
         raise TspmgError(
             f'{changed.sum():,} "{options.label}" nodes already have other transactions, such as '
-            f"{loader.keys[changed.argmax()]!r}. Nothing was written. To overwrite them, load with the option replace."
+            f"{loader.keys[changed.argmax()]!r}. Nothing was written. To overwrite them, load with ",
+            Option("replace"),
+            ".",
         )
     schema.make_unique(connection, options.label, options.key_property)
     nodes = loader.merge_vertices(same)
-    return LoadReport(len(same), len(graph.edge_targets), nodes, int(changed.sum()), loader.merge_edges())
+    return LoadReport(len(same), len(graph.edges[0].targets), nodes, int(changed.sum()), loader.merge_edges())
 
 
 class _Loader:
@@ -62,15 +64,17 @@ class _Loader:
     def __init__(self, connection: Connection, graph: Graph, options: LoadOptions, monitor: Monitor) -> None:
         check_label(options.label)
         if options.key_property == DEFAULT_PROPERTY:
-            raise TspmgError(f'"{DEFAULT_PROPERTY}" holds the transactions, so it cannot be the key_property.')
+            raise TspmgError(
+                f'"{DEFAULT_PROPERTY}" holds the transactions, so it cannot be the ', Option("key_property"), "."
+            )
         self.connection, self.graph, self.options, self.monitor = connection, graph, options, monitor
         self.names = {"label": options.label, "key": options.key_property, "type": options.relationship_type}
         self.names = {placeholder: quote(name) for placeholder, name in self.names.items()}
         self.keys = np.array(_keys(graph.names, options.integer_keys).to_pylist(), object)
         self.ids = np.empty_like(self.keys)  # vertex → the element id of its node, once that is known
         encoded = codec.encode(graph.transactions)
-        self.lists = pa.LargeListArray.from_arrays(graph.transaction_offsets, encoded)
-        self.bulk = offsets_of(pc.binary_length(encoded).to_numpy() + 8)[graph.transaction_offsets]
+        self.lists = pa.LargeListArray.from_arrays(graph.transaction_offsets[0], encoded)
+        self.bulk = offsets_of(pc.binary_length(encoded).to_numpy() + 8)[graph.transaction_offsets[0]]
 
     def check_key_type(self) -> None:
         """To Neo4j 1 is not '1', so merging one into a graph of the other would give every node a twin."""
@@ -78,12 +82,14 @@ class _Loader:
         query = template("load/other_key", **self.names | {"type": "INTEGER" if options.integer_keys else "STRING"})
         for key, kind in self.connection.read(query):
             ours = "integers" if options.integer_keys else "text"
-            cures = {"INTEGER": "Load with the option integer_keys.", "STRING": "Load without integer_keys."}
+            cures = {"INTEGER": ("Load with ", "integer_keys"), "STRING": ("Load without ", "integer_keys")}
             kind = kind.removesuffix(" NOT NULL")
-            cure = cures.get(kind, "Use another key_property.")
+            cure, option = cures.get(kind, ("Use another ", "key_property"))
             raise TspmgError(
                 f'The keys to load are {ours}, but a "{options.label}" node has the {kind} {key!r} as its '
-                f'"{options.key_property}", so the load would make twins. {cure}'
+                f'"{options.key_property}", so the load would make twins. {cure}',
+                Option(option),
+                ".",
             )
 
     def compare(self) -> tuple[Mask, Mask]:
@@ -121,7 +127,7 @@ class _Loader:
 
     def merge_edges(self) -> int:
         query = template("load/edges", **self.names)
-        offsets, targets = self.graph.edge_offsets, self.graph.edge_targets
+        offsets, targets = self.graph.edges[0]
         sources = entry_rows(np.diff(offsets))
 
         def merge(start: int) -> tuple[int, int]:
@@ -149,11 +155,13 @@ def _keys(names: pa.Array, as_integers: bool) -> pa.Array:
     if as_integers:
         odd = names.filter(pc.invert(pc.match_substring_regex(names, r"^(0|-?[1-9]\d*)$")))
         if len(odd):
-            raise TspmgError(f"integer_keys needs names that are plain integers, and {odd[0].as_py()!r} is not.")
+            raise TspmgError(
+                Option("integer_keys"), f" needs names that are plain integers, and {odd[0].as_py()!r} is not."
+            )
         try:
             return names.cast(pa.int64())
         except pa.ArrowInvalid:
-            raise TspmgError("integer_keys needs names that fit Neo4j's integers of 64 bits.") from None
+            raise TspmgError(Option("integer_keys"), " needs names that fit Neo4j's integers of 64 bits.") from None
     long = names.filter(pc.greater(pc.binary_length(names), schema.MAX_KEY_BYTES))
     if len(long):
         raise TspmgError(f"The name {long[0].as_py()[:40]!r}… is too long for a key: {schema.MAX_KEY_BYTES:,} bytes.")

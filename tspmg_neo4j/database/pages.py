@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from tspmg_neo4j.arrays import Array
 from tspmg_neo4j.database.batches import overlapped
 from tspmg_neo4j.database.layout import Layout
 from tspmg_neo4j.database.values import checked_array
 from tspmg_neo4j.errors import TooLargeError
 from tspmg_neo4j.graph.columns import TEXT
+from tspmg_neo4j.runtime.arrays import Array
 
 PAGE_NODES = 4_000
 

@@ -6,16 +6,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tspmg_neo4j.arrays import Array
 from tspmg_neo4j.database.checks import VertexError
 from tspmg_neo4j.database.layout import Layout
 from tspmg_neo4j.database.pages import Page, element_ids, read_pages
+from tspmg_neo4j.errors import Option
 from tspmg_neo4j.graph import codec
 from tspmg_neo4j.graph.build import build_graph
 from tspmg_neo4j.graph.columns import TEXT, whole
-from tspmg_neo4j.graph.graph import Graph
 from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.monitor import Monitor
+from tspmg_neo4j.reading.graph import Graph
+from tspmg_neo4j.runtime.arrays import Array
 
 # The client's peak bytes for each, and the characters that an item in a list is taken to have.
 VERTEX_BYTES, EDGE_BYTES, TRANSACTION_BYTES, CHARACTER_BYTES = 200, 80, 50, 2.5
@@ -52,7 +53,10 @@ def project(layout: Layout, monitor: Monitor) -> Graph:
             owners, transactions = owners[owners >= 0], transactions.take(np.flatnonzero(owners >= 0))
         known = (sources >= 0) & (targets >= 0)
         names = vertex_names(names, layout)
-        return build_graph(names, sources[known], targets[known], owners, transactions, layout.options.orientation)
+        data = build_graph(
+            names, [(sources[known], targets[known])], [(owners, transactions)], layout.options.orientation
+        )
+        return Graph.of(data, layout.description)
 
 
 def vertex_names(keys: pa.Array, layout: Layout) -> pa.Array:
@@ -113,13 +117,13 @@ def _refuse_shared_keys(layout: Layout, keys: dict[str, bool]) -> None:
     for key, nodes in sorted(after.items()):
         if before.get(key) == nodes:
             properties = " or ".join(sorted({f'"{name}"' for name in layout.keys.values()}))
-            rest = f"as their {properties}. Give a key_property that tells them apart."
-            raise VertexError(f"{len(nodes)} nodes have {layout.bare(key)!r} {rest}", f"Nodes have one value {rest}")
+            rest = f" as their {properties}. Give a ", Option("key_property"), " that tells them apart."
+            raise VertexError(f"{len(nodes)} nodes have {layout.bare(key)!r}", "Nodes have one value", *rest)
 
 
 def _sentences(owners: Array, texts: pa.ChunkedArray, layout: Layout, monitor: Monitor) -> tuple[Array, Transactions]:
-    from tspmg_neo4j.graph.options import TextOptions
-    from tspmg_neo4j.graph.text import sentences_of
+    from tspmg_neo4j.reading.options import TextOptions
+    from tspmg_neo4j.reading.text import sentences_of
 
     order = np.argsort(owners, kind="stable")
     rows, items = sentences_of(

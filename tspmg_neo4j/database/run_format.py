@@ -7,8 +7,9 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
+from tspmg_neo4j.answers import Origin, ReadReport, Row
 from tspmg_neo4j.errors import TspmgError
-from tspmg_neo4j.result import ReadReport, Result, Row
+from tspmg_neo4j.result import Result
 
 FORMAT_VERSION = 1
 
@@ -34,6 +35,8 @@ def run_properties(result: Result) -> Properties:
         "options": _json(result.options),
         "read": _json(result.read and asdict(result.read)),
         "timings": _json(result.timings),
+        "positions": result.positions,
+        "origins": _json([asdict(origin) for origin in result.origins]),
     }
 
 
@@ -44,7 +47,7 @@ def pattern_properties(row: Row, place: int) -> Properties:
 
 def to_result(run: Properties, patterns: Iterable[Properties]) -> Result:
     columns = _spellings(run["columns"])
-    rows = tuple(
+    rows: Any = tuple(
         _restored(pattern, columns) | {"pattern": tuple(tuple(json.loads(itemset)) for itemset in pattern["itemsets"])}
         for pattern in patterns
     )
@@ -55,6 +58,9 @@ def to_result(run: Properties, patterns: Iterable[Properties]) -> Result:
         options=json.loads(run["options"]),
         read=read and ReadReport(**read),
         timings=json.loads(run["timings"]),
+        columns=tuple(columns),
+        positions=tuple(run.get("positions", ())),
+        origins=tuple(Origin(**origin) for origin in json.loads(run.get("origins", "[]"))),
     )
 
 

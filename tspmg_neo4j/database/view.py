@@ -4,25 +4,29 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from tspmg_neo4j.database.checks import check_options, check_types, checked_layout
 from tspmg_neo4j.database.connection import Connection
 from tspmg_neo4j.database.layout import Layout
+from tspmg_neo4j.database.view_options import TableOptions, ViewOptions
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import Guide, MineOptions, ViewOptions
+from tspmg_neo4j.options import Guide
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from tspmg_neo4j.graph.graph import Graph
+    from tspmg_neo4j.reading.graph import Graph
     from tspmg_neo4j.sampling.source import Source
 
 
 class View(ABC):
     """Says where a graph is in the database. It holds no data, so each use sees the graph as it is then."""
+
+    positions: tuple[str, ...] = ()  # their names, if the view is one of paths of a fixed length
+    samples_in_place = False  # whether it has a `walk_source`. If not, it is projected and sampled in memory
 
     @abstractmethod
     def project(self, monitor: Monitor | None = None) -> Graph:
@@ -39,9 +43,9 @@ class View(ABC):
 
     def walk_source(
         self, length: int, guide: Guide, reuse_degrees: bool = False, monitor: Monitor | None = None
-    ) -> AbstractContextManager[Source | None]:
-        """Open the graph for sampling hop by hop. Gives `None` if this form has to be projected first."""
-        return nullcontext()
+    ) -> AbstractContextManager[Source]:
+        """Open the graph for sampling hop by hop."""
+        raise NotImplementedError
 
     def degrees(self, length: int, guide: Guide = "sequences", monitor: Monitor | None = None) -> pd.DataFrame:
         """Compute the guide's table in the database, store it on the vertices, and return it."""
@@ -54,6 +58,7 @@ class LabelView(View):
     def __init__(self, connection: Connection, options: ViewOptions) -> None:
         check_options(options)
         self.connection, self.options = connection, options
+        self.samples_in_place = not options.text_property  # phrases are found in all the texts together
 
     def __repr__(self) -> str:
         given = self.options.model_dump(exclude_defaults=True)
@@ -80,11 +85,9 @@ class LabelView(View):
 
     def walk_source(
         self, length: int, guide: Guide, reuse_degrees: bool = False, monitor: Monitor | None = None
-    ) -> AbstractContextManager[Source | None]:
+    ) -> AbstractContextManager[Source]:
         from tspmg_neo4j.database.walks import walk_source
 
-        if self.options.text_property:  # phrases are found in all the texts together
-            return nullcontext()
         layout = self.layout()
         if not reuse_degrees:
             check_types(layout)
@@ -95,7 +98,7 @@ class LabelView(View):
 
         if self.options.text_property:
             return super().degrees(length, guide, monitor)
-        asked = MineOptions.parse({"length": length, "guide": guide})
+        asked = TableOptions.parse({"length": length, "guide": guide})
         layout = self.layout()
         check_types(layout)
-        return degree_frame(layout, asked.length, asked.sampling_guide, monitor or Monitor())
+        return degree_frame(layout, asked.length, asked.guide, monitor or Monitor())

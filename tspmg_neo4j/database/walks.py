@@ -10,17 +10,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from neo4j import Record
 
-from tspmg_neo4j.arrays import Array, Ids
+from tspmg_neo4j.answers import Origin
 from tspmg_neo4j.database.batches import overlapped
 from tspmg_neo4j.database.degrees import Tables
 from tspmg_neo4j.database.layout import Layout
 from tspmg_neo4j.database.pages import PAGE_NODES, lengths
+from tspmg_neo4j.database.projection import vertex_names
 from tspmg_neo4j.database.values import checked_array
 from tspmg_neo4j.graph import codec
 from tspmg_neo4j.graph.columns import TEXT
 from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.options import Guide
+from tspmg_neo4j.runtime.arrays import Array, Ids
 from tspmg_neo4j.sampling.source import Choices, Source
 
 BATCH_VALUES = 50_000  # about how many neighbours or transactions one query returns
@@ -39,7 +41,7 @@ class ViewSource:
 
     def __init__(self, tables: Tables, monitor: Monitor) -> None:
         self.length, self.guide, self.read = len(tables.names) - 1, tables.guide, tables.read
-        self.page_totals = tables.page_totals
+        self.page_totals, self.repeats, self.origin = tables.page_totals, True, Origin.now(tables.layout.description)
         self._tables, self._layout, self._monitor = tables, tables.layout, monitor
         self._numbers: dict[str, int] = {}
         self._handles: list[str] = []  # vertex → its key and its element id
@@ -63,17 +65,17 @@ class ViewSource:
             size = min(PAGE_NODES, 8 * count, 1 + BATCH_VALUES * count // (1 + len(record["rows"])))
             yield choices
 
-    def sizes(self, vertices: Ids) -> Ids:
-        query, distinct = self._query("sizes"), np.flatnonzero(np.bincount(vertices))
-        batches = [distinct[first : first + PAGE_NODES] for first in range(0, len(distinct), PAGE_NODES)]
+    def sizes(self, paths: Ids, first: int = 0) -> Ids:
+        query, distinct = self._query("sizes"), np.flatnonzero(np.bincount(paths.ravel()))
+        batches = [distinct[start : start + PAGE_NODES] for start in range(0, len(distinct), PAGE_NODES)]
         sizes = np.zeros(len(self._handles), np.int32)
         for batch, record in overlapped(lambda batch: (batch, self._ask(query, batch)), batches):
             sizes[batch[record["rows"]]] = record["sizes"]
-        return sizes[vertices]
+        return sizes[paths]
 
-    def fetch(self, vertices: Ids, places: Ids) -> tuple[Transactions, Ids]:
+    def fetch(self, paths: Ids, places: Ids, first: int = 0) -> tuple[Transactions, Ids]:
         query = self._query("transactions")
-        wanted, drawn = np.unique(vertices.astype(np.int64) << 32 | places, return_inverse=True)
+        wanted, drawn = np.unique(paths.astype(np.int64) << 32 | places, return_inverse=True)
         found = np.zeros(len(wanted), bool)
 
         def read(stretch: tuple[int, int]) -> pa.Array:
@@ -90,6 +92,10 @@ class ViewSource:
         stretches = pairwise([*range(0, len(wanted), BATCH_VALUES // 2), len(wanted)])
         transactions = codec.from_batches(overlapped(read, stretches), self._layout.options.separator)
         return transactions, np.where(found, np.cumsum(found) - 1, -1).astype(np.int32)[drawn]
+
+    def identities(self) -> pa.Array:
+        keys = (handle.rpartition(" ")[0] or handle for handle in self._handles)
+        return vertex_names(pa.array(keys, TEXT), self._layout)
 
     def _query(self, name: str, hops: int = 0) -> str:
         key = self._layout.key

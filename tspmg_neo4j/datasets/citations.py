@@ -7,12 +7,12 @@ mixed with words of the topic and a few of the paper's own. The order of the dra
 import numpy as np
 import pyarrow as pa
 
-from tspmg_neo4j.arrays import Array, Floats, offsets_of
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.graph import codec
 from tspmg_neo4j.graph.build import build_graph
 from tspmg_neo4j.graph.columns import distinct
-from tspmg_neo4j.graph.graph import Graph
+from tspmg_neo4j.reading.graph import Graph
+from tspmg_neo4j.runtime.arrays import Array, Floats, offsets_of
 
 _TOPICS = 60
 _TOPIC_WORDS = 400
@@ -38,7 +38,8 @@ def _network(counts: tuple[int, int, int], vocabulary: int, seed: int, scale: fl
     topic = rng.choice(_TOPICS, vertices, p=_zipf(_TOPICS, 0.7, 1))
     sources, targets = _citations(rng, topic, edges)
     owners, sentences = _sentences(rng, topic, transactions, vocabulary)
-    return build_graph(pa.array(np.arange(vertices)), sources, targets, owners, codec.from_lists(sentences))
+    data = build_graph(pa.array(np.arange(vertices)), [(sources, targets)], [(owners, codec.from_lists(sentences))])
+    return Graph.of(data, "a generated citation network")
 
 
 def _zipf(size: int, exponent: float, shift: float) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from tspmg_neo4j.graph.graph import Graph
+from tspmg_neo4j.reading.graph import Graph
 
 # A paper on one topic of a flow mostly cites papers on the next.
 FLOWS = (

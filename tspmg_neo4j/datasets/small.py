@@ -3,41 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
-from tspmg_neo4j.arrays import Array
-from tspmg_neo4j.graph.graph import Graph
+from tspmg_neo4j.reading.graph import Graph
+from tspmg_neo4j.runtime.arrays import Array
 
 # Found by search to give the paper's counts: 24 vertices, 28 edges and 23 paths of two hops.
 _SOURCES = (0, 0, 1, 1, 2, 3, 3, 4, 5, 5, 6, 7, 7, 8, 8, 9, 9, 10, 11, 11, 12, 12, 13, 13, 14, 15, 17, 21)
-_TARGETS = (
-    9,
-    17,
-    11,
-    22,
-    4,
-    13,
-    20,
-    10,
-    17,
-    20,
-    11,
-    16,
-    23,
-    11,
-    13,
-    21,
-    23,
-    11,
-    13,
-    22,
-    19,
-    20,
-    14,
-    18,
-    22,
-    17,
-    20,
-    23,
-)
+_TARGETS = (9, 17, 11, 22, 4, 13, 20, 10, 17, 20, 11, 16, 23, 11,
+            13, 21, 23, 11, 13, 22, 19, 20, 14, 18, 22, 17, 20, 23)  # fmt: skip
 _VERTICES = 24
 _MEAN_ITEMS = 5
 _BASKETS = 60

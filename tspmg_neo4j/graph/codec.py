@@ -3,7 +3,7 @@
 import io
 import json
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -13,11 +13,10 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from tspmg_neo4j import limits
-from tspmg_neo4j.arrays import Array, Ids, offsets_of
-from tspmg_neo4j.errors import TooLargeError
+from tspmg_neo4j.errors import TooLargeError, listed
 from tspmg_neo4j.graph.columns import TEXT, Column, as_names, as_text, coded_names, distinct, is_lists, matches, whole
-from tspmg_neo4j.graph.table import listed
-from tspmg_neo4j.graph.transactions import Transactions
+from tspmg_neo4j.graph.transactions import NO_TIME, Transactions
+from tspmg_neo4j.runtime.arrays import Array, Ids, offsets_of
 
 BATCH_ROWS = 1 << 18  # the text of only a few batches is split at a time, which keeps the peak of memory low
 _MANY_BATCHES = 32  # beyond which it pays to hand the memory of each back to the system
@@ -67,6 +66,22 @@ def merge_rows(rows: Transactions, groups: Ids, count: int) -> Transactions:
     if sizes.max(initial=0) > limits.MAX_TRANSACTION_ITEMS:
         raise _too_many(rows.items[members[offsets[sizes.argmax()]]])
     return Transactions(rows.items, offsets, members)
+
+
+def concatenate(tables: Sequence[Transactions]) -> Transactions:
+    """Put tables end to end, under one dictionary of items. Their keys must be numbered alike."""
+    if len(tables) == 1:
+        return tables[0]
+    items = pc.unique(pa.concat_arrays([table.items for table in tables])).sort()
+    members = [pc.index_in(table.items, items).to_numpy()[table.members] for table in tables]
+
+    def joined(columns: list[Array | None], missing: np.generic) -> Array | None:
+        filled = [np.full(len(t), missing) if own is None else own for t, own in zip(tables, columns, strict=True)]
+        return None if all(own is None for own in columns) else np.concatenate(filled)
+
+    offsets = offsets_of(np.concatenate([np.diff(table.offsets) for table in tables]))
+    keys, times = joined([t.keys for t in tables], np.int32(-1)), joined([t.times for t in tables], np.int64(NO_TIME))
+    return Transactions(items, offsets, np.concatenate(members), keys, times)
 
 
 def to_lists(transactions: Transactions) -> pa.LargeListArray:

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tspmg_neo4j.arrays import Array, Ids, Mask, offsets_of
 from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.runtime.arrays import Array, Ids, Mask, offsets_of
 
 TEXT = pa.large_string()
 Column: TypeAlias = pa.Array | pa.ChunkedArray

@@ -12,12 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tspmg_neo4j.arrays import Array, Ids, Offsets, entry_rows
+from tspmg_neo4j.answers import ReadReport
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.graph.columns import TEXT
-from tspmg_neo4j.graph.graph import Graph
+from tspmg_neo4j.graph.data import Edges, GraphData
 from tspmg_neo4j.graph.transactions import Transactions
-from tspmg_neo4j.result import ReadReport
+from tspmg_neo4j.runtime.arrays import Array, Ids, Offsets, entry_rows
 
 FORMAT_VERSION = 1
 _VERSION_KEY = b"tspmg.formatVersion"
@@ -33,9 +33,11 @@ _TYPES = {
 _SCHEMA = pa.schema({name: pa.large_list(kind) for name, kind in _TYPES.items()})
 
 
-def save_graph(graph: Graph, path: Path) -> None:
+def save_graph(graph: GraphData, path: Path) -> None:
     """Write beside `path` and then rename, so that readers see the old graph or the new one, whole."""
-    fields = vars(graph) | vars(graph.transactions)
+    ((edge_offsets, edge_targets),), (transaction_offsets,) = graph.edges, graph.transaction_offsets
+    fields = vars(graph.transactions) | {"names": graph.names, "edge_offsets": edge_offsets}
+    fields |= {"edge_targets": edge_targets, "transaction_offsets": transaction_offsets}
     arrays = [pa.array(fields[name], kind) for name, kind in _TYPES.items()]
     read = json.dumps(asdict(graph.read)).encode()
     about = {_VERSION_KEY: str(FORMAT_VERSION), "read": read, "checksum": _checksum(arrays, read)}
@@ -61,7 +63,7 @@ def save_graph(graph: Graph, path: Path) -> None:
         raise TspmgError(f'Cannot write "{path}": {error.strerror or error}.') from error
 
 
-def open_graph(path: Path) -> Graph:
+def open_graph(path: Path) -> GraphData:
     """Map a saved graph into memory, and check all that compiled code takes on trust."""
     if not path.is_file():
         raise TspmgError(f'There is no file "{path}".')
@@ -108,7 +110,7 @@ def _checksum(arrays: list[pa.Array], read: bytes) -> bytes:
     return b"%08x" % checksum
 
 
-def _checked_graph(batch: pa.RecordBatch, about: dict[bytes, bytes]) -> Graph:
+def _checked_graph(batch: pa.RecordBatch, about: dict[bytes, bytes]) -> GraphData:
     batch.validate(full=True)
     arrays = [column.values for column in batch.columns]
     _require(not any(array.null_count for array in arrays), "values are missing")
@@ -123,7 +125,9 @@ def _checked_graph(batch: pa.RecordBatch, about: dict[bytes, bytes]) -> Graph:
     _require(_are_offsets(transaction_offsets, len(offsets) - 1, least=1), "a vertex has no transactions of its own")
     _require(not pc.greater_equal(items[:-1], items[1:]).true_count, "its items are out of order")
     read = ReadReport(**json.loads(about[b"read"]))
-    return Graph(names, edge_offsets, targets, transaction_offsets, Transactions(items, offsets, members), read)
+    return GraphData(
+        names, (Edges(edge_offsets, targets),), (transaction_offsets,), Transactions(items, offsets, members), read
+    )
 
 
 def _are_offsets(offsets: Offsets, end: int, least: int) -> bool:

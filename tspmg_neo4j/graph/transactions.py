@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
+import numpy as np
 import pyarrow as pa
 
-from tspmg_neo4j.arrays import Array, Ids, Offsets
+from tspmg_neo4j.answers import Rules
+from tspmg_neo4j.runtime.arrays import Array, Ids, Mask, Offsets, offsets_of
+
+NO_TIME = np.iinfo(np.int64).min  # as numpy's NaT
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,11 +22,43 @@ class Transactions:
     items: pa.LargeStringArray  # distinct, in code-point order
     offsets: Offsets  # transaction → its stretch of `members`
     members: Ids  # item ids, ascending and distinct within a transaction
+    keys: Ids | None = None  # transaction → a number that only its copies have too, or -1 if it has none
+    times: Offsets | None = None  # transaction → microseconds since 1970 in UTC, or `NO_TIME`
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def take(self, rows: Array) -> Transactions:
+    def take(self, numbers: Array) -> Transactions:
         """Return the transactions with these numbers, in this order. Every item keeps its id."""
-        taken = pa.LargeListArray.from_arrays(self.offsets, self.members).take(rows)
-        return Transactions(self.items, taken.offsets.to_numpy(), taken.values.to_numpy())
+        taken = pa.LargeListArray.from_arrays(self.offsets, self.members).take(numbers)
+        keys = None if self.keys is None else self.keys[numbers]
+        times = None if self.times is None else self.times[numbers]
+        return Transactions(self.items, taken.offsets.to_numpy(), taken.values.to_numpy(), keys, times)
+
+    def order_within(self, stretches: Sequence[Offsets]) -> Array:
+        """Return an order that sorts each stretch of transactions by a hash of their content."""
+        noise = np.random.default_rng(0).integers(2**64, size=len(self.items) + 2, dtype=np.uint64)
+        hashes = np.diff(offsets_of(noise[self.members].view(np.int64))[self.offsets]).view(np.uint64)
+        for column, factor in zip((self.keys, self.times), noise[-2:] | 1, strict=True):
+            hashes += 0 if column is None else column.astype(np.uint64) * factor
+        starts = np.zeros(len(self) + 1, np.uint64)
+        for offsets in stretches:
+            starts[offsets] = 1
+        bits = np.uint64(len(self).bit_length())
+        return np.argsort(np.cumsum(starts[:-1]) << (np.uint64(64) - bits) | hashes >> bits)
+
+    def bound_by(self, rules: Rules) -> bool:
+        """Tell whether the rules could remove any sequence of these transactions."""
+        return bool(rules.direction or (rules.distinct and self.keys is not None))
+
+    def allowed(self, rules: Rules, sequences: Ids) -> Mask:
+        """Tell which sequences count. They are [position, sequence] → transaction, and may be prefixes."""
+        allowed = np.ones(sequences.shape[1], bool)
+        if rules.distinct and self.keys is not None:
+            for one, other in combinations(self.keys[sequences], 2):
+                allowed &= (one != other) | (one < 0)
+        if rules.direction and self.times is not None:
+            times = self.times[sequences]
+            steps = rules.direction * np.diff(times, axis=0)
+            allowed &= ((steps > 0) & (steps <= (rules.within or np.inf))).all(axis=0) & (times != NO_TIME).all(axis=0)
+        return allowed

@@ -40,7 +40,6 @@ class Attempt(Monitor):
             self._stage = name
             self._progress = min(1.0, self._progress + float(amount / total)) if total else 0.0
 
-        self.policy.check_stage(name, total)
         self._stage, self._progress = name, 0.0
         yield show
 

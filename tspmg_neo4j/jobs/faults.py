@@ -8,7 +8,6 @@ from pydantic.alias_generators import to_camel
 from tspmg_neo4j.database.checks import VertexError
 from tspmg_neo4j.database.connection import QueryError, UnavailableError
 from tspmg_neo4j.errors import TspmgError
-from tspmg_neo4j.jobs.policy import JOB_KEYS
 
 MAX_MESSAGE_LENGTH = 1000
 
@@ -16,7 +15,6 @@ MAX_MESSAGE_LENGTH = 1000
 _PASSING_CODE = re.compile(
     r"\.(DatabaseError|TransactionTimedOut|TransactionNotFound|LockClientStopped|EntityNotFound)"
 )
-_QUOTED_OR_SNAKE_CASE = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`|\b[a-z]+(?:_[a-z]+)+\b""")
 
 
 def _chain(error: BaseException | None) -> Iterator[BaseException]:
@@ -41,9 +39,5 @@ def public_message(error: BaseException) -> str:
             return f"A query failed in Neo4j with {code}. The worker's log has the details."
     if not isinstance(error, TspmgError):
         return f"The worker failed with {type(error).__name__}. Its log has the details."
-    message = error.anonymous if isinstance(error, VertexError) else str(error)
-    return _QUOTED_OR_SNAKE_CASE.sub(_as_on_a_job, message)[:MAX_MESSAGE_LENGTH]
-
-
-def _as_on_a_job(word: re.Match[str]) -> str:
-    return to_camel(word[0]) if to_camel(word[0]) in JOB_KEYS else word[0]
+    error = error.anonymous if isinstance(error, VertexError) else error
+    return error.spelt(lambda option: str(option._replace(name=to_camel(option.name))))[:MAX_MESSAGE_LENGTH]

@@ -10,15 +10,17 @@ from pydantic import Field
 from pydantic.alias_generators import to_camel
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.crew import usable_cores
 from tspmg_neo4j.database.database import Database
 from tspmg_neo4j.database.layout import DEFAULT_PROPERTY
 from tspmg_neo4j.database.view import LabelView, View
-from tspmg_neo4j.errors import TspmgError, did_you_mean
+from tspmg_neo4j.database.view_options import ViewOptions
+from tspmg_neo4j.errors import Option, TspmgError, did_you_mean
 from tspmg_neo4j.jobs.options import WorkerOptions
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import AUTO_TIME_LIMIT, DEFAULT_SAMPLES, DiscoverOptions, MineOptions, Options, ViewOptions
+from tspmg_neo4j.options import AUTO_TIME_LIMIT, DEFAULT_SAMPLES, DiscoverOptions, MineOptions, Options
 from tspmg_neo4j.result import Result
+from tspmg_neo4j.runtime.executor import usable_cores
+from tspmg_neo4j.sampling.sizes import SampleLimitError
 
 MAX_VIEW_NAMES = 100  # labels and relationship types, which become query text
 
@@ -71,7 +73,10 @@ class Policy:
         model = DiscoverOptions if job.discover else MineOptions
         options = self._capped(model.parse(_part(asked, DiscoverOptions), camel_case=True))
         view = self._view(job, _part(asked, ViewOptions))
-        result = (tspmg.discover if job.discover else tspmg.mine)(view, monitor=monitor, **options)
+        try:
+            result = (tspmg.discover if job.discover else tspmg.mine)(view, monitor=monitor, **options)
+        except SampleLimitError as error:
+            raise TspmgError(f"That epsilon needs more samples than {self.cap('samples')}") from error
         if len(result) > self.options.max_k:
             raise TspmgError(f"More patterns reach minFrequency than {self.cap('k')} Or give k.")
         if options.get("k", 0) > self.options.max_k:  # only there to notice too many rows
@@ -79,11 +84,6 @@ class Policy:
         if "top_vertex" in result.columns and not (job.view or self._may_name_vertices(view)):
             result = replace(result, rows=tuple(row | {"top_vertex": None} for row in result.rows))
         return result
-
-    def check_stage(self, name: str, total: float | None) -> None:
-        """Refuse too large a sample. With `epsilon`, its size is not known before it is about to be drawn."""
-        if name == "sample" and total and total > self.options.max_samples:
-            raise TspmgError(f"That epsilon needs {total:,.0f} samples, more than {self.cap('samples')}")
 
     def cap(self, name: str) -> str:
         most = getattr(self.options, f"max_{name}")
@@ -94,15 +94,16 @@ class Policy:
         limits, options = self.options, asked.model_dump(exclude_unset=True)
         for name, cap in (("k", "k"), ("length", "length"), ("samples", "samples"), ("time_limit", "seconds")):
             if options.get(name, 0) > getattr(limits, f"max_{cap}"):
-                raise TspmgError(f"{name}={options[name]} is above {self.cap(cap)}")
+                raise TspmgError(Option(name, options[name]), f" is above {self.cap(cap)}")
         if asked.row_limit is None:
             options["k"] = limits.max_k + 1
         elif asked.row_limit > limits.max_k:
             options["k"] = limits.max_k
         if asked.epsilon is None and limits.max_samples < DEFAULT_SAMPLES:
             options.setdefault("samples", limits.max_samples)
+        options["sample_limit"] = min(asked.sample_limit, limits.max_samples)
         if asked.method == "auto" and limits.max_seconds < 2 * AUTO_TIME_LIMIT:
-            options.setdefault("time_limit", limits.max_seconds / 2)  # leaves time to sample instead
+            options.setdefault("time_limit", limits.max_seconds / 2)  # leaves time to read the graph
         # Threads change no answer, so a wish for more than the worker has is no error.
         threads = limits.concurrency or usable_cores()
         return options | {"concurrency": min(asked.concurrency or threads, threads)}
@@ -119,8 +120,9 @@ class Policy:
         for name, value in options:
             if name.endswith("_property") and value is not None and value not in self.readable:
                 raise TspmgError(
-                    f'Jobs may not read the property "{value}", as {name} would. To let them, start the worker with'
-                    f' `--allow-properties "{value}"`.'
+                    f'Jobs may not read the property "{value}", as ',
+                    Option(name),
+                    f' would. To let them, start the worker with `--allow-properties "{value}"`.',
                 )
         if len(options.node_labels) + len(options.relationship_types) > MAX_VIEW_NAMES:
             raise TspmgError(f"A job may name at most {MAX_VIEW_NAMES} labels and relationship types.")
@@ -148,5 +150,5 @@ def _read_views(db: Database, path: Path) -> dict[str, View]:
             in_cypher = "edges" in table or "transactions" in table
             views[name] = db.cypher_view(**dict(CypherViewOptions.parse(table))) if in_cypher else db.view(**table)
         except TspmgError as error:
-            raise TspmgError(f'The view "{name}" in {path}: {error}') from error
+            raise TspmgError(f'The view "{name}" in {path}: ', *error.args) from error
     return views

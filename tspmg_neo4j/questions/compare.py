@@ -1,94 +1,121 @@
 """What rose and what fell between two graphs."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Ids, Mask
-from tspmg_neo4j.counting.routes import rounded
-from tspmg_neo4j.errors import TspmgError
-from tspmg_neo4j.graph.graph import Graph
+from tspmg_neo4j.answers import Pattern
+from tspmg_neo4j.errors import Option
+from tspmg_neo4j.keywords import CompareKeywords
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import MineOptions
-from tspmg_neo4j.pipeline import Evidence, Minable, Run
-from tspmg_neo4j.questions.rows import Figures
-from tspmg_neo4j.result import Pattern, Result, Row
+from tspmg_neo4j.options import CompareOptions
+from tspmg_neo4j.planning.run import Evidence, Run, Table
+from tspmg_neo4j.planning.sources import Minable, length_of
+from tspmg_neo4j.questions.rows import RowBuilder
+from tspmg_neo4j.result import Result
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
+from tspmg_neo4j.runtime.tolerances import DIGITS, SLACK, rounded
 from tspmg_neo4j.search.measures import excess
-from tspmg_neo4j.search.ranking import Judge
+from tspmg_neo4j.search.ranking import Scorer
 
 
 def compare(
     before: Minable,
     after: Minable,
-    length: int,
+    length: int | None = None,
     k: int | None = None,
     *,
     monitor: Monitor | None = None,
     client: Any = None,
-    **options: Any,
+    **options: Unpack[CompareKeywords],
 ) -> Result:
     """Return the `k` patterns whose frequency changed most, be it up or down.
 
-    A row describes the pattern in `after`, with its frequency `before` and the `difference`. `options` are those of
-    `mine`. `min_frequency`, `min_lift`, `closed` and `maximal` are judged in the graph where the pattern is commoner.
+    Args:
+        before, after: A `Graph` or a view each.
+        length, k, monitor, client: As in `mine`.
+        options: Those of `CompareOptions`. `min_frequency`, `min_lift`, `closed` and `maximal` are judged in the graph
+            where the pattern is commoner.
+
+    Returns:
+        Rows that describe the pattern in `after`, with its frequency `before` and the `difference`.
+
+    >>> tspmg.compare(tspmg.datasets.syn1(seed=1), tspmg.datasets.syn1(seed=1), length=1).rows
+    ()
     """
-    asked = MineOptions.parse({"length": length, "k": k, **options})
-    if asked.rank_by != "frequency":
-        raise TspmgError("compare ranks by the difference in frequency, so it takes no rank_by.")
+    asked = CompareOptions.parse({"length": length_of([before, after], length), "k": k, **options})
+    return Run([before, after], asked, monitor, client).answer(_changes)
 
-    def ask(earlier: Evidence, later: Evidence) -> list[Row]:
-        if earlier.graph and later.graph and _same(earlier.graph, later.graph):
-            return []  # no bound would ever end the search for a difference
-        old, new, changes = Figures(earlier), Figures(later), []
-        enough = 0.0
-        for here, there in ((new, old), (old, new)):
-            total = here.counter.total
-            ranking = here.search(
-                asked, asked.row_limit, _Lead(here, there, here.judge(asked)), (enough * total, np.inf)
-            )
-            changes += here.named(ranking.patterns)
-            enough = ranking.last_score / total * (1 - 1e-9)
-        rows = new.rows_of(changes)
-        for row, old_row in zip(rows, old.rows_of(changes), strict=True):
-            difference = float(rounded(np.array(row["frequency"] - old_row["frequency"])))
-            row |= {"before": old_row["frequency"], "difference": difference}
-        rows = sorted(rows, key=_order)[: asked.row_limit]
-        return [row | {"rank": rank} for rank, row in enumerate(rows, 1)]
 
-    return Run([before, after], asked, monitor, client).answer(ask)
+def _changes(options: CompareOptions, earlier: Evidence, later: Evidence) -> Table:
+    old, new, k = RowBuilder(earlier), RowBuilder(later), options.row_limit
+    # Between equal graphs, no bound would ever end the search for a difference.
+    same = bool(earlier.graph and later.graph and earlier.graph.equals(later.graph))
+    changes: list[Pattern] = []
+    enough = 0.0
+    for here, there in ((new, old), (old, new)) if old.counter.total and new.counter.total and not same else ():
+        total = here.counter.total
+        ranking = here.search(options, k, _Lead(here, there, here.scorer(options)), (enough * total, np.inf))
+        changes += here.named(ranking.patterns)
+        enough = ranking.last_score / total * (1 - SLACK)
+    table, before = new.describe_named(changes), old.describe_named(changes).columns["frequency"]
+    after = table.columns["frequency"]
+    differences = rounded(np.subtract(after, before))
+    table.columns |= {"before": before, "difference": differences.tolist()}
+    if later.sample:
+        reach = _reach(old, new, changes)
+        table.columns |= {
+            "difference_low": (differences - reach).tolist(),
+            "difference_high": (differences + reach).tolist(),
+        }
+    sizes, larger = rounded(abs(differences), DIGITS - 2), rounded(np.maximum(after, before), DIGITS - 1)
+    order = sorted(
+        range(len(changes)), key=lambda at: (-sizes[at], -larger[at], sum(map(len, changes[at])), changes[at])
+    )
+    table = table.take([at for at in order if not later.sample or sizes[at] > reach[at]][:k])
+    if same:
+        table.notes = ["The two graphs are equal."]
+    elif later.sample and len(table) < (k or np.inf):
+        found = f"Only {len(table):,} of the changes" if table else "No change"
+        table.notes = [f"{found} can be told from the luck of the samples. More ", Option("samples"), " may show more."]
+    return table
+
+
+def _reach(old: RowBuilder, new: RowBuilder, patterns: list[Pattern]) -> Floats:
+    """Return by how much two samples may differ on each pattern through luck, that of being picked included."""
+    one, other = (
+        side.estimates(numbers, side.supports(numbers)) for side in (old, new) for numbers in [side.numbered(patterns)]
+    )
+    luck = np.where(one.frequencies > other.frequencies, one.luck, other.luck)
+    return luck * np.hypot(one.errors, other.errors)
 
 
 class _Lead:
-    """The `Judge` that scores a pattern by how much commoner it is here than there."""
+    """The `Scorer` that scores a pattern by how much commoner it is here than there."""
 
     scores_by_support = False
 
-    def __init__(self, here: Figures, there: Figures, also: Judge | None) -> None:
+    def __init__(self, here: RowBuilder, there: RowBuilder, also: Scorer | None) -> None:
         self.here, self.there, self.also = here, there, also
         self._numbers = np.zeros(0, np.int32)  # here's catalogue number → there's
 
     def __call__(self, patterns: Ids, supports: Array, floor: float) -> tuple[Mask, Array]:
-        fresh = np.arange(len(self._numbers), len(self.here.catalogue.itemsets))
-        self._numbers = np.r_[self._numbers, self.there.numbered([one for (one,) in self.here.named(fresh[:, None])])]
-        scale = self.here.counter.total / self.there.counter.total
-        rows, scores = excess(supports, self.there.supports(self._numbers[patterns]) * scale)
+        here, there = self.here, self.there
+        fresh = np.arange(len(self._numbers), len(here.catalogue.itemsets))
+        self._numbers = np.r_[self._numbers, there.numbered(here.named(fresh[:, None]), 1).ravel()]
+        total, others = here.counter.total, there.supports(self._numbers[patterns]) / there.counter.total
+        rows, scores = excess(supports, others * total)
         rows &= scores >= floor
+        if (
+            here.evidence.sample and there.evidence.sample
+        ):  # by the samples' sizes, as `_reach` is by each pattern's own
+            own = supports / total
+            variance = own * (1 - own) / here.evidence.sample.effective_size
+            variance += others * (1 - others) / there.evidence.sample.effective_size
+            rows &= scores / total > here.luck(patterns, own) * np.sqrt(np.maximum(variance, 0))
         if self.also and rows.any():
             rows[rows] = self.also(patterns[rows], supports[rows], 0)[0]
         return rows, scores
 
     def spares(self, prefixes: Ids) -> Mask:
         return self.also.spares(prefixes) if self.also else np.ones(len(prefixes), bool)
-
-
-def _order(row: Row) -> tuple[float, float, int, Pattern]:
-    larger = float(f"{max(row['frequency'], row['before']):.9e}")
-    return -float(f"{abs(row['difference']):.8e}"), -larger, sum(map(len, row["pattern"])), row["pattern"]
-
-
-def _same(one: Graph, other: Graph) -> bool:
-    def arrays(graph: Graph) -> list[Array]:
-        every = graph.transactions
-        return [graph.edge_offsets, graph.edge_targets, graph.transaction_offsets, every.offsets, every.members]
-
-    return one.transactions.items == other.transactions.items and all(map(np.array_equal, arrays(one), arrays(other)))

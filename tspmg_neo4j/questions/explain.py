@@ -2,122 +2,178 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Floats, entry_rows
-from tspmg_neo4j.counting.counter import Counter
-from tspmg_neo4j.counting.holdings import Itemset
-from tspmg_neo4j.counting.links import Links
-from tspmg_neo4j.counting.listing import list_paths
-from tspmg_neo4j.counting.routes import rounded
-from tspmg_neo4j.graph.graph import Graph
+from tspmg_neo4j.answers import Pattern, Record, pattern_text
+from tspmg_neo4j.counting.counters import NotCountableError
+from tspmg_neo4j.graph.codec import to_lists
+from tspmg_neo4j.graph.data import GraphData
+from tspmg_neo4j.keywords import ExplainKeywords
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import ExplainOptions, MineOptions
-from tspmg_neo4j.pipeline import Minable, Run, check_items
-from tspmg_neo4j.questions.rows import as_pattern
-from tspmg_neo4j.result import Pattern, Row
-from tspmg_neo4j.search.constraints import item_ids
+from tspmg_neo4j.options import ExplainOptions
+from tspmg_neo4j.planning.run import Evidence, Run
+from tspmg_neo4j.planning.sources import Minable, check_items, length_of
+from tspmg_neo4j.questions.guided import Estimator
+from tspmg_neo4j.questions.patterns import NamedPattern, as_pattern, numbered_itemsets
+from tspmg_neo4j.report.table import aligned
+from tspmg_neo4j.report.wording import counted, numbers, percents, visible
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids
+from tspmg_neo4j.runtime.tolerances import rounded
+
+_HITS = 50_000  # walks behind an estimated explanation
 
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """Exact figures for one pattern. Vertices are named by the user's own key."""
+    """The figures of one pattern. Unless `exact`, they are estimates. Vertices are named by the user's own key."""
 
     pattern: Pattern
     support: int | float
     frequency: float
-    paths: int  # distinct paths that carry the pattern
-    vertices: tuple[Row, ...]  # vertex, the share of the support that passes through it, and its usual position
-    examples: tuple[Row, ...]  # path, and at each of its vertices one of the transactions that match
+    low: float  # with `high`, the frequency's 95% interval
+    high: float
+    paths: int | None  # distinct paths that carry the pattern
+    vertices: tuple[Record, ...]  # vertex, the share of the support that passes through it, and its usual position
+    examples: tuple[Record, ...]  # path, and at each of its vertices one of the transactions that match
+    weighting: str
+    exact: bool
+    positions: tuple[str, ...] = ()
+    random_seed: int | None = None
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Record:
         return asdict(self)
 
     def __repr__(self) -> str:
-        from tspmg_neo4j.report.table import explanation_text
-
-        return explanation_text(self)
-
-
-class Carriers:
-    """The vertices and paths that carry one pattern."""
-
-    def __init__(self, counter: Counter, counts: Sequence[Array]) -> None:
-        """`counts` gives, by position and vertex, the transactions that contain the pattern's itemset."""
-        routes = counter.routes
-        by_row = [flow * routes.at(q, counts[q]) for q, flow in enumerate(routes.through(counts))]
-        self.support = routes.tidy(by_row[0].sum()).item()
-        self.weights: Floats = counter.by_holder(by_row)  # [position, vertex]
-        self.shares = rounded(self.weights.sum(axis=0) / (self.weights[0].sum() or 1))
-        self.paths = routes.count_paths([count > 0 for count in counts])
-
-    def top_vertices(self, count: int) -> Array:
-        on_paths = np.flatnonzero(self.shares)
-        return on_paths[np.argsort(-self.shares[on_paths], kind="stable")[:count]]
-
-
-def holding_transactions(counter: Counter, itemsets: Sequence[Itemset]) -> dict[Itemset, Array]:
-    """Return the transactions that contain each itemset, ascending."""
-    distinct = list(dict.fromkeys(itemsets))
-    matches = counter.holdings.matches(distinct, counter.crew)
-    transactions = entry_rows(np.diff(matches.offsets))
-    return {itemset: transactions[matches.columns == number] for number, itemset in enumerate(distinct)}
+        [support], (frequency, low, high) = numbers([self.support]), percents([self.frequency, self.low, self.high])
+        on = "" if self.paths is None else f", on {counted(self.paths, 'path')}"
+        unit = "path" if self.weighting == "paths" else "sequence"
+        lines = [visible(pattern_text(self.pattern)), f"Support {support}, frequency {frequency}{on}."]
+        lines += [f'Every {unit} counts once (weighting "{self.weighting}").']
+        lines += [f"All figures are estimates: the frequency is {low} to {high} at 95%."] * (not self.exact)
+        parts = ["\n".join(lines)]
+        if self.vertices:
+            shares = ["share", *percents([row["share"] for row in self.vertices])]
+            at = [
+                visible(self.positions[row["position"]]) if self.positions else str(row["position"])
+                for row in self.vertices
+            ]
+            names = ["vertex", *(visible(row["vertex"]) for row in self.vertices)]
+            parts.append(aligned([(shares, True), (["position", *at], True), (names, False)]))
+        for number, example in enumerate(self.examples, 1):
+            steps = [f"{'→' if position else ' '} {visible(name)}" for position, name in enumerate(example["path"])]
+            held = [visible(pattern_text((transaction,))) for transaction in example["transactions"]]
+            parts.append(f"Example {number}\n{aligned([(steps, False), (held, False)])}")
+        return "\n\n".join(parts)
 
 
-def by_vertex(graph: Graph, transactions: Array) -> Array:
-    return np.diff(np.searchsorted(transactions, graph.transaction_offsets))
-
-
-def explain(graph: Minable, pattern: Any, *, monitor: Monitor | None = None, **options: Any) -> Explanation:
+def explain(
+    graph: Minable, pattern: NamedPattern, *, monitor: Monitor | None = None, **options: Unpack[ExplainKeywords]
+) -> Explanation:
     """Return how many paths carry `pattern`, the vertices that contribute most, and example paths.
 
-    `options` are `weighting`, `top` (vertices to list) and `examples`.
+    Args:
+        graph, monitor: As in `mine`.
+        pattern: A sequence of itemsets.
+        options: Those of `ExplainOptions`.
+
+    >>> found = tspmg.explain(tspmg.datasets.paper_example(), ["i1", "i2"])
+    >>> found.support, found.paths, found.vertices[0]["vertex"]
+    (4, 2, 'v2')
     """
     named, asked = as_pattern(pattern), ExplainOptions.parse(options)
-    exactly = MineOptions.parse({"length": len(named) - 1, "method": "exact", "weighting": asked.weighting})
-    run = Run([graph], exactly, monitor)
-    graph = run.in_memory(0)
-    check_items([name for itemset in named for name in itemset], [graph], [graph.transactions.items])
-    with run.crew() as crew:
-        counter = run.count_exactly(crew)[0].counter
-        itemsets = [tuple(item_ids(itemset, graph.transactions.items)) for itemset in named]
-        holding = holding_transactions(counter, itemsets)
-        carriers = Carriers(counter, [by_vertex(graph, holding[itemset]) for itemset in itemsets])
-        paths = _example_paths(graph, carriers, asked.examples, crew.halt)
-    vertices = tuple(
-        {
-            "vertex": graph.names[v].as_py(),
-            "position": int(carriers.weights[:, v].argmax()),
-            "share": float(carriers.shares[v]),
-        }
-        for v in carriers.top_vertices(asked.top)
+    run = Run([graph], asked, monitor, length=length_of([graph], len(named) - 1), method="exact")
+    with run.working() as executor:
+        (data,) = run.in_memory()
+        check_items([name for itemset in named for name in itemset], [data], [data.transactions.items])
+        try:
+            (evidence,) = run.count(executor)
+        except NotCountableError:
+            return _estimated(run, Estimator(run, executor, [named]), named, asked)
+        return _counted(evidence, data, named, asked)
+
+
+def shares_of(weights: Floats) -> Floats:
+    """Turn `Carriers.weights` into each vertex's share of the support."""
+    return rounded(weights.sum(axis=0) / (weights[0].sum() or 1))
+
+
+def top_vertices(shares: Floats, graph: GraphData, count: int) -> Array:
+    """Return the vertices with the largest shares. Among equals the first by name comes first."""
+    least = np.partition(shares, -count)[-count] if 0 < count < len(shares) else 0
+    best = np.flatnonzero((shares >= least) & (shares > 0))
+    return best[np.lexsort((graph.names.take(best).to_numpy(zero_copy_only=False), -shares[best]))[:count]]
+
+
+def _counted(evidence: Evidence, graph: GraphData, pattern: Pattern, asked: ExplainOptions) -> Explanation:
+    counter, itemsets = evidence.counter, numbered_itemsets(pattern, evidence.items)
+    carriers = counter.carriers(itemsets)
+    counts = carriers.counts(itemsets)
+    weights = carriers.weights(counts, len(graph.names))
+    support = counter.supports(
+        list(dict.fromkeys(itemsets)), np.array([[list(dict.fromkeys(itemsets)).index(i) for i in itemsets]])
     )
-    examples = tuple(_example(graph, path, [holding[itemset] for itemset in itemsets]) for path in paths)
-    frequency = carriers.support / counter.total if counter.total else 0.0
-    return Explanation(named, carriers.support, frequency, carriers.paths, vertices, examples)
-
-
-def _example_paths(graph: Graph, carriers: Carriers, count: int, halt: Array) -> list[tuple[int, ...]]:
-    """Take a path through each of the main vertices, and then any others."""
-    outward, allowed = Links(graph.edge_offsets, graph.edge_targets), carriers.weights > 0
+    frequency = support.item() / (counter.total or 1)
+    # Take a path through each of the main vertices, and then any others.
     found: dict[tuple[int, ...], None] = {}
-    for vertex in [*carriers.top_vertices(count), None]:
-        through = allowed.copy()
-        if vertex is not None:
-            through[carriers.weights[:, vertex].argmax()] = np.arange(allowed.shape[1]) == vertex
-        paths = list_paths(outward, through, 2 * count, halt, truncate=True)
-        assert paths is not None
-        fresh = [path for path in map(tuple, paths.T.tolist()) if path not in found]
+    for vertex in [*top_vertices(shares_of(weights), graph, asked.examples), None]:
+        only = None if vertex is None else (int(weights[:, vertex].argmax()), np.arange(len(graph.names)) == vertex)
+        fresh = [
+            path
+            for path in map(tuple, carriers.paths(counts, 2 * asked.examples, only)[0].T.tolist())
+            if path not in found
+        ]
         found.update(dict.fromkeys(fresh if vertex is None else fresh[:1]))
-    return list(found)[:count]
+    holding = [carriers.holding.transactions(*at) for at in enumerate(itemsets)]
+    sequences = [_matching(graph, path, holding) for path in list(found)[: asked.examples]]
+    figures = (
+        counter.arithmetic.comparable(support).item(),
+        frequency,
+        frequency,
+        frequency,
+        carriers.count_paths(counts),
+    )
+    return Explanation(
+        pattern, *figures, *_evidence(graph, weights, sequences, asked), asked.weighting, True, graph.positions
+    )
 
 
-def _example(graph: Graph, path: tuple[int, ...], holding: Sequence[Array]) -> Row:
-    every = graph.transactions
-    matching = [
-        found[np.searchsorted(found, graph.transaction_offsets[v])] for v, found in zip(path, holding, strict=True)
-    ]
-    contents = [every.items.take(every.members[every.offsets[t] : every.offsets[t + 1]]).to_pylist() for t in matching]
-    return {"path": tuple(graph.names.take(list(path)).to_pylist()), "transactions": tuple(map(tuple, contents))}
+def _estimated(run: Run, estimator: Estimator, pattern: Pattern, asked: ExplainOptions) -> Explanation:
+    graph, share = estimator.graph, estimator.share(pattern, _HITS)
+    weights = np.array([np.bincount(at, minlength=len(graph.names)) for at in share.paths], float)
+    paths = (
+        None
+        if graph.transactions.bound_by(run.options.rules)
+        else round(estimator.share(pattern, of_paths=True).weight)
+    )
+    firsts = np.unique(share.paths, axis=1, return_index=True)[1]
+    heaviest = firsts[np.argsort(-weights.sum(axis=0)[share.paths[:, firsts]].max(axis=0, initial=0), kind="stable")]
+    found = _evidence(graph, weights, list(share.sequences[:, heaviest[: asked.examples]].T), asked)
+    figures = share.weight, *estimator.frequency(share), paths
+    return Explanation(pattern, *figures, *found, asked.weighting, False, graph.positions, run.seed)
+
+
+def _matching(graph: GraphData, path: Sequence[int], holding: Sequence[Array]) -> Ids:
+    """Return a sequence on a path that carries the pattern."""
+    held = graph.held(len(path) - 1)
+    return np.array(
+        [found[np.searchsorted(found, offsets[v])] for v, found, offsets in zip(path, holding, held, strict=True)]
+    )
+
+
+def _evidence(graph: GraphData, weights: Floats, sequences: Sequence[Ids], asked: ExplainOptions) -> tuple[Any, Any]:
+    """Return the `vertices` and the `examples` of an explanation."""
+    shares = shares_of(weights)
+    vertices = (
+        {"vertex": graph.names[v].as_py(), "position": int(weights[:, v].argmax()), "share": float(shares[v])}
+        for v in top_vertices(shares, graph, asked.top)
+    )
+    examples = (
+        {
+            "path": tuple(graph.names.take(graph.owners[sequence]).to_pylist()),
+            "transactions": tuple(map(tuple, to_lists(graph.transactions.take(sequence)).to_pylist())),
+        }
+        for sequence in sequences
+    )
+    return tuple(vertices), tuple(examples)

@@ -1,34 +1,81 @@
 """The top k."""
 
-from typing import Any
+from typing import Any, Unpack
 
+import numpy as np
+
+from tspmg_neo4j.keywords import MineKeywords
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.options import MineOptions
-from tspmg_neo4j.pipeline import Evidence, Minable, Run
-from tspmg_neo4j.questions.rows import Figures
-from tspmg_neo4j.result import Result, Row
+from tspmg_neo4j.planning.run import Evidence, Run, Table
+from tspmg_neo4j.planning.sources import Minable, length_of
+from tspmg_neo4j.questions.rows import RowBuilder
+from tspmg_neo4j.result import Result
+from tspmg_neo4j.runtime.arrays import Array, Mask
+from tspmg_neo4j.search.ranking import Ranking
 
 
 def mine(
     graph: Minable,
-    length: int,
+    length: int | None = None,
     k: int | None = None,
     *,
     monitor: Monitor | None = None,
     client: Any = None,
-    **options: Any,
+    **options: Unpack[MineKeywords],
 ) -> Result:
     """Return the `k` most frequent patterns along the paths of `length` hops in a `Graph` or a view.
 
-    The answer is exact where that is feasible, and otherwise an estimate that says so. `options` are those of
-    `MineOptions`. With `client`, a `dask.distributed.Client`, the search runs on its cluster.
+    Args:
+        graph: A `Graph` or a view.
+        length: The hops in a path. A graph with named positions has its own.
+        k: The most rows: 100, or all if only `min_frequency` is given.
+        monitor: Shows progress, and can cancel the work.
+        client: A `dask.distributed.Client`, on whose cluster the search then runs.
+        options: Those of `MineOptions`.
+
+    Returns:
+        The exact answer where that is feasible, and otherwise an estimate that says so.
+
+    >>> result = tspmg.mine(tspmg.datasets.paper_example(), length=2, k=1)
+    >>> result.rows[0]["text"], result.exact
+    ('(i1) → (i3) → (i3)', True)
     """
-    asked = MineOptions.parse({"length": length, "k": k, **options})
+    asked = MineOptions.parse({"length": length_of([graph], length), "k": k, **options})
+    return Run([graph], asked, monitor, client).answer(_top_rows)
 
-    def ask(evidence: Evidence) -> list[Row]:
-        figures, rows = Figures(evidence), asked.row_limit
-        # In a sample, the first pattern left out says which rows are certain.
-        ranking = figures.search(asked, rows + 1 if rows and evidence.sample else rows, figures.judge(asked))
-        return figures.top_rows(ranking, asked, slice(rows), ranking.scores[rows or len(ranking.scores) :])
 
-    return Run([graph], asked, monitor, client).answer(ask)
+def _top_rows(options: MineOptions, evidence: Evidence) -> Table:
+    builder, k = RowBuilder(evidence), options.row_limit
+    # In a sample, the first pattern left out says which rows are certain.
+    ranking = builder.search(options, k + 1 if k and evidence.sample else k, builder.scorer(options))
+    kept = np.flatnonzero(builder.supported(ranking, options)[:k])
+    table = builder.describe_ranked(ranking, options, kept)
+    if evidence.sample:
+        table.columns["certain"] = _certain(builder, ranking, kept, options).tolist()
+        cut_off = builder.least_frequency > (options.min_frequency or 0) and len(kept) < (k or np.inf)
+        table.notes = builder.too_few(len(kept)) if cut_off or len(kept) < len(ranking.scores[:k]) else []
+    return table
+
+
+def _certain(builder: RowBuilder, ranking: Ranking, kept: Array, options: MineOptions) -> Mask:
+    """Tell which rows of a sample surely pass every filter, and surely beat all but k of the patterns that might."""
+    if not len(kept) or builder.evidence.beam or options.maximal:  # a larger pattern may truly reach min_frequency
+        return np.zeros(len(kept), bool)
+    patterns, total, k = ranking.patterns[kept], builder.counter.total, options.row_limit
+    estimates = builder.estimates(patterns, ranking.supports[kept])
+    certain = estimates.least >= (options.min_frequency or 0)
+    if options.min_lift:
+        certain &= builder.least_lifts(patterns, estimates) >= options.min_lift
+    if not k:
+        return certain
+    rivals = ranking
+    if options.closed or options.min_lift:  # what is closed in a sample is closed, but it may hide others that are
+        doubt = float((estimates.least / estimates.frequencies).min())
+        lenient = options.model_copy(
+            update={"closed": False, "min_lift": options.min_lift and options.min_lift * doubt}
+        )
+        rivals = builder.search(lenient, k + 1, builder.scorer(lenient))
+    scores = ranking.scores[kept] / total if options.rank_by == "leverage" else None
+    unseen = max(builder.least_frequency, (options.min_frequency or 0) * (scores is None))
+    return certain & estimates.beat(max(rivals.scores[k:].max(initial=0) / total, unseen), scores)

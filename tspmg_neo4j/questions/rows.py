@@ -6,49 +6,45 @@ from typing import Any
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Floats, Ids
+from tspmg_neo4j.answers import Pattern, pattern_text
+from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.counting.counters import sample_counter
-from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.errors import Option, Words
 from tspmg_neo4j.options import MineOptions
-from tspmg_neo4j.pipeline import Evidence
-from tspmg_neo4j.result import Pattern, Row, pattern_text
-from tspmg_neo4j.sampling.intervals import certain, intervals
-from tspmg_neo4j.search.catalogue import Catalogue
-from tspmg_neo4j.search.constraints import Constraints, item_ids
+from tspmg_neo4j.planning.run import Evidence, Table
+from tspmg_neo4j.questions.patterns import numbered_itemsets
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
+from tspmg_neo4j.runtime.tolerances import all_equal
+from tspmg_neo4j.sampling.intervals import Estimates, Luck
+from tspmg_neo4j.search.catalogue import ANYTHING, Catalogue
+from tspmg_neo4j.search.constraints import Constraints
 from tspmg_neo4j.search.measures import Interest, Measures
-from tspmg_neo4j.search.ranking import Judge, Ranking
+from tspmg_neo4j.search.ranking import Ranking, Scorer
 from tspmg_neo4j.search.topk import Search, least_support
 
 
-def as_pattern(pattern: Any) -> Pattern:
-    """Read a sequence of itemsets, each of which is an item or a collection of items."""
-    if isinstance(pattern, str) or not hasattr(pattern, "__iter__"):
-        raise TspmgError(f'A pattern is a sequence of itemsets, such as [["a", "b"], ["c"]], not {pattern!r}.')
-    itemsets = (part if hasattr(part, "__iter__") and not isinstance(part, str) else [part] for part in pattern)
-    clean = tuple(tuple(sorted({str(item).strip() for item in itemset} - {""})) for itemset in itemsets)
-    if not (clean and all(clean)):
-        raise TspmgError(f"A pattern needs at least one itemset, and each of them an item: {pattern!r}.")
-    return clean
-
-
-class Figures:
-    """Searches one graph and describes its patterns, which are rows of numbers in `catalogue`."""
+class RowBuilder:
+    """Searches one graph and describes its patterns, which are arrays of numbers in `catalogue`."""
 
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self.counter, self.catalogue = evidence, evidence.counter, Catalogue()
         self.measures = Measures(self.counter, self.catalogue)
 
-    def judge(self, options: MineOptions) -> Judge | None:
+    def scorer(self, options: MineOptions) -> Scorer | None:
         by_leverage = options.rank_by == "leverage"
         return Interest(self.measures, by_leverage, options.min_lift) if by_leverage or options.min_lift else None
 
     def search(
-        self, options: MineOptions, k: int | None, judge: Judge | None, scores: tuple[float, float] = (0, np.inf)
+        self, options: MineOptions, k: int | None, scorer: Scorer | None, scores: tuple[float, float] = (0, np.inf)
     ) -> Ranking:
         """Return the best `k` rows that the options allow, in order. `scores` is as in `Search.run`."""
         constraints = Constraints.of(options, self.evidence.items)
-        search = Search(self.counter, self.catalogue, constraints, options.closed, options.maximal, self.evidence.hasty)
-        ranking = search.run(k, least_support(self.counter, options.min_frequency), judge, scores)
+        search = Search(self.counter, self.catalogue, constraints, options.closed, options.maximal, self.evidence.beam)
+        # What is maximal depends on the floor, so there the rows with too few hits are dropped afterwards.
+        least = least_support(
+            self.counter, max(options.min_frequency or 0, 0 if options.maximal else self.least_frequency)
+        )
+        ranking = search.run(k, least, scorer, scores)
         ranking.settle()
         return ranking
 
@@ -56,84 +52,123 @@ class Figures:
         itemsets, places = self.catalogue.distinct(patterns)
         names = iter(self.evidence.items.take(np.array([i for itemset in itemsets for i in itemset], int)).to_pylist())
         spelt = [tuple(next(names) for _ in itemset) for itemset in itemsets]
-        return [tuple(spelt[place] for place in row) for row in places.tolist()]
+        return [tuple(spelt[place] for place in pattern) for pattern in places.tolist()]
 
-    def numbered(self, itemsets: Sequence[tuple[str, ...]]) -> Ids:
+    def numbered(self, patterns: Sequence[Pattern], positions: int | None = None) -> Ids:
         """Return the catalogue number of each itemset, or -1 if the graph lacks one of its items."""
-        ids = iter(item_ids([name for itemset in itemsets for name in itemset], self.evidence.items))
-        found = [tuple(next(ids) for _ in itemset) for itemset in itemsets]
+        found = numbered_itemsets([itemset for pattern in patterns for itemset in pattern], self.evidence.items)
         known = np.array([-1 not in itemset for itemset in found], bool)
         numbers = np.full(len(found), -1, np.int32)
         numbers[known] = self.catalogue.add(itemset for itemset in found if -1 not in itemset)
-        return numbers
+        return numbers.reshape(len(patterns), positions or self.counter.length + 1)
 
-    def supports(self, patterns: Ids) -> Array:
+    def supports(self, patterns: Ids, counter: Counter | None = None) -> Array:
         known = (patterns >= 0).all(axis=1)
-        found = self.counter.supports(self.catalogue.itemsets, patterns[known])
+        found = (counter or self.counter).supports(self.catalogue.itemsets, patterns[known])
         supports = np.zeros(len(patterns), found.dtype)
         supports[known] = found
         return supports
 
-    def rows_of(self, patterns: Sequence[Pattern]) -> list[Row]:
+    def frequencies(self, supports: Array) -> Floats:
+        return np.minimum(1.0, [support / (self.counter.total or 1) for support in supports.tolist()])
+
+    def describe_named(self, patterns: Sequence[Pattern]) -> Table:
         """Count and describe patterns that are given by name."""
-        numbers = self.numbered([itemset for pattern in patterns for itemset in pattern])
-        numbers = numbers.reshape(len(patterns), self.counter.length + 1)
-        return self._rows(list(patterns), numbers, self.supports(numbers))
+        numbers = self.numbered(patterns)
+        return self.describe(numbers, self.supports(numbers), list(patterns))
 
-    def top_rows(
-        self, ranking: Ranking, options: MineOptions, kept: Any = slice(None), left_out: Array | None = None
-    ) -> list[Row]:
-        """Describe the rows `kept` of a ranking. A sampled row is certain if it surely beats the scores `left_out`."""
-        patterns, supports = ranking.patterns[kept], ranking.supports[kept]
-        leverage = ranking.scores[kept] / self.counter.total if options.rank_by == "leverage" else None
-        threshold = (options.min_frequency or 0) if leverage is None else 0
-        runner_up = None if left_out is None else max(left_out.max(initial=0) / self.counter.total, threshold)
-        return self._rows(self.named(patterns), patterns, supports, leverage, runner_up)
-
-    def _rows(
-        self,
-        names: list[Pattern],
-        patterns: Ids,
-        supports: Array,
-        leverage: Floats | None = None,
-        runner_up: float | None = None,
-    ) -> list[Row]:
-        total, sample = self.counter.total, self.evidence.sample
-        frequencies = np.minimum(1.0, [support / total for support in supports.tolist()])
-        expected = np.where((patterns >= 0).all(axis=1), self.measures.expected(np.maximum(patterns, 0)), 0)
+    def describe(
+        self, patterns: Ids, supports: Array, names: list[Pattern] | None = None, scores: Floats | None = None
+    ) -> Table:
+        """Return the columns that every row has. `scores` are what put the rows of a sample on top, if anything did."""
+        names = self.named(patterns) if names is None else names
+        known = (patterns >= 0).all(axis=1) & bool(self.counter.total)
+        expected = np.zeros(len(patterns))
+        expected[known] = self.measures.expected(patterns[known])
         lifts = [
-            support / even if even else None for support, even in zip(supports.tolist(), expected.tolist(), strict=True)
+            count / even if even else None for count, even in zip(supports.tolist(), expected.tolist(), strict=True)
         ]
-        supports, frequencies = self.counter.routes.comparable(supports), self.counter.routes.comparable(frequencies)
-        extras: dict[str, Array] = {} if leverage is None else {"leverage": leverage}
-        low = high = frequencies
+        comparable = self.counter.arithmetic.comparable
+        low = high = frequencies = comparable(self.frequencies(supports))
+        figures: dict[str, Array] = {
+            "support": comparable(supports),
+            "frequency": frequencies,
+            "low": low,
+            "high": high,
+        }
+        if sample := self.evidence.sample:
+            low, high = self.estimates(patterns, supports).intervals(scores)
+            figures |= {"support": frequencies * sample.total, "low": low, "high": high}
+        columns: dict[str, list[Any]] = {"pattern": names, "text": list(map(pattern_text, names))}
+        columns |= {name: values.tolist() for name, values in figures.items()} | {"lift": lifts}
         if sample:
-            squared_shares = self._squared_shares(patterns, frequencies)
-            low, high = intervals(sample, frequencies, squared_shares, leverage)
-            supports = frequencies * sample.total
-            if runner_up is not None:
-                extras["certain"] = certain(sample, frequencies, squared_shares, runner_up, leverage) & (
-                    not self.evidence.hasty
-                )
-        columns = {"rank": range(1, len(names) + 1), "pattern": names, "text": map(pattern_text, names)}
-        figures = {"support": supports, "frequency": frequencies, "low": low, "high": high, "lift": np.array(lifts)}
-        listed: dict[str, Any] = columns | {name: values.tolist() for name, values in (figures | extras).items()}
-        return [dict(zip(listed, row, strict=True)) for row in zip(*listed.values(), strict=True)]
+            columns["hits"] = (self.supports(patterns, self._powers[0]) if self._powers else supports).tolist()
+        return Table(columns)
 
-    def _squared_shares(self, patterns: Ids, frequencies: Floats) -> Floats:
-        if self._squared is None:
-            return frequencies
-        return (
-            self._squared.supports(self.catalogue.itemsets, np.maximum(patterns, 0))
-            / self._squared.total
-            * (frequencies > 0)
-        )
+    def describe_ranked(self, ranking: Ranking, options: MineOptions, kept: Any) -> Table:
+        """Describe the rows `kept` of a ranking."""
+        scores = ranking.scores[kept] / (self.counter.total or 1)
+        table = self.describe(ranking.patterns[kept], ranking.supports[kept], scores=scores)
+        if options.rank_by == "leverage":
+            table.columns["leverage"] = scores.tolist()
+        return table
 
     @cached_property
-    def _squared(self) -> Any:
-        """A counter over the squares of the sample's weights, if they differ."""
+    def least_frequency(self) -> float:
+        """The frequency below which a sample's rows could be mere luck, or 0 if nothing was sampled."""
         sample = self.evidence.sample
-        if sample is None or sample.weights.min() == sample.weights.max():
-            return None
-        squares = np.square(sample.weights / sample.weights.max())
-        return sample_counter(sample.transactions, sample.sequences, squares, self.counter.crew)
+        return self._luck.least_hits / max(1, len(sample.weights)) if sample else 0.0
+
+    def luck(self, patterns: Ids, frequencies: Floats) -> Floats:
+        return self._luck.depths(self.catalogue.sizes[np.maximum(patterns, ANYTHING)], frequencies)
+
+    def estimates(self, patterns: Ids, supports: Array) -> Estimates:
+        assert self.evidence.sample
+        shares = frequencies = self.frequencies(supports)
+        if self._powers:
+            shares = self.supports(patterns, self._powers[1]) / self._powers[1].total
+        return Estimates.of(self.evidence.sample.effective_size, frequencies, shares, self.luck(patterns, frequencies))
+
+    def least_lifts(self, patterns: Ids, estimates: Estimates) -> Floats:
+        """Return for each pattern of a sample the lift that its weakest hop surely has."""
+        least = np.full(len(patterns), np.inf)
+        for hop in range(self.counter.length):
+            seen = self.measures.hop_supports(patterns, hop) / self.counter.total
+            surely = estimates.with_frequencies(seen).least
+            least = np.minimum(least, surely / self.measures.marginals(patterns)[:, hop : hop + 2].prod(axis=1))
+        return least
+
+    def supported(self, ranking: Ranking, options: MineOptions) -> Mask:
+        """Tell which rows of a ranking are more than the luck of a sample."""
+        if not self.evidence.sample or not len(ranking.scores):
+            return np.ones(len(ranking.scores), bool)
+        estimates = self.estimates(ranking.patterns, ranking.supports)
+        sound = np.rint(estimates.frequencies * estimates.sizes) >= self._luck.least_hits
+        if options.rank_by == "leverage":
+            sound &= ranking.scores / self.counter.total > estimates.frequencies - estimates.least
+        if options.min_lift and options.min_lift >= 1:
+            sound &= self.least_lifts(ranking.patterns, estimates) > 1
+        return sound
+
+    def too_few(self, rows: int) -> Words:
+        """Say why a sample has fewer rows than were asked for."""
+        count = {0: "No pattern stands", 1: "Only 1 pattern stands"}.get(rows, f"Only {rows:,} patterns stand")
+        needs = f" out from the luck of this sample, in which a row needs {self._luck.least_hits} hits. More "
+        return [count, needs, Option("samples"), " or a smaller ", Option("length"), " may give more."]
+
+    @cached_property
+    def _luck(self) -> Luck:
+        assert self.evidence.sample
+        return Luck(self.evidence.sample)
+
+    @cached_property
+    def _powers(self) -> list[Counter]:
+        """Counters of a sample's walks, and of the squares of their weights, if those differ."""
+        sample = self.evidence.sample
+        if sample is None or all_equal(sample.weights):
+            return []
+        powers = [(sample.weights / sample.weights.max()) ** power for power in (0, 2)]
+        return [
+            sample_counter(sample.transactions, sample.sequences, w, sample.owners, self.evidence.executor)
+            for w in powers
+        ]

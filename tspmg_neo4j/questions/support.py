@@ -1,35 +1,80 @@
-"""Exact figures for patterns that the user names."""
+"""The figures of patterns that the user names."""
 
+import math
 from collections.abc import Iterable
-from typing import Any
+from functools import cache
+from typing import Any, Unpack
 
 from tspmg_neo4j import limits
+from tspmg_neo4j.answers import COLUMNS, Pattern, Record, pattern_text
+from tspmg_neo4j.counting.counters import NotCountableError
 from tspmg_neo4j.errors import TooLargeError, TspmgError
+from tspmg_neo4j.keywords import SupportKeywords
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import MineOptions, Weighting
-from tspmg_neo4j.pipeline import Minable, Run
-from tspmg_neo4j.questions.rows import Figures, as_pattern
+from tspmg_neo4j.options import SupportOptions
+from tspmg_neo4j.planning.run import Run, Table
+from tspmg_neo4j.planning.sources import Minable, length_of
+from tspmg_neo4j.questions.guided import Estimator
+from tspmg_neo4j.questions.patterns import NamedPattern, as_pattern
+from tspmg_neo4j.questions.rows import RowBuilder
 from tspmg_neo4j.result import Result
 
 
 def support(
     graph: Minable,
-    patterns: Result | Iterable[Any],
+    patterns: Result | Iterable[NamedPattern],
     *,
-    weighting: Weighting = "sequences",
     monitor: Monitor | None = None,
+    **options: Unpack[SupportKeywords],
 ) -> Result:
-    """Return a row for each of `patterns`, in the order given. They may be those of an earlier result.
+    """Return a row for each of `patterns`, in the order given.
 
-    A pattern with an item that the graph lacks has a support of 0 and no lift.
+    Args:
+        graph, monitor: As in `mine`.
+        patterns: Sequences of itemsets, or an earlier result. An empty itemset matches any transaction.
+        options: Those of `SupportOptions`.
+
+    Returns:
+        Exact figures where the paths can be counted, and otherwise estimates whose relative error is small however
+        rare the pattern is. A pattern with an item that the graph lacks has a support of 0 and no lift.
+
+    >>> [row["support"] for row in tspmg.support(tspmg.datasets.paper_example(), [["i1", ["i2", "i3"]]]).rows]
+    [4]
     """
     given = [row["pattern"] for row in patterns.rows] if isinstance(patterns, Result) else list(patterns)
     if len(given) > limits.MAX_ROWS:
         raise TooLargeError(f"{len(given):,} patterns were named, and the limit is {limits.MAX_ROWS:,}.")
     named = [as_pattern(pattern) for pattern in given]
-    sizes = sorted({len(pattern) for pattern in named})
+    sizes = [patterns.length + 1] if isinstance(patterns, Result) else sorted({len(pattern) for pattern in named})
     if len(sizes) != 1:
         found = f"these have {' and '.join(map(str, sizes))}" if sizes else "none was given"
         raise TspmgError(f"Name one or more patterns with the same number of itemsets: {found}.")
-    options = MineOptions.parse({"length": sizes[0] - 1, "method": "exact", "weighting": weighting})
-    return Run([graph], options, monitor).answer(lambda evidence: Figures(evidence).rows_of(named))
+    run = Run([graph], SupportOptions.parse(options), monitor, length=length_of([graph], sizes[0] - 1), method="exact")
+    with run.working() as executor:
+        try:
+            evidence = run.count(executor)
+        except NotCountableError as refusal:
+            return _estimated(run, Estimator(run, executor, named), named, str(refusal))
+        with run.monitor.stage("search", 1):
+            return run.described(RowBuilder(*evidence).describe_named(named), run.plan.steps[0], evidence, [])
+
+
+def _estimated(run: Run, estimator: Estimator, patterns: list[Pattern], cause: str) -> Result:
+    @cache
+    def marginal(position: int, itemset: tuple[str, ...]) -> float:
+        alone = tuple(itemset if at == position else () for at in range(run.options.length + 1))
+        return estimator.frequency(estimator.share(alone))[0]
+
+    columns: dict[str, list[Any]] = {name: [] for name in (*COLUMNS[1:], "hits")}
+    with run.clock.stage("sample", len(patterns)) as advance:
+        for pattern in patterns:
+            share = estimator.share(pattern)
+            frequency, low, high = estimator.frequency(share)
+            even = math.prod(marginal(*at) for at in enumerate(pattern))
+            row = pattern, pattern_text(pattern), share.weight, frequency, low, high, frequency / even if even else None
+            for cells, cell in zip(columns.values(), (*row, share.paths.shape[1]), strict=True):
+                cells.append(cell)
+            advance(1)
+    table, graph = Table(columns, [cause, " So each row is an estimate from walks that carry it."]), estimator.graph
+    about: Record = {"method": "sample", "exact": False, "total": estimator.total.weight, "read": graph.read}
+    return run.result(table, origins=(graph.origin,), **about)

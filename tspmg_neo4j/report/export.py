@@ -6,8 +6,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from tspmg_neo4j.answers import Answer
 from tspmg_neo4j.report.wording import visible
-from tspmg_neo4j.result import Result
 
 
 def to_json(value: Any) -> str:
@@ -15,7 +15,7 @@ def to_json(value: Any) -> str:
     return visible(json.dumps(value, ensure_ascii=False, default=lambda thing: thing.to_dict()))
 
 
-def to_csv(result: Result) -> str:
+def to_csv(result: Answer) -> str:
     """Write the columns of `to_pandas`, with `pattern` as JSON, and `exact`, so that an estimate says it is one."""
     return csv_text([*result.columns, "exact"], ([*row.values(), result.exact] for row in result.rows))
 

@@ -9,11 +9,12 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import fmean
+from typing import Any
 
 from rich.cells import cell_len, chop_cells
 
+from tspmg_neo4j.answers import Answer, Row
 from tspmg_neo4j.report import wording
-from tspmg_neo4j.result import Result, Row
 
 DEFAULT_ROWS = 20
 INK, MUTED, BOX, OUTLINE = "#1c2530", "#5b6775", "#f3f5f8", "#c5ccd6"
@@ -60,7 +61,7 @@ class Label:
 
 
 @dataclass
-class Flow:
+class Drawing:
     """What to draw, from back to front."""
 
     title: str
@@ -77,10 +78,10 @@ class Flow:
         return end
 
 
-def layout(result: Result, rows: int = DEFAULT_ROWS) -> Flow:
+def draw(result: Answer, rows: int = DEFAULT_ROWS) -> Drawing:
     """Lay out the first `rows` rows. A band is as thick as its frequency, or its change in a comparison."""
-    shown = result.rows[:rows]
-    flow = Flow(wording.title(result, len(shown)))
+    shown: Any = result.rows[:rows]
+    flow = Drawing(wording.title(result, len(shown)))
     flow.write(Label(MARGIN, 22, flow.title, size=15))
     if not shown:
         return flow
@@ -178,7 +179,7 @@ def _wrap(text: str) -> list[str]:
     return lines or [""]
 
 
-def _notes(result: Result, rows: tuple[Row, ...]) -> list[str]:
+def _notes(result: Answer, rows: tuple[Row, ...]) -> list[str]:
     """Write the figures that stand at the end of each band."""
     columns, about = wording.columns(result, rows), "" if result.exact else "≈ "
     if "before" in columns:

@@ -6,21 +6,21 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from tspmg_neo4j.answers import Answer
 from tspmg_neo4j.report import wording
-from tspmg_neo4j.report.flow import DEFAULT_ROWS, layout
-from tspmg_neo4j.result import Result
+from tspmg_neo4j.report.flow import DEFAULT_ROWS, draw
 
 PAGE_ROWS = 10_000  # a browser stalls on a much longer table
 
 
-def page(result: Result) -> str:
+def page(result: Answer) -> str:
     """Write one page that loads nothing: the picture, a sortable table, the options and what was read."""
     options = {name: _option(value) for name, value in result.options.items() if value not in (None, [], ())}
     read = wording.named(result.read) if result.read else {}
-    return _render("page.html", result, PAGE_ROWS, flow=layout(result), options=options, read=read)
+    return _render("page.html", result, PAGE_ROWS, flow=draw(result), options=options, read=read)
 
 
-def notebook_html(result: Result) -> str:
+def notebook_html(result: Answer) -> str:
     """Write the first rows as a table that takes the notebook's own style."""
     return _render("notebook.html", result, DEFAULT_ROWS)
 
@@ -29,7 +29,7 @@ def _option(value: Any) -> str:
     return wording.visible(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
-def _render(template: str, result: Result, rows: int, **values: Any) -> str:
+def _render(template: str, result: Answer, rows: int, **values: Any) -> str:
     shown = result.rows[:rows]
     columns = wording.columns(result, shown)
     return _templates().get_template(template).render(result=result, rows=shown, columns=columns, **values)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from tspmg_neo4j.answers import Answer
 from tspmg_neo4j.errors import TspmgError
-from tspmg_neo4j.report.flow import DEFAULT_ROWS, layout
-from tspmg_neo4j.result import Result
+from tspmg_neo4j.report.flow import DEFAULT_ROWS, draw
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -15,7 +15,7 @@ DPI = 96
 MAX_ROWS = 200
 
 
-def plot(result: Result, rows: int = DEFAULT_ROWS) -> Figure:
+def plot(result: Answer, rows: int = DEFAULT_ROWS) -> Figure:
     """Draw the first `rows` patterns as bands from position to position.
 
     The figure is pyplot's: a notebook shows it, as does `pyplot.show()`, and its `savefig` writes PNG, SVG or PDF.
@@ -27,7 +27,7 @@ def plot(result: Result, rows: int = DEFAULT_ROWS) -> Figure:
     except ImportError as missing:
         raise TspmgError('plot needs matplotlib: install this package with its extra "plot".') from missing
 
-    flow = layout(result, rows)
+    flow = draw(result, rows)
     figure = pyplot.figure(figsize=(flow.width / DPI, flow.height / DPI), dpi=DPI, facecolor="white")
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, flow.width), ylim=(flow.height, 0))
     axes.set_axis_off()

@@ -8,7 +8,7 @@ from functools import partial
 from statistics import median_low
 from typing import Any
 
-from tspmg_neo4j.result import ReadReport, Result, Row
+from tspmg_neo4j.answers import Answer, ReadReport
 
 # What a terminal obeys rather than shows, what reverses the text after it, and what UTF-8 or XML cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -51,11 +51,14 @@ COLUMNS: dict[str, tuple[str, Callable[[Sequence[Any]], list[str]], str]] = {
     "rank": ("#", numbers, "The row's place, from 1."),
     "text": ("pattern", _words, "One itemset for each vertex along the path."),
     "difference": ("change", partial(percents, sign="+"), "The later graph's frequency minus the earlier one's."),
+    "difference_low": ("change low", partial(percents, sign="+"), "The lower end of a sampled change's 95% interval."),
+    "difference_high": ("change high", partial(percents, sign="+"), "The upper end of that interval."),
     "before": ("before", percents, "The frequency in the earlier graph."),
     "frequency": ("frequency", percents, "The support as a share of the total."),
     "low": ("95% low", percents, "The lower end of the frequency's 95% interval."),
     "high": ("95% high", percents, "The upper end of the frequency's 95% interval."),
-    "certain": ("certain", _words, "Whether the row is surely in the true top k."),
+    "hits": ("hits", numbers, "The sampled walks that hold the pattern."),
+    "certain": ("certain", _words, "Whether the row surely passes every filter, and is in the true top k."),
     "support": ("support", numbers, "The sequences that contain the pattern, or the paths' weight."),
     "lift": ("lift", _lifts, "The frequency over what independent positions would give."),
     "leverage": ("leverage", percents, "The frequency minus what independent positions would give."),
@@ -68,7 +71,7 @@ COLUMNS: dict[str, tuple[str, Callable[[Sequence[Any]], list[str]], str]] = {
 
 
 @dataclass(frozen=True)
-class Column:
+class PrintedColumn:
     """One column of a table, with its values and how they are printed."""
 
     heading: str
@@ -78,7 +81,7 @@ class Column:
     numeric: bool
 
 
-def columns(result: Result, rows: Sequence[Row]) -> dict[str, Column]:
+def columns(result: Answer, rows: Sequence[Mapping[str, Any]]) -> dict[str, PrintedColumn]:
     """Return the columns that say something about `rows`. An exact frequency has no interval."""
     table = {}
     for key, (heading, write, meaning) in COLUMNS.items():
@@ -90,11 +93,11 @@ def columns(result: Result, rows: Sequence[Row]) -> dict[str, Column]:
             heading = f"≈ {heading}"
         written = iter(write(known))
         cells = ["" if value is None else next(written) for value in values]
-        table[key] = Column(heading, meaning, values, cells, numeric=write is not _words)
+        table[key] = PrintedColumn(heading, meaning, values, cells, numeric=write is not _words)
     return table
 
 
-def title(result: Result, shown: int | None = None) -> str:
+def title(result: Answer, shown: int | None = None) -> str:
     """Say what the rows are, how many of them are `shown`, and whether they are estimates."""
     measures = {"difference": ", by change in frequency", "leverage": ", by leverage"}
     measure = next((words for column, words in measures.items() if column in result.columns), "")
@@ -104,7 +107,7 @@ def title(result: Result, shown: int | None = None) -> str:
     return f"{rows} at {counted(result.length, 'hop')}{measure}: {'exact' if result.exact else 'estimated'}"
 
 
-def basis(result: Result) -> str:
+def basis(result: Answer) -> str:
     """Say what the frequencies are shares of, and what an estimate rests on."""
     total = counted(round(result.total) if result.total < 1e15 else result.total, unit(result))
     if result.exact:
@@ -116,7 +119,7 @@ def basis(result: Result) -> str:
     return f"Every figure is an estimate{sample}{effective if uneven else ''}, of about {total}.{seed}"
 
 
-def unit(result: Result) -> str:
+def unit(result: Answer) -> str:
     """Name the thing that the total counts."""
     return "path" if result.options.get("weighting") == "paths" else "sequence"
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Ids, entry_places, offsets_of
 from tspmg_neo4j.monitor import Advance
+from tspmg_neo4j.runtime.arrays import Array, Ids, entry_places, offsets_of
 from tspmg_neo4j.sampling.source import Choices, Source
 
 _MOST_LISTED = 20_000_000  # vertices of all listed prefixes together
@@ -18,7 +18,7 @@ def live_vertices(source: Source, hops: int) -> Iterator[Ids]:
 
 
 def live_steps(choices: Choices) -> tuple[Array, Array]:
-    """Return the rows and places of the candidates at which a walk can go on."""
+    """Return the lists and places of the candidates at which a walk can go on."""
     places = np.flatnonzero(choices.entries)
     return np.searchsorted(choices.offsets, places, "right") - 1, places
 
@@ -32,8 +32,8 @@ def provably_no_path(source: Source, advance: Advance) -> bool:
         by_end, bounds = np.argsort(end_of), offsets_of(np.bincount(end_of))
         for choices in source.steps(ends, hops):
             advance(0)
-            rows, places = live_steps(choices)
-            starts, counts = bounds[first + rows], np.diff(bounds)[first + rows]
+            lists, places = live_steps(choices)
+            starts, counts = bounds[first + lists], np.diff(bounds)[first + lists]
             first += len(choices.offsets) - 1
             listed += int(counts.sum()) * (len(prefixes) + 1)
             if listed > _MOST_LISTED:

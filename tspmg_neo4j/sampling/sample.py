@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
-from tspmg_neo4j.arrays import Floats, Ids
+import numpy as np
+import pyarrow as pa
+
 from tspmg_neo4j.graph.transactions import Transactions
+from tspmg_neo4j.runtime.arrays import Floats, Ids
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,3 +17,11 @@ class Sample:
     sequences: Ids  # [position, walk] → transaction, C-contiguous
     weights: Floats  # walk → the weight of its sequence over the chance of drawing it
     total: float  # the mean weight over all attempts, a dropped walk counting 0
+    owners: Ids  # transaction → its vertex, if it was drawn
+    identities: pa.Array  # vertex → as in `GraphData`
+
+    @property
+    def effective_size(self) -> float:
+        """(Σw)² / Σw², the size of an unweighted sample that is as precise."""
+        weights = self.weights / self.weights.max(initial=0)
+        return float(weights.sum() ** 2 / np.square(weights).sum()) if len(weights) else 0.0

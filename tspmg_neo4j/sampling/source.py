@@ -4,17 +4,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from tspmg_neo4j.arrays import Array, Floats, Ids, Offsets
+import pyarrow as pa
+
+from tspmg_neo4j.answers import Origin, ReadReport
 from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.options import Guide
-from tspmg_neo4j.result import ReadReport
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets
 
 
 @dataclass(frozen=True, eq=False)
 class Choices:
-    """Rows of candidates for a walk's next vertex, each with its entry in the guide's table."""
+    """Lists of candidates for a walk's next vertex, each with its entry in the guide's table."""
 
-    offsets: Offsets  # row → its stretch of `entries`
+    offsets: Offsets  # list → its stretch of `entries`
     entries: Floats
     vertices: Callable[[Array], Ids]  # places in `entries` → vertices; a database numbers only those asked for
 
@@ -25,16 +27,24 @@ class Source(Protocol):
     length: int
     guide: Guide
     read: ReadReport
+    origin: Origin
+    repeats: bool  # whether every position has the same vertices and transactions
     page_totals: Floats  # page → the sum of its entries for `length` hops
 
     def starts(self, pages: Ids, hops: int) -> Iterator[Choices]:
-        """Yield in batches a row for each page: its vertices, with their entries for `hops` hops."""
+        """Yield in batches a list for each page: its vertices, with their entries for `hops` hops."""
 
     def steps(self, vertices: Ids, hops: int) -> Iterator[Choices]:
-        """Yield in batches a row for each vertex: its out-neighbours, with their entries for `hops` hops."""
+        """Yield in batches a list for each vertex: its out-neighbours, with their entries for `hops` hops."""
 
-    def sizes(self, vertices: Ids) -> Ids:
-        """Return how many transactions each of `vertices` holds, which is 0 if it has been deleted."""
+    def sizes(self, paths: Ids, first: int = 0) -> Ids:
+        """Return how many transactions each vertex holds, or 0 if it has been deleted.
 
-    def fetch(self, vertices: Ids, places: Ids) -> tuple[Transactions, Ids]:
+        `paths` is [position, walk] → vertex, from the position `first` on.
+        """
+
+    def fetch(self, paths: Ids, places: Ids, first: int = 0) -> tuple[Transactions, Ids]:
         """Return transactions, and where among them each vertex's `place`-th is, or -1 if it has been deleted."""
+
+    def identities(self) -> pa.Array:
+        """Return for each vertex that has been reached so far what `GraphData.identities` would."""

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Floats, Ids
 from tspmg_neo4j.monitor import Advance
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids
 from tspmg_neo4j.sampling.source import Choices
 
-Ask = Callable[[Ids, int], Iterator[Choices]]  # `Source.starts` or `Source.steps`
+Lookup = Callable[[Ids, int], Iterator[Choices]]  # `Source.starts` or `Source.steps`
 
 
 def sort_with_order(values: Ids) -> tuple[Ids, Array]:
@@ -17,29 +17,29 @@ def sort_with_order(values: Ids) -> tuple[Ids, Array]:
     return (packed >> 32).astype(np.int32), packed & 0xFFFFFFFF
 
 
-def row_sums(choices: Choices) -> Floats:
-    """Sum each row by itself, so that a hub's entries cannot swallow those of the next row."""
+def list_sums(choices: Choices) -> Floats:
+    """Sum each list by itself, so that a hub's entries cannot swallow those of the next list."""
     sums = np.add.reduceat(np.append(choices.entries, 0), choices.offsets[:-1])
     return np.where(np.diff(choices.offsets) > 0, sums, 0)
 
 
-def step(ask: Ask, here: Ids, hops: int, random: np.random.Generator, advance: Advance) -> tuple[Ids, Floats]:
+def step(lookup: Lookup, here: Ids, hops: int, random: np.random.Generator, advance: Advance) -> tuple[Ids, Floats]:
     """Move each walk on from `here` in proportion to the entries for `hops` hops.
 
     Returns the vertices reached and the chance of each move, which is 0 at a dead end.
     """
     here, order = sort_with_order(here)
-    bounds = np.append(np.flatnonzero(np.diff(here, prepend=np.int32(-1))), len(here))  # row → its stretch of walks
+    bounds = np.append(np.flatnonzero(np.diff(here, prepend=np.int32(-1))), len(here))  # list → its stretch of walks
     there, chances = np.zeros(len(here), np.int32), np.zeros(len(here))
-    row = 0
-    for choices in ask(here[bounds[:-1]], hops):
-        stretch = bounds[row : row + len(choices.offsets)]
-        row += len(stretch) - 1
-        walks, counts, sums = order[stretch[0] : stretch[-1]], np.diff(stretch), row_sums(choices)
+    done = 0
+    for choices in lookup(here[bounds[:-1]], hops):
+        stretch = bounds[done : done + len(choices.offsets)]
+        done += len(stretch) - 1
+        walks, counts, sums = order[stretch[0] : stretch[-1]], np.diff(stretch), list_sums(choices)
         advance(len(walks))
         if not sums.all():
             walks, counts = walks[np.repeat(sums > 0, counts)], counts * (sums > 0)
-        # Every row is scaled to sum to 1, so the running sums are as precise beside a hub as anywhere.
+        # Every list is scaled to sum to 1, so the running sums are as precise beside a hub as anywhere.
         shares = choices.entries / np.repeat(np.where(sums > 0, sums, 1), np.diff(choices.offsets))
         running = np.append(0, np.cumsum(shares))
         points = np.repeat(running[choices.offsets[:-1]], counts) + random.random(len(walks))

@@ -1,16 +1,21 @@
 """The two-step sampler: simple paths steered by a guide, then one transaction at each of their vertices."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from tspmg_neo4j.arrays import Floats, Ids
-from tspmg_neo4j.errors import TooLargeError, TspmgError
+from tspmg_neo4j.answers import Rules, Weighting
+from tspmg_neo4j.errors import Option, TooLargeError, TspmgError, Words
+from tspmg_neo4j.graph import codec
+from tspmg_neo4j.graph.columns import TEXT
 from tspmg_neo4j.graph.transactions import Transactions
-from tspmg_neo4j.memory import available_bytes
-from tspmg_neo4j.monitor import Advance, Monitor
-from tspmg_neo4j.options import Weighting
+from tspmg_neo4j.monitor import Advance
+from tspmg_neo4j.runtime import memory
+from tspmg_neo4j.runtime.arrays import Floats, Ids
+from tspmg_neo4j.runtime.clock import Clock
+from tspmg_neo4j.runtime.tolerances import DIGITS, all_equal, rounded
 from tspmg_neo4j.sampling.listing import provably_no_path
 from tspmg_neo4j.sampling.sample import Sample
 from tspmg_neo4j.sampling.source import Source
@@ -18,48 +23,96 @@ from tspmg_neo4j.sampling.steps import sort_with_order, step
 
 _ROUND = 1_000_000  # most walks under way at once
 _ATTEMPTS_PER_SAMPLE = 50
+_ROUNDS = 8  # of the sample's size, that are drawn to make up for sequences that break the rules
 _SPARE_ATTEMPTS = 4_000_000
 _WALK_BYTES, _POSITION_BYTES = 48, 20  # at the peak
 
 
 def draw(
-    source: Source, samples: int, seed: int, weighting: Weighting = "sequences", monitor: Monitor | None = None
+    source: Source,
+    samples: int,
+    seed: int,
+    weighting: Weighting = "sequences",
+    clock: Clock | None = None,
+    rules: Rules | None = None,
 ) -> Sample:
     """Draw `samples` transaction sequences, ordered by their first transaction.
 
-    There are none where there is provably no path, and fewer only if a writer deletes what was drawn.
+    There are none where there is provably no path. There are fewer if a writer deletes what was drawn, or if most
+    sequences break the `rules`.
     """
-    each, free = _WALK_BYTES + _POSITION_BYTES * (source.length + 1), available_bytes()
+    each, free = _WALK_BYTES + _POSITION_BYTES * (source.length + 1), memory.available_bytes()
     if samples * each > free:
         raise TooLargeError(
             f"{samples:,} samples of {source.length} hops need about {samples * each / 1e6:,.0f} MB of memory,"
-            f" and {free / 1e6:,.0f} MB are free. Ask for fewer samples."
+            f" and {free / 1e6:,.0f} MB are free. Ask for fewer ",
+            Option("samples"),
+            ".",
         )
-    random = np.random.default_rng(seed)
-    with (monitor or Monitor()).stage("sample", samples) as advance:
-        paths, chances, kept_share = _draw_paths(source, samples, random, advance)
-        if not kept_share:
-            nothing = Transactions(pa.array([], pa.large_string()), np.zeros(1, np.int64), np.zeros(0, np.int32))
-            return Sample(nothing, paths, chances, 0.0)
-        sizes = source.sizes(paths.ravel()).reshape(paths.shape)
-        places = np.stack([(random.random(samples) * column).astype(np.int32) for column in sizes])
-        transactions, found = source.fetch(paths.ravel(), places.ravel())
-    sequences = found.reshape(paths.shape)
+    random, rules = np.random.default_rng(seed), rules or Rules()
+    rounds: list[Sample] = []
+    kept = drawn = 0
+    with (clock or Clock()).stage("sample", samples) as advance:
+        while not rounds or (
+            0 < drawn < _ROUNDS * samples and kept < samples and rounds[0].transactions.bound_by(rules)
+        ):
+            count = min(samples, math.ceil(1.02 * (samples - kept + 30) * (drawn + 1) / (kept + 1)))
+            rounds.append(_draw_round(source, count, random, weighting, rules, advance))
+            kept, drawn = kept + len(rounds[-1].weights), drawn + count * bool(len(rounds[-1].transactions))
+    if drawn and not kept:
+        if rounds[0].transactions.bound_by(rules):
+            raise TooLargeError(f"None of {drawn:,} sampled sequences keeps the rules. Loosen them.")
+        raise TspmgError("Everything that was sampled has been deleted since. Run again.")
+    sample = rounds[0] if len(rounds) == 1 else _joined(rounds, samples, random)
+    return replace(sample, total=float(rounded(np.array(sample.total / max(drawn, 1)), DIGITS + 2)))
+
+
+def pick(source: Source, paths: Ids, random: np.random.Generator) -> tuple[Transactions, Ids, Ids]:
+    """Draw a transaction at each vertex. Return a table, their numbers in it, and the vertices' sizes."""
+    sizes = source.sizes(paths)
+    places = np.stack([(random.random(len(column)) * column).astype(np.int32) for column in sizes])
+    return *source.fetch(paths, places), sizes
+
+
+def _draw_round(
+    source: Source, count: int, random: np.random.Generator, weighting: Weighting, rules: Rules, advance: Advance
+) -> Sample:
+    """Draw on `count` simple paths, and keep the sequences that count. The total is `count` times too large."""
+    paths, chances, simple_share = _draw_paths(source, count, random, advance)
+    if not simple_share:
+        nothing = Transactions(pa.array([], TEXT), np.zeros(1, np.int64), np.zeros(0, np.int32))
+        return Sample(nothing, paths, chances, 0.0, nothing.members, nothing.items)
+    table, sequences, sizes = pick(source, paths, random)
     weights = (sizes.prod(axis=0, dtype=np.float64) if weighting == "sequences" else 1) / chances
     order = sort_with_order(sequences[0])[1]
-    if found.min() < 0 or not sizes.all():
+    if sequences.min() < 0 or not sizes.all():
         order = order[np.minimum(sequences, sizes - 1).min(axis=0)[order] >= 0]
-        if not len(order):
-            raise TspmgError("Everything that was sampled has been deleted since. Run again.")
-    if weights.max() <= weights.min() * (1 + 1e-12):  # equal but for rounding, which would break ties at random
-        weights = np.full(samples, _rounded(weights[0]))
-    weights = weights[order]
-    total = _rounded((weights / samples).sum() * kept_share)
-    return Sample(transactions, sequences.take(order, axis=1), weights, total)
+    if table.bound_by(rules):
+        order = order[table.allowed(rules, sequences[:, order])]
+    owners = np.zeros(len(table) + 1, np.int32)  # the last is for what was deleted
+    owners[sequences] = paths
+    # Weights that are equal but for rounding would break ties at random.
+    weights = np.full(len(order), weights[0]) if all_equal(weights) else weights[order]
+    total = float((weights * simple_share).sum())
+    return Sample(table, sequences.take(order, axis=1), weights, total, owners[:-1], source.identities())
 
 
-def _rounded(value: float) -> float:
-    return float(f"{value:.13g}")
+def _joined(rounds: list[Sample], most: int, random: np.random.Generator) -> Sample:
+    """Put samples together, and drop any surplus at random. A graph in memory gave them all the same table."""
+    tables = list(dict.fromkeys(each.transactions for each in rounds))
+    firsts = np.cumsum([0, *map(len, tables)], dtype=np.int32)
+    sequences = np.hstack([each.sequences + firsts[tables.index(each.transactions)] for each in rounds])
+    kept = random.permutation(sequences.shape[1])[:most]
+    kept = kept[sort_with_order(sequences[0, kept])[1]]
+    owners = [each.owners for each in rounds]
+    return Sample(
+        codec.concatenate(tables),
+        sequences.take(kept, axis=1),
+        np.concatenate([each.weights for each in rounds])[kept],
+        sum(each.total for each in rounds),
+        np.max(owners, axis=0) if len(tables) == 1 else np.concatenate(owners),
+        rounds[-1].identities,
+    )
 
 
 def _draw_paths(
@@ -74,10 +127,10 @@ def _draw_paths(
     kept = attempts = 0
     while (missing := samples - kept) > 0:
         if (kept + 3 * math.sqrt(kept) + 3) * allowed < samples * attempts or attempts > allowed:
-            raise TspmgError(_too_rare(source.length, kept, attempts))
+            raise TooLargeError(*_too_rare(source.length, kept, attempts))
         # A few too many, because another round costs a database another query for each hop.
         count = min(_ROUND, math.ceil(1.02 * (missing + 30) * (attempts + 1) / (kept + 1)))
-        found, found_chances = _attempt(source, count, random, lambda _: advance(0))
+        found, found_chances = attempt(source, count, random, lambda _: advance(0))
         if not attempts and not found.size and provably_no_path(source, advance):
             return nothing
         # Walks come ordered by page, so the surplus must be dropped at random.
@@ -90,7 +143,7 @@ def _draw_paths(
     return paths, chances, kept / attempts
 
 
-def _attempt(source: Source, count: int, random: np.random.Generator, advance: Advance) -> tuple[Ids, Floats]:
+def attempt(source: Source, count: int, random: np.random.Generator, advance: Advance) -> tuple[Ids, Floats]:
     """Start `count` walks, and return those that neither revisit a vertex nor meet a dead end, with their chances."""
     shares = source.page_totals / source.page_totals.sum()
     counts = random.multinomial(count, shares)
@@ -109,10 +162,9 @@ def _attempt(source: Source, count: int, random: np.random.Generator, advance: A
     return np.stack(path), chances
 
 
-def _too_rare(length: int, kept: int, attempts: int) -> str:
-    affordable = kept * _SPARE_ATTEMPTS // (2 * attempts)
-    fewer = f", or samples={affordable}" if kept >= 10 else ""
-    return (
+def _too_rare(length: int, kept: int, attempts: int) -> Words:
+    fewer: Words = [", or ", Option("samples", kept * _SPARE_ATTEMPTS // (2 * attempts))]
+    rare = (
         f"Simple paths of {length} hops are too rare to sample: {kept:,} of {attempts:,} walks visited no vertex twice."
-        f' Try a smaller length, method="exact"{fewer}.'
     )
+    return [rare, " Try a smaller ", Option("length"), *fewer * (kept >= 10), "."]

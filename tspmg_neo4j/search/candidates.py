@@ -6,10 +6,11 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from tspmg_neo4j.arrays import Array, Floats, Ids, Mask
 from tspmg_neo4j.counting.counter import Counter
-from tspmg_neo4j.counting.holdings import Itemset
-from tspmg_neo4j.hashing import distinct_rows, find_rows
+from tspmg_neo4j.counting.index import Itemset
+from tspmg_neo4j.runtime import work
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
+from tspmg_neo4j.runtime.hashing import distinct_rows, find_rows
 from tspmg_neo4j.search.catalogue import ANYTHING
 from tspmg_neo4j.search.constraints import Goal, joined
 from tspmg_neo4j.search.ranking import Ranking
@@ -47,19 +48,19 @@ class Candidates:
             distinct, context_of = distinct_rows(contexts)
             columns = np.searchsorted(items, seed_items[position][seeded])
             siblings = csr_array(
-                (known_supports[seeded] * self.counter.routes.slack, (context_of[: len(columns)], columns)),
+                (known_supports[seeded] * self.counter.arithmetic.slack, (context_of[: len(columns)], columns)),
                 (len(distinct), len(items)),
             )
             context_of, rows = context_of[len(columns) :], rows[parents]
-            work = np.cumsum(np.diff(step.indptr)[rows] + np.diff(siblings.indptr)[context_of])
-            cuts = np.unique(np.r_[np.searchsorted(work, np.arange(0, work[-1], _JOIN_ENTRIES)), len(work)])
+            costs = np.cumsum(np.diff(step.indptr)[rows] + np.diff(siblings.indptr)[context_of])
+            cuts = np.unique(np.r_[np.searchsorted(costs, np.arange(0, costs[-1], _JOIN_ENTRIES)), len(costs)])
             for start, stop in pairwise(cuts):
-                self.counter.crew.check()
                 both = step[rows[start:stop]].minimum(siblings[context_of[start:stop]]).tocoo()
                 pairs, pair_of = np.unique(rows[start + both.row] * len(items) + both.col, return_inverse=True)
                 row, column = np.divmod(pairs, len(items))
                 larger = [joined(itemsets[r], [item]) for r, item in zip(row, items[column].tolist(), strict=True)]
-                if self.goal.leaps and larger:
+                self.counter.clock.charge(work.PATTERN * both.nnz + work.ITEM * sum(map(len, larger)))
+                if self.goal.closures and larger:
                     larger = self.space.closures(self.counter, larger, position)
                 children = level[parents[start + both.row]]
                 children[:, position] = self.catalogue.add(larger)[pair_of]
@@ -74,21 +75,21 @@ class Candidates:
         """Return, by catalogue number, the item by which an itemset is a seed at the position, or -1."""
         items = np.full(len(self.catalogue.itemsets), -1, np.int32)
         seeds = self.seeds[position]
-        items[seeds.numbers] = self.space.layers[position].labels[seeds.columns]
+        items[seeds.numbers] = self.space.matrices[position].labels[seeds.columns]
         return items
 
     def _steps(self, itemsets: Sequence[Itemset], items: Array) -> list[csr_array]:
         """Return for each position an itemset × item matrix: a bound on adding the item, if that may be done."""
         growing = np.flatnonzero([len(itemset) < self.goal.max_items for itemset in itemsets])
-        places, slack = {item: place for place, item in enumerate(items.tolist())}, self.counter.routes.slack
+        places, slack = {item: place for place, item in enumerate(items.tolist())}, self.counter.arithmetic.slack
         blocks: list[list[csr_array]] = [[csr_array((0, len(items)))] for _ in self.space.template]
         wanted, done = [itemsets[index] for index in growing.tolist()], 0
-        for tables in self.counter.holdings.companions(wanted, items, self.space.envelope.weights, self.counter.crew):
+        for tables in self.counter.companions(wanted, items, dict(enumerate(self.space.upper.weights))):
             block, done = wanted[done : done + tables.shape[1]], done + tables.shape[1]
             cells = [(row, places[item]) for row, itemset in enumerate(block) for item in itemset if item in places]
             own = tuple(np.array(cells, np.int64).reshape(-1, 2).T)
             for table, required, parts in zip(tables, self.space.template, blocks, strict=True):
-                allowed = table >= self.counter.routes.lenient(self.ranking.floor)
+                allowed = table >= self.counter.arithmetic.lenient(self.ranking.floor)
                 allowed[own] = False
                 if not self.goal.condensed:
                     allowed[[itemset == required for itemset in block]] = False  # those steps lead to other seeds

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Ids
-from tspmg_neo4j.counting.holdings import Itemset
+from tspmg_neo4j.counting.index import Itemset
+from tspmg_neo4j.runtime.arrays import Array, Ids
 
 ANYTHING = 0  # the number of the empty itemset, which every transaction contains
 

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tspmg_neo4j import limits
-from tspmg_neo4j.arrays import Mask
-from tspmg_neo4j.counting.holdings import Itemset
-from tspmg_neo4j.errors import TooLargeError
-from tspmg_neo4j.options import Question
+from tspmg_neo4j.counting.index import Itemset
+from tspmg_neo4j.errors import Option, TooLargeError, either
+from tspmg_neo4j.options import PatternOptions
+from tspmg_neo4j.runtime.arrays import Mask
 
 Template = tuple[Itemset, ...]  # position → the items that it must hold
 
@@ -32,7 +32,7 @@ class Constraints:
     distinct: bool
 
     @classmethod
-    def of(cls, question: Question, items: pa.Array) -> "Constraints":
+    def of(cls, question: PatternOptions, items: pa.Array) -> "Constraints":
         """Translate a question. A required item that is not among `items` leaves no template."""
         first, last, included, excluded = (
             item_ids(names, items)
@@ -49,8 +49,11 @@ class Constraints:
             templates = list(filter(rules._admits, placed))
             if len(templates) > limits.MAX_PLACEMENTS:
                 raise TooLargeError(
-                    f"include_items can be placed in more than {limits.MAX_PLACEMENTS:,} ways at this length. "
-                    "Name fewer, or fix some with starts_with or ends_with."
+                    Option("include_items"),
+                    f" can be placed in more than {limits.MAX_PLACEMENTS:,} ways at this length."
+                    " Name fewer, or fix some with ",
+                    *either("starts_with", "ends_with"),
+                    ".",
                 )
         rules.templates.extend(filter(rules._admits, templates))
         return rules
@@ -84,7 +87,7 @@ class Goal:
     max_items: int
     closed: bool = False
     maximal: bool = False
-    leaps: bool = False  # an itemset takes at once the items that always come with it
+    closures: bool = False  # an itemset takes at once the items that always come with it
     beam: int | None = None  # if set, only so many prefixes or patterns are followed at each step
 
     @property

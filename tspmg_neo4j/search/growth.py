@@ -3,30 +3,24 @@
 Support only falls as a pattern grows, so a larger pattern is counted only once all its parts have reached the floor.
 """
 
-import time
 from collections.abc import Sequence
 
 import numpy as np
 
 from tspmg_neo4j import limits
-from tspmg_neo4j.arrays import Array, Ids, Mask
 from tspmg_neo4j.counting.counter import Counter
-from tspmg_neo4j.errors import TooLargeError
-from tspmg_neo4j.hashing import distinct_rows, find_rows
+from tspmg_neo4j.runtime.arrays import Array, Ids, Mask
+from tspmg_neo4j.runtime.hashing import distinct_rows, find_rows
 from tspmg_neo4j.search.candidates import Candidates
 from tspmg_neo4j.search.constraints import Goal
-from tspmg_neo4j.search.ranking import Ranking
+from tspmg_neo4j.search.ranking import CrowdedError, Ranking
 from tspmg_neo4j.search.space import Seeds, Space
 
 _BATCHES, _LEAST_BATCH = 6, 128  # in which the k best patterns are grown
 _WORTH_A_BATCH = 1.05  # once a batch raises the floor by less, the rest are grown together
 _WORTH_JUDGING = 4096  # patterns
 _LEVELS_TO_COME = 3  # the forecast assumes so many more like the next
-_TELLING_LEVEL = 4096  # a smaller level's time is mostly fixed cost
-
-
-class CrowdedError(TooLargeError):
-    """Too many patterns reach the floor."""
+_TELLING_LEVEL = 4096  # a smaller level's work is mostly fixed cost
 
 
 class Growth:
@@ -37,13 +31,13 @@ class Growth:
         self._candidates = Candidates(counter, space, seeds, ranking, goal)
         self.grows = goal.max_items > 1
         self._found: list[tuple[Ids, Array]] = []  # not yet grown
-        self._unjudged: list[tuple[Ids, Array]] = []  # not yet offered, as each call of a judge has its price
+        self._unjudged: list[tuple[Ids, Array]] = []  # not yet offered, as each call of a scorer has its price
 
     def add(self, patterns: Ids, supports: Array) -> None:
         """Take in patterns, all of which reach the floor."""
         if not self.goal.condensed:
             self._unjudged.append((patterns, supports))
-            if not self.ranking.judge or sum(len(part) for part, _ in self._unjudged) > _WORTH_JUDGING:
+            if not self.ranking.scorer or sum(len(part) for part, _ in self._unjudged) > _WORTH_JUDGING:
                 self._offer()
         if self.grows or self.goal.condensed:
             self._found.append((patterns, supports))
@@ -58,7 +52,7 @@ class Growth:
     def run(self) -> None:
         """Grow the best patterns first where their supports raise the floor, and else a whole level at a time."""
         ranking, goal = self.ranking, self.goal
-        best_first = ranking.k and not (ranking.judge or goal.condensed)
+        best_first = ranking.k and not (ranking.scorer or goal.condensed)
         grown, grown_supports = np.zeros((0, self.counter.length + 1), np.int32), np.zeros(0, np.int64)
         self._offer()
         while self._found:
@@ -87,7 +81,7 @@ class Growth:
 
     def _grow(self, level: Ids, level_supports: Array, known: Ids, known_supports: Array) -> Mask:
         """Count the patterns one step larger than those of `level`. Return which of `level` that rules out as rows."""
-        outgrown, started = np.zeros(len(level), bool), time.monotonic()
+        outgrown, started = np.zeros(len(level), bool), self.counter.clock.work
         for parents, children, bounds in self._candidates.batches(level, known, known_supports):
             hopeful = self.ranking.reachable(children, bounds)
             parents, children = parents[hopeful], children[hopeful]
@@ -95,17 +89,17 @@ class Growth:
             children = children[once]
             places = find_rows(children, known) if self.goal.condensed else np.full(len(children), -1)
             fresh = np.flatnonzero(places < 0)
-            if not self.goal.leaps:
+            if not self.goal.closures:
                 fresh = fresh[self._candidates.parts_known(children[fresh], known)]
             supports = np.where(places < 0, 0, known_supports[places])
             supports[fresh] = self.counter.supports(self.ranking.catalogue.itemsets, children[fresh])
             self.add(*self._reachable(children[fresh], supports[fresh]))
-            seconds_each = (time.monotonic() - started) / max(len(level), _TELLING_LEVEL)
-            self.counter.crew.check(_LEVELS_TO_COME * seconds_each * self._waiting)
+            work_each = (self.counter.clock.work - started) / max(len(level), _TELLING_LEVEL)
+            self.counter.clock.forecast(_LEVELS_TO_COME * work_each * self._waiting)
             if self.goal.maximal:
                 outgrown[parents[supports[copies] >= self.ranking.least]] = True
             elif self.goal.closed:
-                same = level_supports[parents] if self.counter.routes.whole else level_supports[parents] * (1 - 2e-10)
+                same = self.counter.arithmetic.least_equal(level_supports[parents])
                 outgrown[parents[supports[copies] >= same]] = True
         return outgrown
 

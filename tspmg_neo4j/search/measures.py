@@ -2,19 +2,16 @@
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Floats, Ids, Mask
 from tspmg_neo4j.counting.counter import Counter
-from tspmg_neo4j.counting.routes import rounded
-from tspmg_neo4j.hashing import distinct_rows
-from tspmg_neo4j.search.catalogue import ANYTHING, Catalogue
-
-_ROUNDING = 1e-10  # two frequencies that differ by less than this share are equal
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
+from tspmg_neo4j.runtime.tolerances import DIGITS, EQUAL, rounded
+from tspmg_neo4j.search.catalogue import Catalogue
 
 
 def excess(larger: Array, smaller: Floats) -> tuple[Mask, Floats]:
     """Return where `larger` is so by more than rounding, and by how much."""
     difference = larger - smaller
-    return difference > _ROUNDING * larger, rounded(difference, digits=10)
+    return difference > EQUAL * larger, rounded(difference, DIGITS - 1)
 
 
 class Measures:
@@ -38,49 +35,35 @@ class Measures:
         """Return the supports that independent positions would give. Sorting makes mirror images agree exactly."""
         return np.sort(self.marginals(patterns), axis=1).prod(axis=1) * self.counter.total
 
-    def may_lift(self, patterns: Ids, hop: int, least: float) -> Mask:
-        """Tell quickly where the lift of a hop may reach `least`. The patterns may be prefixes."""
-        once, copies = distinct_rows(ends := np.ascontiguousarray(patterns[:, hop : hop + 2]))
-        bounds = self.counter.hops[hop].supports(self.catalogue.itemsets, ends[once])[copies]
-        return self._lifts(patterns, hop, bounds * (1 + _ROUNDING), least)
+    def hop_supports(self, patterns: Ids, hop: int) -> Array:
+        """Return the supports of the itemsets at the two ends of a hop, whatever stands elsewhere."""
+        return self.counter.hop(hop).supports(self.catalogue.itemsets, patterns[:, hop : hop + 2])
 
-    def lifts(self, patterns: Ids, supports: Array, least: float) -> Mask:
-        """Tell where the lift of every hop reaches `least`."""
-        length, edges = self.counter.length, self.counter.routes.edges
-        if length == 1:
-            return self._lifts(patterns, 0, supports, least)
-        passing = np.ones(len(patterns), bool)
-        for hop in range(length):
-            passing[passing] = self.may_lift(patterns[passing], hop, least)
-        if edges and edges.cyclic:  # then that test counted some walks that are not paths
-            hopeful = patterns[passing]
-            at_ends = np.eye(length, length + 1, dtype=bool) | np.eye(length, length + 1, 1, dtype=bool)
-            hops = np.where(at_ends[:, None], hopeful, ANYTHING).reshape(-1, length + 1)
-            counted = self.counter.supports(self.catalogue.itemsets, hops).reshape(length, -1)
-            passing[passing] = np.all([self._lifts(hopeful, hop, counted[hop], least) for hop in range(length)], axis=0)
-        return passing
-
-    def _lifts(self, patterns: Ids, hop: int, hop_supports: Array, least: float) -> Mask:
-        expected = self.marginals(patterns)[:, hop : hop + 2].prod(axis=1) * self.counter.total
-        return hop_supports >= least * (1 - _ROUNDING) * expected
+    def hop_lifts(self, patterns: Ids, hop: int, supports: Array | None = None) -> Floats:
+        """Return the lift of one hop, or NaN if an end never occurs. Without `supports`, patterns may be prefixes."""
+        if supports is None or self.counter.length > 1:
+            supports = self.hop_supports(patterns, hop)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return supports / (self.marginals(patterns)[:, hop : hop + 2].prod(axis=1) * self.counter.total)
 
 
 class Interest:
-    """The `Judge` for `rank_by="leverage"` and `min_lift`."""
+    """The `Scorer` for `rank_by="leverage"` and `min_lift`."""
 
     def __init__(self, measures: Measures, by_leverage: bool, min_lift: float | None) -> None:
         self.measures, self.scores_by_support, self.min_lift = measures, not by_leverage, min_lift
+        self._least_lift = (min_lift or 0) * (1 - EQUAL)
 
     def __call__(self, patterns: Ids, supports: Array, floor: float) -> tuple[Mask, Array]:
-        rows, scores = np.ones(len(supports), bool), self.measures.counter.routes.comparable(supports)
+        rows, scores = np.ones(len(supports), bool), self.measures.counter.arithmetic.comparable(supports)
         if not self.scores_by_support:
             rows, scores = excess(supports, self.measures.expected(patterns))
         rows &= scores >= floor
-        if self.min_lift and rows.any():
-            rows[rows] = self.measures.lifts(patterns[rows], supports[rows], self.min_lift)
+        for hop in range(patterns.shape[1] - 1) if self.min_lift else ():
+            rows[rows] = self.measures.hop_lifts(patterns[rows], hop, supports[rows]) >= self._least_lift
         return rows, scores
 
     def spares(self, prefixes: Ids) -> Mask:
         if not self.min_lift:
             return np.ones(len(prefixes), bool)
-        return self.measures.may_lift(prefixes, prefixes.shape[1] - 2, self.min_lift)
+        return self.measures.hop_lifts(prefixes, prefixes.shape[1] - 2) >= self._least_lift

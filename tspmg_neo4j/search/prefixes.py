@@ -1,15 +1,14 @@
 """Branch and bound over the patterns that have one seed at each position, from left to right."""
 
-import time
 from dataclasses import dataclass
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Ids
-from tspmg_neo4j.counting.tasks import Block, Stage
+from tspmg_neo4j.runtime.arrays import Array, Ids
 from tspmg_neo4j.search.growth import Growth
 
-_FIRST_WAVE = 64
+_FIRST_WAVE = 64  # prefixes
+_MOST_BLOCKS = 64  # in a wave
 _WAVE_EXTENSIONS = 1 << 21
 _STALE = 2  # by this factor the floor may rise above the one that the space was narrowed for
 _WORTH_JUDGING = 256  # prefixes
@@ -17,7 +16,7 @@ _WORTH_JUDGING = 256  # prefixes
 
 @dataclass(frozen=True)
 class _Wave:
-    started: float
+    started: float  # the work counted before it
     bounds: Array  # of its prefixes
     waiting: Array  # the bounds of those that come after it
 
@@ -29,9 +28,8 @@ class PrefixSearch:
         """The patterns that reach the floor go to `growth`. If `distinct`, no item stands at two positions."""
         self.growth, self.distinct, self.beam = growth, distinct, growth.goal.beam
         self.counter, self.space, self.ranking = growth.counter, growth.space, growth.ranking
-        self.stage = Stage(self.space.layers, self.space.envelope.ahead)
-        self.shared_stage = self.counter.crew.share(self.stage)
-        self.numbers = [np.zeros(len(layer.labels), np.int32) for layer in self.space.layers]
+        self.columns = self.counter.share(self.space.matrices, self.space.upper.ahead)
+        self.numbers = [np.zeros(len(matrix.labels), np.int32) for matrix in self.space.matrices]
         for numbers, seeds in zip(self.numbers, growth.seeds, strict=True):
             numbers[seeds.columns] = seeds.numbers
         self.first_floor = self.ranking.floor
@@ -43,19 +41,22 @@ class PrefixSearch:
         if self.counter.length == 0:
             return self._descend(np.zeros((1, 0), np.int32), np.full(1, np.inf))
         first = self.growth.seeds[0].columns
-        return self._descend(first[:, None].astype(np.int32), self.space.envelope.bounds[0][first])
+        return self._descend(first[:, None].astype(np.int32), self.space.upper.columns[0][first])
 
     def _descend(self, prefixes: Ids, bounds: Array) -> bool:
         """Search below `prefixes`, which come in lexicographic order."""
         counter, ranking, depth = self.counter, self.ranking, prefixes.shape[1]
-        bounds = np.minimum(bounds, counter.total * counter.routes.slack)
+        bounds = np.minimum(bounds, counter.total * counter.arithmetic.slack)
         rest = sum(max(1, len(required)) for required in self.space.template[depth:])
         pending, last_row = np.argsort(-bounds, kind="stable"), None
-        if ranking.judge and depth >= 2 and len(pending) > _WORTH_JUDGING and not self.growth.grows:
-            pending = pending[ranking.judge.spares(self._patterns(prefixes[pending]))]
-        brood = len(self.growth.seeds[depth].columns)  # the extensions to expect of a prefix: at first, all
-        size = counter.block_size(brood) * counter.crew.hands
+        if ranking.scorer and depth >= 2 and len(pending) > _WORTH_JUDGING and not self.growth.grows:
+            pending = pending[ranking.scorer.spares(self._patterns(prefixes[pending]))]
+        fanout = len(self.growth.seeds[depth].columns)  # the extensions to expect of a prefix: at first, all
+        block = counter.block_size(fanout)
+        number = 0
         while True:
+            # Waves do not depend on the threads at hand, so neither do the floor and the work that is counted.
+            size = block * min(2 + number // 4 * 2, _MOST_BLOCKS)
             if last_row != (last_row := ranking.patterns[-1:].tolist()):
                 pending = pending[ranking.reachable(self._patterns(prefixes[pending]), bounds[pending], rest)]
             if not len(pending):
@@ -64,46 +65,42 @@ class PrefixSearch:
                 return False
             # The first wave is small, because its task is to set a floor for the others.
             taken = size if self.has_floor else min(size, max(_FIRST_WAVE, (ranking.k or 0) // 2))
-            taken = min(taken, _WAVE_EXTENSIONS // brood + 1)
+            taken = min(taken, _WAVE_EXTENSIONS // fanout + 1)
             wave, pending = np.sort(pending[: self.beam or taken]), pending[:0] if self.beam else pending[taken:]
-            self.waves.append(_Wave(time.monotonic(), bounds[wave], bounds[pending]))
+            self.waves.append(_Wave(counter.clock.work, bounds[wave], bounds[pending]))
             longer, values = self._extend(prefixes[wave])
-            brood = len(longer) // len(wave) + 1
+            fanout = len(longer) // len(wave) + 1
             if depth == counter.length:
                 patterns = self._patterns(longer)
                 reachable = ranking.reachable(patterns, values)
                 self.growth.add(patterns[reachable], values[reachable])
                 self.has_floor = True
-                counter.crew.check(self._seconds_to_go())
+                counter.clock.forecast(self._work_to_go())
             elif not self._descend(longer, values):
                 return False
             self.waves.pop()
+            number += 1
 
     def _extend(self, prefixes: Ids) -> tuple[Ids, Array]:
         depth, floor = prefixes.shape[1], self.ranking.floor
         columns = self.growth.seeds[depth].columns
-        columns = columns[self.space.envelope.bounds[depth][columns] >= self.counter.routes.lenient(floor)]
-        blocks = [Block(prefixes[cut], columns, floor) for cut in self.counter.cut(self.stage, prefixes, len(columns))]
-        parts = [
-            (np.column_stack([block.prefixes[parents], lasts.astype(np.int32)]), values)
-            for block, (parents, lasts, values) in zip(
-                blocks, self.counter.extend(self.shared_stage, blocks), strict=True
-            )
-        ]
-        longer, values = map(np.concatenate, zip(*parts, strict=True))
+        columns = columns[self.space.upper.columns[depth][columns] >= self.counter.arithmetic.lenient(floor)]
+        longer, values = self.counter.extend(self.columns, prefixes, columns, floor)
         if self.distinct:
-            *earlier, last = (layer.labels[column] for layer, column in zip(self.space.layers, longer.T, strict=False))
+            *earlier, last = (
+                matrix.labels[column] for matrix, column in zip(self.space.matrices, longer.T, strict=False)
+            )
             fresh = np.logical_and.reduce([np.ones(len(last), bool), *(items != last for items in earlier)])
             longer, values = longer[fresh], values[fresh]
         return longer, values
 
-    def _seconds_to_go(self) -> float:
-        """Scale each wave's time so far by how far the waiting bounds stand above the floor, against its own."""
-        now, floor, seconds = time.monotonic(), self.ranking.floor, 0.0
+    def _work_to_go(self) -> float:
+        """Scale each wave's work so far by how far the waiting bounds stand above the floor, against its own."""
+        now, floor, work = self.counter.clock.work, self.ranking.floor, 0.0
         for wave in reversed(self.waves):
             own, waiting = (np.maximum(bounds - floor, 0).sum() for bounds in (wave.bounds, wave.waiting))
-            seconds += (now - wave.started + seconds) * (waiting / own if 0 < own < np.inf else 0)
-        return seconds
+            work += (now - wave.started + work) * (waiting / own if 0 < own < np.inf else 0)
+        return work
 
     def _patterns(self, prefixes: Ids) -> Ids:
         patterns = np.empty_like(prefixes)

@@ -4,14 +4,23 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Ids, Mask
-from tspmg_neo4j.counting.routes import Routes
+from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.errors import TooLargeError
-from tspmg_neo4j.hashing import distinct_rows
+from tspmg_neo4j.runtime.arrays import Array, Ids, Mask
+from tspmg_neo4j.runtime.hashing import distinct_rows
+from tspmg_neo4j.runtime.tolerances import SLACK
 from tspmg_neo4j.search.catalogue import Catalogue
 
 
-class Judge(Protocol):
+class CrowdedError(TooLargeError):
+    """Too many patterns reach the floor."""
+
+
+class TooManyRowsError(TooLargeError):
+    """The answer itself is too large, so no other method would help."""
+
+
+class Scorer(Protocol):
     """Decides which patterns are rows, and scores them in units of support. A score never exceeds the support."""
 
     scores_by_support: bool
@@ -28,19 +37,19 @@ class Ranking:
 
     def __init__(
         self,
-        routes: Routes,
+        counter: Counter,
         catalogue: Catalogue,
         k: int | None,
         least: float,
         most_rows: int,
-        judge: Judge | None = None,
+        scorer: Scorer | None = None,
     ) -> None:
-        self.catalogue, self.k, self.least, self.most_rows, self.judge = catalogue, k, least, most_rows, judge
-        self.comparable = routes.comparable
+        self.catalogue, self.k, self.least, self.most_rows, self.scorer = catalogue, k, least, most_rows, scorer
+        self.comparable = counter.arithmetic.comparable
         self.guess: Any = 0  # the search looks only this far down for now
         self.rises = True  # whether the floor follows the k-th row
-        self.breaks_ties = judge is None or judge.scores_by_support
-        self.patterns = np.zeros((0, routes.length + 1), np.int32)
+        self.breaks_ties = scorer is None or scorer.scores_by_support
+        self.patterns = np.zeros((0, counter.length + 1), np.int32)
         self.supports: Array = np.zeros(0, np.int64)
         self.scores: Array = np.zeros(0, np.int64)
 
@@ -53,7 +62,7 @@ class Ranking:
     def floor(self) -> Any:
         """A pattern with less support than this is of no interest, and neither is any that contains it."""
         score = max(self.guess, self.last_score if self.rises else 0)
-        return max(self.least, score if self.judge is None or self.judge.scores_by_support else score * (1 - 1e-9))
+        return max(self.least, score if self.scorer is None or self.scorer.scores_by_support else score * (1 - SLACK))
 
     def reachable(self, prefixes: Ids, bounds: Array, rest: int = 0) -> Mask:
         """Tell which prefixes, completed by at least `rest` items, could still be rows or be contained in rows."""
@@ -74,8 +83,8 @@ class Ranking:
     def offer(self, patterns: Ids, supports: Array) -> None:
         """Take in patterns that reach the floor. Those already here are not added again."""
         scores = self.comparable(supports)
-        if self.judge and len(patterns):
-            rows, scores = self.judge(patterns, supports, self.last_score)
+        if self.scorer and len(patterns):
+            rows, scores = self.scorer(patterns, supports, self.last_score)
             patterns, supports, scores = patterns[rows], supports[rows], scores[rows]
         if not len(patterns):
             return
@@ -90,9 +99,7 @@ class Ranking:
             self._take(self.scores >= np.partition(self.scores, -2 * self.k)[-2 * self.k])
         self._take(distinct_rows(self.patterns)[0])
         if not self.k and len(self.scores) > self.most_rows:
-            raise TooLargeError(
-                f"More than {self.most_rows:,} patterns reach that frequency. Raise it, or set k, max_items or closed."
-            )
+            raise TooManyRowsError(f"More than {self.most_rows:,} patterns reach that frequency.")
         if ordered and len(self.scores):
             sizes = self.catalogue.sizes[self.patterns].sum(axis=1)
             keys = (*self.catalogue.ranks(self.patterns).T[::-1], sizes, -self.comparable(self.supports), -self.scores)

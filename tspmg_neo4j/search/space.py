@@ -6,23 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tspmg_neo4j.arrays import Array, Ids, Mask, entry_places
-from tspmg_neo4j.counting.counter import Counter
-from tspmg_neo4j.counting.envelope import Envelope, sharing
-from tspmg_neo4j.counting.holdings import Itemset
-from tspmg_neo4j.counting.layers import Layer
+from tspmg_neo4j.counting.counter import Counter, UpperBounds, sharing
+from tspmg_neo4j.counting.index import Itemset
+from tspmg_neo4j.counting.matrices import CountMatrix
+from tspmg_neo4j.runtime.arrays import Array, Ids, Mask, entry_places
 from tspmg_neo4j.search.catalogue import Catalogue
 from tspmg_neo4j.search.constraints import Constraints, Template, joined
 
 _WORTH_A_ROUND = 0.7  # narrowing goes on while a round leaves at most this share of the columns
-_WORTH_A_COPY = 0.85  # a layer is copied if that leaves at most this share of its entries
+_WORTH_A_COPY = 0.85  # a matrix is copied if that leaves at most this share of its entries
 _FEW_COLUMNS = 128  # at each position, which one task scores in less time than a round takes
 
 
 class Seeds(NamedTuple):
     """The itemsets with which the search starts at one position."""
 
-    columns: Array  # in the position's layer
+    columns: Array  # in the position's matrix
     numbers: Ids  # in the catalogue
 
 
@@ -31,15 +30,15 @@ class Space:
     """The columns that are still live at each position, and bounds on all that can be made from them."""
 
     template: Template
-    layers: list[Layer]
+    matrices: list[CountMatrix]
     live: list[Mask]
-    envelope: Envelope
+    upper: UpperBounds
 
     @classmethod
     def whole(cls, counter: Counter, constraints: Constraints, template: Template) -> "Space":
-        layers = [counter.items(required) for required in template]
+        matrices = [counter.items(position, required) for position, required in enumerate(template)]
         live = [constraints.first_items(template, position) for position in range(len(template))]
-        return cls(template, layers, live, Envelope.of(counter, layers))
+        return cls(template, matrices, live, counter.upper_bounds(matrices))
 
     @property
     def empty(self) -> bool:
@@ -48,20 +47,21 @@ class Space:
     def seeds(self, counter: Counter, catalogue: Catalogue, position: int, *, closed: bool) -> Seeds:
         """Return the live columns of a position as itemsets. If `closed`, those with one closure are one seed."""
         columns = np.flatnonzero(self.live[position])
-        itemsets = [joined(self.template[position], [item]) for item in self.layers[position].labels[columns].tolist()]
+        itemsets = [
+            joined(self.template[position], [item]) for item in self.matrices[position].labels[columns].tolist()
+        ]
         numbers = catalogue.add(self.closures(counter, itemsets, position) if closed else itemsets)
         firsts = np.sort(np.unique(numbers, return_index=True)[1])
         return Seeds(columns[firsts], numbers[firsts])
 
     def closures(self, counter: Counter, itemsets: Sequence[Itemset], position: int) -> list[Itemset]:
         """Add to each itemset the live items that come with it wherever it can stand at the position."""
-        items = self.layers[position].labels[self.live[position]]
+        items = self.matrices[position].labels[self.live[position]]
         items = np.union1d(items, np.array(self.template[position], np.int32))
-        can_stand = (self.envelope.weights[[position]] > 0).astype(np.float64)
+        can_stand = {position: (self.upper.weights[position] > 0).astype(np.float64)}
         closed: list[Itemset] = []
         built: dict[bytes, Itemset] = {}  # many itemsets may share one long closure
-        for (table,) in counter.holdings.companions(itemsets, items, can_stand, counter.crew):
-            counter.crew.check()
+        for (table,) in counter.companions(itemsets, items, can_stand):
             for counts in table:
                 itemset, always = itemsets[len(closed)], counts == counts.max()
                 if not counts.any():
@@ -75,10 +75,10 @@ class Space:
     def guess_floor(self, counter: Counter, k: int) -> float:
         """Return about the support that the k-th best pattern of seeds would have, if positions were independent."""
         best = np.array([float(counter.total)])
-        for layer, live, bounds, standing in zip(
-            self.layers, self.live, self.envelope.bounds, counter.standing, strict=True
+        for matrix, live, bounds, standing in zip(
+            self.matrices, self.live, self.upper.columns, counter.standing, strict=True
         ):
-            items_each = np.einsum("i,i", standing, np.diff(layer.rows.offsets)) / counter.total
+            items_each = np.einsum("i,i", standing, np.diff(matrix.counts.offsets)) / counter.total
             frequencies = np.sort(bounds[live & (bounds > 0)])[::-1][:k] * (items_each / (bounds.sum() or 1))
             # The product of the i-th and the j-th best is among the k best only if i · j ≤ k.
             partners = np.minimum(k // np.arange(1, len(best) + 1), len(frequencies))
@@ -88,15 +88,15 @@ class Space:
 
     def narrowed(self, counter: Counter, floor: float) -> "Space":
         """Drop the columns that cannot reach `floor`. That lowers the bounds on the others, so repeat."""
-        floor = counter.routes.lenient(floor)
+        floor = counter.arithmetic.lenient(floor)
         space, width = self._above(floor), np.inf
         while not space.empty:
             space = space._compact(counter)
             few = space._width <= _FEW_COLUMNS * len(self.live) and width < np.inf
-            if few or space._width > _WORTH_A_ROUND * width or not space._can_tighten(counter):
+            if few or space._width > _WORTH_A_ROUND * width or not counter.can_tighten(space.matrices):
                 break
-            width, envelope = space._width, Envelope.of(counter, space.layers, tight=True)
-            space = Space(self.template, space.layers, space.live, envelope)._above(floor)
+            width, upper = space._width, counter.upper_bounds(space.matrices, tight=True)
+            space = Space(self.template, space.matrices, space.live, upper)._above(floor)
         return space
 
     @property
@@ -104,25 +104,18 @@ class Space:
         return sum(int(live.sum()) for live in self.live)
 
     def _above(self, floor: float) -> "Space":
-        live = [mask & (bounds >= floor) for mask, bounds in zip(self.live, self.envelope.bounds, strict=True)]
-        return Space(self.template, self.layers, live, self.envelope)
+        live = [mask & (bounds >= floor) for mask, bounds in zip(self.live, self.upper.columns, strict=True)]
+        return Space(self.template, self.matrices, live, self.upper)
 
     def _compact(self, counter: Counter) -> "Space":
-        """Remove from each layer the columns that none of its positions needs."""
-        layers, live, bounds = list(self.layers), list(self.live), list(self.envelope.bounds)
-        for layer, positions in sharing(self.layers):
+        """Remove from each matrix the columns that none of its positions needs."""
+        matrices, live, bounds = list(self.matrices), list(self.live), list(self.upper.columns)
+        for matrix, positions in sharing(self.matrices):
             kept = np.flatnonzero(np.any([live[position] for position in positions], axis=0))
-            if len(layer.reach) and layer.reach[kept].sum() > _WORTH_A_COPY * layer.reach.sum():
+            if len(matrix.reach) and matrix.reach[kept].sum() > _WORTH_A_COPY * matrix.reach.sum():
                 continue
-            smaller = counter.select(layer, kept)
+            smaller = counter.select(matrix, kept)
             for position in positions:
-                layers[position], live[position], bounds[position] = (
-                    smaller,
-                    live[position][kept],
-                    bounds[position][kept],
-                )
-        return Space(self.template, layers, live, Envelope(self.envelope.weights, self.envelope.ahead, bounds))
-
-    def _can_tighten(self, counter: Counter) -> bool:
-        """In a sample every count is 1, so there a position counts its best wherever it holds any live item."""
-        return counter.length > 0 and bool(counter.routes.edges or any(layer.tops.max() > 1 for layer in self.layers))
+                matrices[position] = smaller
+                live[position], bounds[position] = live[position][kept], bounds[position][kept]
+        return Space(self.template, matrices, live, self.upper._replace(columns=bounds))

@@ -8,25 +8,26 @@ from typing import Any
 
 from tspmg_neo4j import limits
 from tspmg_neo4j.counting.counter import Counter
+from tspmg_neo4j.runtime.tolerances import EQUAL
 from tspmg_neo4j.search.catalogue import Catalogue
 from tspmg_neo4j.search.constraints import Constraints, Goal
 from tspmg_neo4j.search.growth import Growth
 from tspmg_neo4j.search.prefixes import PrefixSearch
-from tspmg_neo4j.search.ranking import Judge, Ranking
+from tspmg_neo4j.search.ranking import Ranking, Scorer
 from tspmg_neo4j.search.space import Space
 
 _CAUTION = 0.85  # the first guess at the floor is this share of what independent positions would give
-_JUDGED_CAUTION = 0.3  # a judge turns most patterns down, or scores them below their support
+_JUDGED_CAUTION = 0.3  # a scorer turns most patterns down, or scores them below their support
 _LEAST_BEAM = 512
 _DESCENT = 3  # by which a guess at the floor is lowered
 
 
 def least_support(counter: Counter, frequency: float | None, *, inclusive: bool = True) -> Any:
     """Return the least support whose frequency reaches, or else exceeds, `frequency` as it is written in decimals."""
-    if counter.routes.whole:
+    if counter.arithmetic.whole:
         threshold = Fraction(str(frequency or 0)) * counter.total
         return max(1, math.ceil(threshold) if inclusive else math.floor(threshold) + 1)
-    return max(counter.least_support / 2, (frequency or 0) * counter.total * (1 + (-2e-10 if inclusive else 2e-10)))
+    return max(counter.arithmetic.least / 2, (frequency or 0) * counter.total * (1 + (-EQUAL if inclusive else EQUAL)))
 
 
 class Search:
@@ -39,19 +40,19 @@ class Search:
         constraints: Constraints,
         closed: bool = False,
         maximal: bool = False,
-        hasty: bool = False,
+        beam: bool = False,
     ) -> None:
-        """A `hasty` search follows only the likeliest prefixes, so its time is bounded, but it may miss rows."""
-        self.counter, self.catalogue, self.constraints, self.hasty = counter, catalogue, constraints, hasty
+        """A `beam` search follows only the likeliest prefixes, so its time is bounded, but it may miss rows."""
+        self.counter, self.catalogue, self.constraints, self.beam = counter, catalogue, constraints, beam
         unlimited = constraints.max_items >= limits.MAX_TRANSACTION_ITEMS and not constraints.distinct
-        self.goal = Goal(constraints.max_items, closed, maximal, leaps=(closed or maximal) and unlimited)
+        self.goal = Goal(constraints.max_items, closed, maximal, closures=(closed or maximal) and unlimited)
         self._whole_space = lru_cache(maxsize=8)(lambda template: Space.whole(counter, constraints, template))
 
     def run(
         self,
         k: int | None,
         least: Any,
-        judge: Judge | None = None,
+        scorer: Scorer | None = None,
         scores: tuple[float, float] = (0, math.inf),
         most_rows: int = limits.MAX_ROWS,
     ) -> Ranking:
@@ -60,7 +61,7 @@ class Search:
         Each round finds all rows above a guess at the floor. If there are too few, the next round guesses lower.
         Guesses stay within `scores`, so rows below that range may be left out.
         """
-        ranking = Ranking(self.counter.routes, self.catalogue, k, least, most_rows, judge)
+        ranking = Ranking(self.counter, self.catalogue, k, least, most_rows, scorer)
         # Whether a row is closed or maximal depends on larger patterns, even if those rank too low to be rows.
         ranking.breaks_ties &= not self.goal.condensed
         ranking.rises = not self.goal.maximal
@@ -71,7 +72,7 @@ class Search:
             guesses = [
                 self._whole_space(template).guess_floor(self.counter, k) for template in self.constraints.templates
             ]
-            ranking.guess = min((_JUDGED_CAUTION if judge else _CAUTION) * max(guesses, default=0), highest)
+            ranking.guess = min((_JUDGED_CAUTION if scorer else _CAUTION) * max(guesses, default=0), highest)
         descent = _DESCENT
         while True:
             rows = len(ranking.scores)
@@ -84,12 +85,10 @@ class Search:
 
     def _explore(self, space: Space, ranking: Ranking) -> None:
         counter, goal = self.counter, self.goal
-        if self.hasty and ranking.k:
+        if self.beam and ranking.k:
             goal = replace(goal, beam=max(_LEAST_BEAM, 2 * ranking.k))
-            if ranking.judge and not goal.condensed:  # supports do not say which of a judge's rows are worth growing
-                goal = replace(goal, max_items=1)
         while not (space := space.narrowed(counter, ranking.floor)).empty:
-            seeds = [space.seeds(counter, self.catalogue, at, closed=goal.leaps) for at in range(len(space.live))]
+            seeds = [space.seeds(counter, self.catalogue, at, closed=goal.closures) for at in range(len(space.live))]
             growth = Growth(counter, space, seeds, ranking, goal)
             if PrefixSearch(growth, self.constraints.distinct).run():
                 growth.run()

@@ -1,0 +1,56 @@
+import json
+
+import pytest
+from cases import CASES
+from graph_contents import contents
+
+import tspmg_neo4j as tspmg
+from tspmg_neo4j import datasets
+from tspmg_neo4j.datasets.demo import FLOWS
+
+
+def test_the_papers_example():
+    case = CASES[0]
+    result = tspmg.mine(datasets.paper_example(), case["length"], case["k"])
+    assert [([*map(list, row["pattern"])], row["support"]) for row in result.rows] == [
+        (row["pattern"], row["support"]) for row in case["patterns"]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("generate", "transactions", "items", "totals"),
+    [(datasets.syn1, 480, 96, [11_200, 184_000]), (datasets.syn2, 416, 91, [8_832, 141_312])],
+)
+def test_the_synthetic_graphs_have_the_papers_statistics(generate, transactions, items, totals):
+    graph = generate(seed=3)
+    assert tuple(vars(graph.read).values()) == (24, 28, transactions, items, 0, 0, 0)
+    assert len(graph.transactions.members) == 5 * transactions
+    assert [tspmg.estimate(graph, length).sequences for length in (1, 2)] == totals
+
+
+def test_cn1_has_the_papers_statistics():
+    graph = datasets.cn1()
+    assert (graph.read.vertices, graph.read.edges, graph.read.transactions) == (16_198, 60_856, 120_741)
+    assert len(graph.transactions.members) / 120_741 == pytest.approx(6.65, abs=0.1)
+
+
+def test_cn2_is_the_graph_of_the_known_answers(data):
+    known = json.loads((data / "cn2-seed-1" / "top100-length-1.json").read_text())
+    result = tspmg.support(datasets.cn2(seed=1), [known["patterns"][0]["pattern"]])
+    assert (result.total, result.rows[0]["support"]) == (known["total"], known["patterns"][0]["support"])
+
+
+@pytest.mark.parametrize("generate", [datasets.syn1, datasets.demo_graph, lambda seed: datasets.cn1(seed, 0.001)])
+def test_a_seed_fixes_the_graph(generate):
+    assert contents(generate(5)) == contents(generate(5)) != contents(generate(6))
+
+
+def test_a_scale_out_of_range():
+    with pytest.raises(tspmg.TspmgError, match="scale=0"):
+        datasets.cn2(scale=0)
+
+
+def test_the_demo_has_its_flows():
+    rows = tspmg.mine(datasets.demo_graph(), 2, 20).rows
+    assert rows[0]["text"] == "(deep learning) → (clustering) → (prediction)"
+    assert {tuple((topic,) for topic in flow) for flow in FLOWS} <= {row["pattern"] for row in rows}

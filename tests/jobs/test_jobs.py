@@ -1,0 +1,263 @@
+"""What a job can ask for, and what it cannot."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+import tspmg_neo4j as tspmg
+from tspmg_neo4j.database.queries import FOLDER
+from tspmg_neo4j.datasets import demo_graph
+from tspmg_neo4j.jobs.options import WorkerOptions
+from tspmg_neo4j.jobs.policy import JOB_KEYS
+from tspmg_neo4j.jobs.worker import run_worker
+
+PAPERS = {"nodeLabels": ["Paper"], "relationshipTypes": ["CITES"], "length": 1}
+
+
+@pytest.fixture
+def papers(db, cypher):
+    cypher("""
+        CREATE (a:Paper {id: 'key-a', transactions: ['x|y', 'x'], salary: 'secret-1'}),
+               (b:Paper {id: 'key-b', transactions: ['y|z'], salary: 'secret-2'}),
+               (c:Paper {id: 'key-c', transactions: ['z', 'x'], salary: 'secret-2'}),
+               (a)-[:CITES]->(b), (b)-[:CITES]->(c), (a)-[:CITES]->(c)""")
+    return db.view(node_labels="Paper", relationship_types="CITES")
+
+
+@pytest.fixture
+def drain(db):
+    return lambda **options: run_worker(db, WorkerOptions.parse(options), once=True)
+
+
+@pytest.fixture
+def job(cypher, drain):
+    """Submit a job, drain the queue, and return the job's properties."""
+
+    def run(properties, **worker):
+        [created] = cypher("CREATE (j:TspmgJob) SET j = $properties RETURN elementId(j) AS id", properties=properties)
+        drain(**worker)
+        return cypher("MATCH (j) WHERE elementId(j) = $id RETURN j", id=created["id"])[0]["j"]
+
+    return run
+
+
+def test_the_queries_to_paste(db, papers, cypher, drain):
+    def paste(name):
+        return cypher((FOLDER / "jobs" / f"{name}.cypher").read_text())
+
+    def texts():
+        return [row["text"] for row in paste("result")]
+
+    paste("submit")
+    assert paste("status")[0]["status"] == "queued"
+    assert drain() == 1
+    [status] = paste("status")
+    assert (status["status"], status["progress"], status["error"]) == ("done", 1, None)
+    first = texts()
+    assert first == [row["text"] for row in tspmg.mine(papers, 2).rows] != []
+
+    cypher("MATCH (p:Paper {id: 'key-c'}) SET p.transactions = ['new']")
+    paste("rerun")
+    paste("cancel")
+    assert drain() == 0
+    assert (paste("status")[0]["status"], texts()) == ("cancelled", first)
+
+    paste("rerun")
+    assert drain() == 1
+    assert texts() == [row["text"] for row in tspmg.mine(papers, 2).rows] != first
+    assert len(db.runs()) == 1
+
+
+@pytest.mark.parametrize(
+    ("on_job", "in_python"),
+    [
+        ({"k": 3, "startsWith": "x", "weighting": "paths"}, {"k": 3, "starts_with": "x", "weighting": "paths"}),
+        ({"minFrequency": 0.2, "concurrency": 1000}, {"min_frequency": 0.2}),
+        ({"method": "sample", "samples": 99, "randomSeed": 4}, {"method": "sample", "samples": 99, "random_seed": 4}),
+    ],
+)
+def test_a_job_gives_what_python_gives(db, papers, job, on_job, in_python):
+    done = job(PAPERS | on_job, concurrency=1)
+    assert done["status"] == "done", done
+    assert json.loads(done["timings"])
+    assert done["startedAt"] <= done["finishedAt"]
+    found, expected = db.read(done["name"]), tspmg.mine(papers, 1, **in_python)
+    assert found.rows == expected.rows != ()
+    assert found.options.get("k") == expected.options.get("k")
+    assert found.options["concurrency"] == 1
+
+
+def test_discover_names_vertices_only_by_an_allowed_key(db, job):
+    db.load(demo_graph(), label="Paper", relationship_type="CITES")
+    expected = tspmg.discover(db.view(node_labels="Paper", relationship_types="CITES"), 1).rows
+    assert all(row["top_vertex"] for row in expected)
+    assert db.read(job(PAPERS | {"discover": True}, allow_properties="id")["name"]).rows == expected != ()
+    hidden = db.read(job(PAPERS | {"discover": True})["name"])
+    assert hidden.rows == tuple(row | {"top_vertex": None} for row in expected)
+
+
+@pytest.mark.parametrize(
+    ("properties", "worker", "message"),
+    [
+        ({"minFrequncy": 0.1}, {}, 'no option "minFrequncy". Did you mean "minFrequency"'),
+        ({"random_seed": 1}, {}, 'no option "random_seed". Did you mean "randomSeed"'),
+        ({"length": None}, {}, "length is required"),
+        ({"k": 0}, {}, "k=0 is not allowed"),
+        ({"maximal": True}, {}, "maximal needs minFrequency"),
+        ({"name": 7}, {}, "name=7 is not allowed"),
+        ({"status": "Queued"}, {}, "set it to 'queued'"),
+        ({"nodeLabels": "paper"}, {}, 'Did you mean "Paper"'),
+        ({"nodeLabels": "TspmgJob"}, {}, "never part of a graph"),
+        ({"nodeLabels": "Paper`) DETACH DELETE n //"}, {}, "No node has the label"),
+        ({"nodeLabels": ["Paper"] * 200}, {}, "at most 100 labels"),
+        ({"edges": "MATCH (n) RETURN n.salary"}, {}, "tspmg worker --views FILE"),
+        ({"uri": "elsewhere"}, {}, 'no option "uri"'),
+        ({"view": "papers"}, {}, "Give view or nodeLabels"),
+        ({"itemsProperty": "salary"}, {}, '--allow-properties "salary"'),
+        ({"transactionsProperty": "salary"}, {"allow_properties": "id"}, '--allow-properties "salary"'),
+        ({"textProperty": "salary"}, {}, "as textProperty would"),
+        ({"keyProperty": "salary"}, {}, "as keyProperty would"),
+        ({"itemsVia": "CITES", "itemsProperty": "salary"}, {}, "as itemsProperty would"),
+        ({"k": 10_001}, {}, "limit of 10,000, which is set by `tspmg worker --max-k`"),
+        ({"minFrequency": 0.01}, {"max_k": 3}, "--max-k"),
+        ({"length": 7}, {}, "--max-length"),
+        ({"samples": 101}, {"max_samples": 100}, "--max-samples"),
+        ({"method": "sample", "epsilon": 0.05}, {"max_samples": 100}, "--max-samples"),
+        ({"timeLimit": 3601}, {}, "timeLimit=3601 is above"),
+    ],
+)
+def test_a_refused_job_says_why_and_changes_nothing(db, papers, job, cypher, properties, worker, message):
+    failed = job(PAPERS | properties, **worker)
+    assert failed["status"] == "failed"
+    assert message in failed["error"]
+    assert "secret" not in failed["error"]
+    assert cypher("MATCH (n:!TspmgJob) RETURN count(n) AS nodes") == [{"nodes": 3}]
+
+
+def test_every_key_of_a_job_has_been_judged():
+    """A new option reaches jobs by itself. Before listing it here, ask what it lets a stranger read or spend."""
+    judged = """name discover view nodeLabels relationshipTypes orientation separator transactionsVia itemsVia
+        transactionsOn keyProperty transactionsProperty itemsProperty textProperty textItems length k includeItems
+        excludeItems startsWith endsWith maxItems distinctItems weighting minFrequency minLift closed maximal rankBy
+        method timeLimit samples epsilon delta guide reuseDegrees randomSeed concurrency foldMirrors rowsPerItem
+        skipEchoes sampleLimit"""
+    assert {*judged.split()} == JOB_KEYS
+
+
+def test_defaults_keep_within_the_caps(db, papers, job):
+    result = db.read(job(PAPERS | {"method": "sample"}, max_k=2, max_samples=50)["name"])
+    assert (len(result), result.samples) == (2, 50)
+
+
+def test_the_worker_allows_properties_and_views(db, papers, job, tmp_path):
+    salaries = db.read(job(PAPERS | {"itemsProperty": "salary"}, allow_properties="salary")["name"])
+    assert salaries.rows[0]["text"] == "(secret-1) → (secret-2)"
+    views = tmp_path / "views.toml"
+    views.write_text("""
+        [salaries]
+        node_labels = "Paper"
+        relationship_types = "CITES"
+        items_property = "salary"
+
+        [from-b]
+        edges = "MATCH (a:Paper {id: $first})-->(b) RETURN a.id AS source, b.id AS target"
+        transactions = "MATCH (p:Paper) RETURN p.id AS vertex, p.salary AS items"
+        parameters = {first = "key-b"}
+
+        [broken]
+        edges = "MATCH (secret) RETURN secret AS source, secret_name AS target"
+        transactions = "RETURN 1 AS vertex, 'x' AS items"
+    """)
+    assert db.read(job({"view": "salaries", "length": 1}, views=views)["name"]).rows == salaries.rows
+    [row] = db.read(job({"view": "from-b", "length": 1}, views=views)["name"]).rows
+    assert (row["text"], row["support"]) == ("(secret-2) → (secret-2)", 1)
+    assert 'Did you mean "from-b"' in job({"view": "fromb", "length": 1}, views=views)["error"]
+    error = job({"view": "broken", "length": 1}, views=views)["error"]
+    assert "SyntaxError" in error
+    assert "secret" not in error
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("[a", "Cannot read the views"), ("k = 1", "name of a view"), ("[a]\nedges = 'x'", "transactions is required")],
+)
+def test_a_bad_file_of_views_stops_the_worker_at_once(drain, tmp_path, text, message):
+    (tmp_path / "views.toml").write_text(text)
+    with pytest.raises(tspmg.TspmgError, match=message):
+        drain(views=tmp_path / "views.toml")
+
+
+@pytest.mark.parametrize("method", ["exact", "sample"])
+def test_an_error_names_no_vertex(papers, job, cypher, caplog, method):
+    cypher("CREATE CONSTRAINT FOR (p:Paper) REQUIRE p.id IS UNIQUE")
+    cypher("MATCH (p:Paper {id: 'key-b'}) SET p.transactions = 12345")
+    error = job(PAPERS | {"method": method})["error"]
+    assert "must be a list of strings" in error
+    assert "key-b" not in error
+    assert "key-b" in caplog.text
+
+
+def test_a_job_replaces_no_run_but_its_own(db, papers, job, cypher, drain):
+    assert job(PAPERS | {"name": "first"})["status"] == "done"
+    db.write(tspmg.mine(papers, 0), "by hand")
+    before = {name: db.read(name) for name in ("first", "by hand")}
+    for name in before:
+        assert "not this job's to replace" in job(PAPERS | {"name": name, "k": 1})["error"]
+    cypher("""MATCH (j:TspmgJob {status: 'failed'}), (r:TspmgRun {name: j.name})
+              CREATE (j)-[:PRODUCED]->(r) SET j.status = 'queued'""")
+    assert drain() == 2
+    assert {name: db.read(name) for name in before} == before
+
+    db.write(before["by hand"], "first")
+    cypher("MATCH (j:TspmgJob {status: 'done'}) SET j.status = 'queued'")
+    drain()
+    assert db.read("first") == before["by hand"]
+    assert cypher("MATCH (j:TspmgJob) RETURN DISTINCT j.status AS status") == [{"status": "failed"}]
+
+
+def test_a_job_leaves_its_run_alone_if_the_format_is_unknown(papers, job, cypher, drain):
+    job(PAPERS | {"name": "later"})
+    cypher("MATCH (j:TspmgJob)-->(r) SET r.formatVersion = 99, j.status = 'queued'")
+    drain()
+    [found] = cypher("MATCH (j:TspmgJob)-->(r) RETURN j.error AS error, r.formatVersion AS version")
+    assert '"later" has formatVersion 99' in found["error"]
+    assert found["version"] == 99
+
+
+def test_odd_jobs_do_not_block_the_queue(papers, job, cypher):
+    cypher(
+        """UNWIND [{status: 'running', attempts: 'many', leaseUntil: 'soon'}, {status: 3}, {cancel: 'yes'},
+                   {status: 'queued', queuedAt: [1], attempts: 9223372036854775807}, {k: point({x: 1, y: 2})},
+                   {startsWith: date({year: 999999, month: 1, day: 1})}] AS odd
+           CREATE (j:TspmgJob) SET j = $papers, j += odd""",
+        papers=PAPERS,
+    )
+    cypher("CREATE (:Order:TspmgJob {card: 'secret'})")
+    assert job(PAPERS)["status"] == "done"
+    assert not cypher("MATCH (j:TspmgJob&!Order) WHERE NOT j.status IN ['done', 'failed', 'cancelled'] RETURN 1")
+    assert cypher("MATCH (o:Order) RETURN o") == [{"o": {"card": "secret"}}]
+
+
+def test_a_cancellation_that_came_too_late_does_not_stop_the_next_run(papers, job, cypher, drain):
+    job(PAPERS)
+    cypher("MATCH (j:TspmgJob) SET j.cancel = true")
+    drain()
+    cypher("MATCH (j:TspmgJob {status: 'done'}) SET j.status = 'queued'")
+    assert drain() == 1
+
+
+def test_clean_restores_the_graph(papers, job, cypher, neo4j_env):
+    def everything():
+        nodes = cypher("MATCH (n) RETURN labels(n) AS labels, properties(n) AS properties ORDER BY elementId(n)")
+        edges = cypher("MATCH (a)-[r]->(b) RETURN a.id, type(r), properties(r), b.id ORDER BY elementId(r)")
+        return nodes, edges, cypher("SHOW INDEXES YIELD name"), cypher("SHOW CONSTRAINTS YIELD name")
+
+    before = everything()
+    for guide in ("sequences", "paths", "distance"):
+        assert job(PAPERS | {"method": "sample", "samples": 50, "guide": guide})["status"] == "done"
+    job({"misspelt": 1})
+    assert everything() != before
+    subprocess.run([sys.executable, "-m", "tspmg_neo4j", "clean", "--yes"], check=True)
+    assert everything() == before

@@ -1,0 +1,72 @@
+"""Tiny graphs with cycles and hubs, and options, for the property-based tests. All of them shrink."""
+
+from hypothesis import strategies as st
+
+ITEMS = "abcd"
+
+lengths = st.sampled_from([0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5])
+weightings = st.sampled_from(["sequences", "sequences", "paths"])
+
+
+def itemsets(most, items=ITEMS, least=1):
+    return st.lists(st.sampled_from(items), min_size=least, max_size=most, unique=True)
+
+
+def holdings(length):
+    """The transactions of a vertex. Longer paths get less to hold, which keeps the naive reference quick."""
+    most_items, most_held = (4, 4, 3, 2, 2, 2)[length], (4, 3, 3, 2, 2, 1)[length]
+    transaction = st.one_of(*[itemsets(most_items)] * 2, itemsets(most_items, least=0))
+    return st.lists(transaction, min_size=1, max_size=most_held)
+
+
+@st.composite
+def edge_sets(draw, sources, targets, sparse=False):
+    pairs = [(u, v) for u in sources for v in targets]
+    chosen = st.sampled_from([False, True] if sparse else draw(st.sampled_from([[False, True], [False, True, True]])))
+    return [pair for pair, taken in zip(pairs, draw(st.tuples(*[chosen] * len(pairs))), strict=True) if taken]
+
+
+@st.composite
+def graphs(draw, length):
+    """Draw edges and transactions. Some graphs have a hub, with dozens of leaves or of transactions."""
+    vertices = [f"v{number}" for number in range(draw(st.integers(length + 1, max(6, length + 2))))]
+    edges, shape = (
+        draw(edge_sets(vertices, vertices, length > 3)),
+        draw(st.sampled_from(["any", "hub", "any", "acyclic", "mutual"])),
+    )
+    transactions = {vertex: draw(holdings(length)) for vertex in vertices}
+    if shape == "acyclic":
+        edges = [tuple(sorted(edge)) for edge in edges]
+    elif shape == "mutual" and length < 4:
+        edges += [(v, u) for u, v in edges]
+    elif shape == "hub":
+        held = draw(st.lists(itemsets(2), min_size=1, max_size=3))
+        for leaf in range(draw(st.integers(3, 40 if length < 3 else 12))):
+            transactions[f"leaf{leaf}"] = [held[leaf % len(held)]]
+            edges += [("v0", f"leaf{leaf}"), (f"leaf{leaf}", "v0")][: 2 - (leaf % 5 == 4)]
+        transactions["v0"] += [[]] * draw(st.integers(0, 20 if length < 2 else 3))
+    transactions["alone"] = [[item] for item in ITEMS]  # so that no option names an unknown item
+    return edges, transactions
+
+
+@st.composite
+def sometimes(draw, strategies, one_in=5):
+    """Draw a dict with a few of the keys."""
+    return {name: draw(values) for name, values in strategies.items() if draw(st.integers(1, one_in)) == one_in}
+
+
+@st.composite
+def constraints(draw):
+    excluded, *others = draw(st.permutations(ITEMS))
+    most = draw(st.integers(1, 2))
+    every = {"include_items": itemsets(2, others), "exclude_items": st.just([excluded])}
+    every |= {"starts_with": itemsets(most, others), "ends_with": itemsets(most, others)}
+    return draw(sometimes(every | {"max_items": st.just(most), "distinct_items": st.just(True)}))
+
+
+@st.composite
+def options(draw, length):
+    chosen = draw(constraints()) | {"k": draw(st.sampled_from([1, 2, 5, 20, 200, None]))}
+    filters = {"min_frequency": st.sampled_from([0.02, 0.05, 0.1, 0.25, 0.5]), "closed": st.just(True)}
+    chosen |= draw(sometimes(filters | ({"min_lift": st.sampled_from([0.9, 1, 1.1, 1.5])} if length else {}), 3))
+    return chosen | (draw(sometimes({"maximal": st.just(True)}, 2)) if "min_frequency" in chosen else {})

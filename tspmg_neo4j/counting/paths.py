@@ -1,0 +1,140 @@
+"""The paths that are counted over: states through which weight flows, one position at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from tspmg_neo4j.counting.arithmetic import Arithmetic
+from tspmg_neo4j.counting.matrices import CountMatrix
+from tspmg_neo4j.counting.tasks import Task
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets
+from tspmg_neo4j.runtime.executor import Executor
+from tspmg_neo4j.runtime.precise import as_type
+
+
+@dataclass(frozen=True, eq=False)
+class Paths(ABC):
+    """A state has a holder at each position. It is that holder itself, unless a subclass says otherwise.
+
+    Some walks through the states may not count, because they revisit a vertex. They are subtracted, so `sweep` gives
+    upper bounds, and only `through` and simple `scores` are exact.
+    """
+
+    factors: Sequence[Floats]  # position → state → its weight there
+    _typed_factors: dict[tuple[int, type], Array] = field(default_factory=dict, init=False)
+
+    block_prefixes: ClassVar[int] = 512  # in a task. Cutting by cost at most doubles that
+    flow_cost: ClassVar[int] = 1  # of an entry of a flow, in `work.ENTRY`
+    holds_flows: ClassVar[bool] = True  # whether a task keeps the flow of all states at once
+
+    @property
+    def length(self) -> int:
+        return len(self.factors) - 1
+
+    @property
+    def states(self) -> int:
+        return len(self.factors[0])
+
+    @property
+    def copies(self) -> int:
+        """About how many times `uses` counts each state."""
+        return 1
+
+    @property
+    def mirrored(self) -> bool:
+        """Whether the reverse of each path is known to be one too, with the same weight."""
+        return False
+
+    @property
+    def addends(self) -> int:
+        """As in `Arithmetic`."""
+        return 0
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The entries that one sweep over a hop passes."""
+
+    @abstractmethod
+    def carry(self, hop: int, values: Array, *, backward: bool = False) -> Array:
+        """Return, for each state, the sum of `values` over the states that lead to it, or else that it leads to."""
+
+    @abstractmethod
+    def scores(self, task: Task, *, simple: bool) -> Array:
+        """Run a prefix task over the paths that count, if `simple`, or else over all walks."""
+
+    @abstractmethod
+    def of_hop(self, hop: int, sizes: Sequence[Offsets], arithmetic: Arithmetic) -> "Paths":
+        """Return one hop alone, each step of which weighs as much as all the paths through it."""
+
+    @abstractmethod
+    def listed(self, allowed: Array, most: int, halt: Array) -> Ids:
+        """Return up to `most` paths whose state at each position is `allowed` there, as [position, path] → state."""
+
+    def factor(self, position: int, dtype: type, *, simple: bool = True) -> Array:
+        if (position, dtype) not in self._typed_factors:
+            self._typed_factors[position, dtype] = as_type(self.factors[position], dtype)
+        return self._typed_factors[position, dtype]
+
+    def at(self, position: int, by_holder: Array) -> Array:
+        """Return the value of each state's holder at a position."""
+        return by_holder
+
+    def to_holders(self, by_state: Sequence[Array], holders: int) -> Floats:
+        """Return [position, holder] → the sum of that position's values over the states that have the holder there."""
+        return np.stack(by_state, dtype=np.float64)
+
+    def uses(self, holders: int) -> Offsets:
+        """Return how many states each holder stands in, at most, at any one position."""
+        return np.ones(holders, np.int64)
+
+    def cuts(self, parts: int) -> list[int]:
+        """Return the ends of ranges of states that take about equal work."""
+        return [self.states * part // parts for part in range(parts + 1)]
+
+    def weighted(self, counts: Sequence[Array], dtype: type = np.float64, *, simple: bool = False) -> list[Array]:
+        """Return x: for each position and state, its factor times its holder's count."""
+        factors = (self.factor(q, dtype, simple=simple) for q in range(len(counts)))
+        return [factor * as_type(self.at(q, counts[q]), dtype) for q, factor in enumerate(factors)]
+
+    def sweep(self, x: Sequence[Array], *, backward: bool = False) -> list[Array]:
+        """Return for each position the weight of the walks that arrive at each state, or else go on from it."""
+        flows = [np.ones_like(x[0])]
+        for hop in range(self.length)[:: -1 if backward else 1]:
+            flows.append(self.carry(hop, flows[-1] * x[hop + backward], backward=backward))
+        return flows[::-1] if backward else flows
+
+    def walks(self, counts: Sequence[Array]) -> float:
+        """Return the sum over all walks of the product of their holders' weighted `counts`."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            x = self.weighted(counts)
+            return float((x[0] * self.sweep(x, backward=True)[0]).sum())
+
+    def bounding_sweeps(self, matrices: Sequence[CountMatrix], tight: bool, executor: Executor) -> list[list[Floats]]:
+        """Return both sweeps for a pattern that has each holder's best column. If `tight`, take more care."""
+        x = self.weighted([matrix.tops for matrix in matrices])
+        return executor.map(lambda backward: self.sweep(x, backward=backward), (False, True))
+
+    def can_tighten(self, matrices: Sequence[CountMatrix]) -> bool:
+        """Tell whether dropping columns lowers the bounds by enough to pay. It does not where every count is 1."""
+        return self.length > 0 and any(matrix.tops.max() > 1 for matrix in matrices)
+
+    def through(self, counts: Sequence[Array], arithmetic: Arithmetic) -> list[Array]:
+        """Return for each position the weight of the paths that have each state there, less its own count.
+
+        `counts` holds a whole number for each position and holder.
+        """
+
+        def weigh(dtype: type, simple: bool = True) -> Array:
+            x = self.weighted(counts, dtype, simple=simple)
+            walks = [a * b for a, b in zip(self.sweep(x), self.sweep(x, backward=True), strict=True)]
+            paths = self._less_revisits(walks, x) if simple else walks
+            return np.stack([weights * self.factor(q, dtype, simple=simple) for q, weights in enumerate(paths)])
+
+        return list(arithmetic.exactly(weigh, lambda _: weigh(np.float64, simple=False)))
+
+    def _less_revisits(self, walks: list[Array], x: Sequence[Array]) -> list[Array]:
+        return walks

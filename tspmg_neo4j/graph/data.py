@@ -1,0 +1,119 @@
+"""A database graph as arrays. The public `Graph` adds the ways to read and write them."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tspmg_neo4j.answers import Origin, ReadReport
+from tspmg_neo4j.graph.columns import TEXT, distinct
+from tspmg_neo4j.graph.transactions import Transactions
+from tspmg_neo4j.runtime.arrays import Array, Ids, Offsets, each_once, entry_places, entry_rows, offsets_of
+
+
+class Edges(NamedTuple):
+    """The edges of a hop."""
+
+    offsets: Offsets  # vertex → its stretch of `targets`
+    targets: Ids  # ascending and distinct for each source, and never the source itself
+
+    @property
+    def sources(self) -> Array:
+        return entry_rows(np.diff(self.offsets))
+
+    @classmethod
+    def between(cls, sources: Array, targets: Array, vertices: int) -> "Edges":
+        """Sort edges, and keep one of each."""
+        keys = distinct(sources.astype(np.int64) << 32 | targets.astype(np.int64))
+        return cls(offsets_of(np.bincount(keys >> 32, minlength=vertices)), keys.astype(np.int32))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GraphData:
+    """Vertices that hold transactions, and edges between them. The arrays may be read-only.
+
+    With `positions`, the graph is one of paths of that length: each hop has its own edges, and each position its own
+    transactions. A vertex stands only where it holds some. Without, one set of each serves paths of any length.
+    Hops, and positions, that have the same content are the same object.
+    """
+
+    names: pa.LargeStringArray  # vertex → its name, which is unique within its kind
+    edges: tuple[Edges, ...]
+    transaction_offsets: tuple[Offsets, ...]  # vertex → its stretch of `transactions`
+    transactions: Transactions
+    read: ReadReport
+    positions: tuple[str, ...] = ()  # their names
+    kinds: tuple[str, ...] = ()  # position → the kind of its vertices, such as a label
+    origin: Origin = field(default_factory=Origin)
+
+    def hops(self, length: int) -> tuple[Edges, ...]:
+        """Return the edges of each hop of a path."""
+        return self.edges if self.positions else self.edges * length
+
+    def held(self, length: int) -> tuple[Offsets, ...]:
+        """Return the transaction offsets of each position of a path."""
+        return self.transaction_offsets if self.positions else self.transaction_offsets * (length + 1)
+
+    def sizes(self, length: int) -> list[Offsets]:
+        """Return the number of transactions at each position and vertex."""
+        return each_once(np.diff, self.held(length))
+
+    @cached_property
+    def owners(self) -> Ids:
+        """For each transaction, its vertex."""
+        owners = np.zeros(len(self.transactions), np.int32)
+        for offsets in self.transaction_offsets:
+            owners[offsets[0] : offsets[-1]] = entry_rows(np.diff(offsets))
+        return owners
+
+    @cached_property
+    def identities(self) -> pa.LargeStringArray:
+        """For each vertex, text that tells it from all others, here and in any graph of the same kinds."""
+        if len({*self.kinds}) < 2:
+            return self.names
+        stands = np.argmax([np.diff(offsets) > 0 for offsets in self.transaction_offsets], axis=0)
+        return pc.binary_join_element_wise(pa.array(self.kinds, TEXT).take(stands), self.names, pa.scalar("\0", TEXT))
+
+    @cached_property
+    def canonical(self) -> Self:
+        """The same graph in an order that its content alone decides, so that a seed means the same for equal graphs."""
+        order = pc.sort_indices(self.identities).to_numpy().astype(np.int64)
+        numbers = np.argsort(order)
+        edges = each_once(lambda hop: Edges.between(numbers[hop.sources], numbers[hop.targets], len(order)), self.edges)
+        by_content = self.transactions.order_within(self.transaction_offsets)
+        return self.dealt(
+            [order] * len(self.transaction_offsets), by_content, names=self.names.take(order), edges=tuple(edges)
+        )
+
+    def dealt(self, givers: list[Array], order: Array | None = None, **changes: Any) -> Self:
+        """Return the graph in which each vertex v has, at position q, the transactions of `givers[q][v]`.
+
+        They are taken from `transactions` as rearranged by `order`, if that is given.
+        """
+        taken: list[Array] = []
+
+        def deal(offsets: Offsets, giver: Array) -> Offsets:
+            sizes, first = np.diff(offsets)[giver], sum(map(len, taken))
+            taken.append(entry_places(sizes, offsets[giver]))
+            return first + offsets_of(sizes)
+
+        dealt = tuple(each_once(deal, self.transaction_offsets, givers))
+        numbers = np.concatenate(taken)
+        transactions = self.transactions.take(numbers if order is None else order[numbers])
+        return replace(self, transaction_offsets=dealt, transactions=transactions, **changes)
+
+    def equals(self, other: "GraphData") -> bool:
+        """Tell whether two graphs have the same content, in whatever order it was given."""
+
+        def arrays(graph: GraphData) -> list[Any]:
+            table = graph.transactions
+            own = [table.offsets, table.members, table.keys, table.times, *graph.transaction_offsets]
+            return [*own, *(array for hop in graph.edges for array in hop)]
+
+        shapes = [[np.shape(array) for array in arrays(graph)] for graph in (self, other)]
+        if shapes[0] != shapes[1] or self.transactions.items != other.transactions.items:
+            return False
+        return all(map(np.array_equal, arrays(self.canonical), arrays(other.canonical)))

@@ -1,0 +1,108 @@
+"""The options behind each `**options`, for editors and mypy. docs/generate.py writes this from their models."""
+
+from collections.abc import Iterable
+from typing import Literal, Required, TypedDict
+
+
+class PatternKeywords(TypedDict, total=False):
+    include_items: str | Iterable[str] | None
+    exclude_items: str | Iterable[str] | None
+    starts_with: str | Iterable[str] | None
+    ends_with: str | Iterable[str] | None
+    max_items: int | None
+    distinct_items: bool | None
+    weighting: Literal["sequences", "paths"] | None
+
+
+class MineKeywords(PatternKeywords, total=False):
+    min_frequency: float | None
+    min_lift: float | None
+    closed: bool | None
+    maximal: bool | None
+    rank_by: Literal["frequency", "leverage"] | None
+    method: Literal["auto", "exact", "sample", "baseline"] | None
+    time_limit: float | None
+    samples: int | None
+    epsilon: float | None
+    sample_limit: int | None
+    delta: float | None
+    guide: Literal["sequences", "paths", "distance"] | None
+    reuse_degrees: bool | None
+    random_seed: int | None
+    concurrency: int | None
+
+
+class CompareKeywords(MineKeywords, total=False):
+    pass
+
+
+class CountKeywords(PatternKeywords, total=False):
+    time_limit: float | None
+    concurrency: int | None
+
+
+class SupportKeywords(TypedDict, total=False):
+    weighting: Literal["sequences", "paths"] | None
+    time_limit: float | None
+    random_seed: int | None
+    concurrency: int | None
+
+
+class ExplainKeywords(SupportKeywords, total=False):
+    top: int | None
+    examples: int | None
+
+
+class DiscoverKeywords(MineKeywords, total=False):
+    fold_mirrors: bool | None
+    skip_echoes: bool | None
+    rows_per_item: int | None
+
+
+class ViewKeywords(TypedDict, total=False):
+    node_labels: Required[str | Iterable[str]]
+    relationship_types: Required[str | Iterable[str]]
+    orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] | None
+    key_property: str | None
+    transactions_property: str | None
+    separator: str | None
+    items_property: str | None
+    transactions_via: str | None
+    items_via: str | None
+    transactions_on: str | None
+    text_property: str | None
+    text_items: Literal["phrases", "words"] | None
+
+
+class TextKeywords(TypedDict, total=False):
+    vertex_column: str | None
+    text_column: str | None
+    items: Literal["phrases", "words"] | None
+    min_count: int | None
+    min_npmi: float | None
+
+
+class FrameKeywords(TypedDict, total=False):
+    source_column: str | None
+    target_column: str | None
+    vertex_column: str | None
+    items_column: str | None
+    transaction_column: str | None
+    text_column: str | None
+    text_items: Literal["phrases", "words"] | None
+    separator: str | None
+    orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] | None
+
+
+class FileKeywords(FrameKeywords, total=False):
+    edges_header: str | Iterable[str] | None
+    transactions_header: str | Iterable[str] | None
+    encoding: str | None
+
+
+class LoadKeywords(TypedDict, total=False):
+    label: Required[str]
+    relationship_type: Required[str]
+    key_property: str | None
+    integer_keys: bool | None
+    replace: bool | None

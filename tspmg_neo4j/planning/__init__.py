@@ -1,0 +1,1 @@
+"""Chooses the method, keeps the deadline, and runs a question."""

@@ -1,0 +1,1 @@
+"""Files, frames and text become a `Graph`."""

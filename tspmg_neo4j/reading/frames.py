@@ -1,0 +1,86 @@
+"""Data that is already in Python, as tables: pandas frames, Arrow tables and NetworkX graphs."""
+
+import json
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from tspmg_neo4j.errors import TspmgError, did_you_mean, listed
+from tspmg_neo4j.graph.columns import TEXT, whole
+from tspmg_neo4j.reading.table import Table
+
+
+def frame_table(frame: Any, label: str) -> Table:
+    """Wrap a pandas frame, whose named index counts as a column, or anything that `pyarrow.table` takes."""
+    if isinstance(frame, Mapping):
+        series = {name: pd.Series(values, dtype=object) for name, values in frame.items()}
+        if len(set(map(len, series.values()))) > 1:
+            raise TspmgError(f"The columns of {label} differ in length.")
+        frame = pd.DataFrame(series)
+    if isinstance(frame, pd.DataFrame):
+        levels: list[Any] = [name for name in frame.index.names if name is not None and name not in frame.columns]
+        columns = [*(values for _, values in frame.items()), *map(frame.index.get_level_values, levels)]
+        names = [*frame.columns, *levels]
+    else:
+        try:
+            frame = pa.table(frame)
+        except (TypeError, ValueError) as error:
+            raise TspmgError(
+                f"Give {label} as a pandas frame or an Arrow table, not as {type(frame).__name__}."
+            ) from error
+        columns, names = frame.columns, frame.column_names
+
+    def read(places: list[int]) -> Iterator[list[pa.Array]]:
+        yield [from_cells(columns[place], label) for place in places]
+
+    return Table(label, [str(name) for name in names], read)
+
+
+def from_cells(cells: Any, label: str) -> pa.Array:
+    """Return a column as an Arrow array. One that mixes types becomes text, in which a collection is a JSON array."""
+    try:
+        try:
+            return whole(cells if isinstance(cells, pa.ChunkedArray) else pa.array(cells, from_pandas=True))
+        except (pa.ArrowException, OverflowError):
+            texts = [json.dumps([*map(_text, cell)]) if _is_collection(cell) else _text(cell) for cell in cells]
+            return pa.array(texts, TEXT)
+    except (TypeError, UnicodeError) as error:
+        raise TspmgError(f"A value in {label} is neither text nor a number: {error}.") from error
+
+
+def networkx_frames(network: Any, attribute: str, *, single: bool) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the edges and transactions of a graph whose nodes have a list of transactions, or a `single` one."""
+    if not hasattr(network, "is_directed"):
+        raise TspmgError(f"Expected a NetworkX graph, not a {type(network).__name__}.")
+    names = {node: str(node).strip() for node in network}
+    first_with: dict[str, Any] = {}
+    vertices, transactions = [], []
+    for node, held in network.nodes(data=attribute):
+        if (twin := first_with.setdefault(names[node], node)) != node:
+            raise TspmgError(f"The nodes {twin!r} and {node!r} have the same name as text. Relabel one.")
+        if held is not None:
+            own = list(held) if _is_collection(held) and not single else [held]
+            vertices += [names[node]] * len(own)
+            transactions += own
+    if names and not vertices:
+        known = sorted({str(key) for _, attributes in network.nodes(data=True) for key in attributes})
+        raise TspmgError(
+            f'No node has transactions in "{attribute}". The attributes are {listed(known)}. '
+            f"Choose one with transactions_property or items_property.{did_you_mean(attribute, known)}"
+        )
+    edges = {end: [names[edge[at]] for edge in network.edges()] for at, end in enumerate(("source", "target"))}
+    return edges, {"vertex": vertices, "items": transactions}
+
+
+def _is_collection(cell: Any) -> bool:
+    return isinstance(cell, Collection) and not isinstance(cell, str | bytes | Mapping)
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str) and isinstance(value, Collection):
+        raise TypeError(listed([value]))
+    if pd.isna(value):
+        return ""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

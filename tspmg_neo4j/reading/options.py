@@ -1,0 +1,65 @@
+"""The options for reading a graph from frames and files."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from tspmg_neo4j.errors import Option, TspmgError, either
+from tspmg_neo4j.options import Options
+
+
+def _split_at_commas(names: Any) -> Any:
+    return ",".join(map(str, names if isinstance(names, list | tuple) else [names])).split(",") if names else ()
+
+
+Header = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
+TextItems = Literal["phrases", "words"]
+
+
+class TextOptions(Options):
+    """The options of `text_transactions`."""
+
+    vertex_column: str = Field("vertex", description="The column that names the vertex of each text.")
+    text_column: str = Field("text", description="The column that holds the texts.")
+    items: TextItems = Field("phrases", description="The items of a sentence.")
+    min_count: int = Field(25, ge=1, description="The fewest occurrences of a phrase.")
+    min_npmi: float = Field(0.3, ge=-1, le=1, description="The normalised mutual information that a phrase exceeds.")
+
+
+class FrameOptions(Options):
+    """The options of `Graph.from_frames`."""
+
+    source_column: str = Field("source", description="The column of the edges that names where each starts.")
+    target_column: str = Field("target", description="The column of the edges that names where each ends.")
+    vertex_column: str = Field("vertex", description="The column of the transactions that names their vertex.")
+    items_column: str | None = Field(None, description="The column that holds the items: items, or item.")
+    transaction_column: str | None = Field(
+        None, description="Rows of a vertex that agree in this column are one transaction: transaction, beside item."
+    )
+    text_column: str | None = Field(
+        None, description="In place of items: text, of which each sentence is a transaction."
+    )
+    text_items: TextItems = Field("phrases", description="The items of a sentence.")
+    separator: str = Field("|", min_length=1, description="Stands between the items in a string.")
+    orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] = Field("NATURAL", description="The way edges point.")
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if self.text_column and (self.items_column or self.transaction_column):
+            raise TspmgError(
+                Option("text_column"),
+                " takes the place of ",
+                *either("items_column", "transaction_column", joint=" and "),
+                ". Give only one kind.",
+            )
+        if self.source_column == self.target_column:
+            raise TspmgError(*either("source_column", "target_column", joint=" and "), " must differ.")
+        return self
+
+
+class FileOptions(FrameOptions):
+    """The options of `Graph.from_files`."""
+
+    edges_header: Header = Field((), description="Names for the columns of an edges file that has no header.")
+    transactions_header: Header = Field((), description="Names for the columns of a transactions file with no header.")
+    encoding: str | None = Field(None, description="The encoding of text files that are not Unicode, such as cp1252.")

@@ -1,0 +1,74 @@
+"""The deadline of one question, and the work that each method may spend on it."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tspmg_neo4j.errors import Option, TimeLimitError, TooLargeError
+from tspmg_neo4j.monitor import Advance, Monitor
+
+now = time.monotonic
+_SETTLING = 1 / 20  # the share of a budget that is spent before a forecast is trusted
+_PATIENCE = 2  # a forecast is rough, so it must pass the budget so many times
+
+
+class OverBudgetError(TooLargeError):
+    """A method has spent its share of the work, or is on course to."""
+
+
+class Clock:
+    """Keeps the deadline by the wall clock, and the budget by counted work, which no busy machine changes.
+
+    Work is counted in the seconds that it usually takes on two cores.
+    """
+
+    def __init__(self, monitor: Monitor | None = None) -> None:
+        self.monitor = monitor or Monitor()
+        self.work = self._begun = 0.0
+        self.budget = math.inf
+        self.start(None)
+
+    def start(self, time_limit: float | None) -> None:
+        self.time_limit, self._deadline = time_limit, now() + (time_limit or math.inf)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        left, self._deadline = self._deadline - now(), math.inf
+        yield
+        self._deadline = now() + left
+
+    @contextmanager
+    def stage(self, name: str, total: float | None = None) -> Iterator[Advance]:
+        """Like `Monitor.stage`, but what it yields also looks at the deadline."""
+        with self.monitor.stage(name, total) as show:
+
+            def advance(amount: float) -> None:
+                self.check()
+                show(amount)
+
+            yield advance
+
+    def allow(self, budget: float) -> None:
+        """Give the next method so much work."""
+        self._begun, self.budget = self.work, budget
+
+    def check(self) -> None:
+        """Raise if the work was cancelled or is out of time. Any thread may call this."""
+        self.monitor.check()
+        if now() > self._deadline:
+            raise TimeLimitError("The search did not finish within ", Option("time_limit", self.time_limit), ".")
+
+    def charge(self, work: float) -> None:
+        """Count work that is about to be done."""
+        self.check()
+        self.work += work
+        if self.work - self._begun > self.budget:
+            raise OverBudgetError
+
+    def forecast(self, work: float) -> None:
+        """Say how much work seems to be left, which moves the progress bar and may end the method early."""
+        spent = self.work - self._begun
+        self.monitor.expect(spent / (spent + work) if spent else 0)
+        if spent > _SETTLING * self.budget and work > _PATIENCE * self.budget:
+            raise OverBudgetError

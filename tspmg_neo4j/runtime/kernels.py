@@ -1,0 +1,102 @@
+"""Kernels: loops that numba compiles on first use, caches on disk, and runs without the GIL."""
+
+import zlib
+from collections.abc import Callable
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+
+Parameters = ParamSpec("Parameters")
+Returned = TypeVar("Returned")
+
+_FOLDER = Path(__file__).parent
+
+# In a kernel, integers are unsigned: indexing then needs no sign check, and arithmetic wraps by definition.
+ZERO: Any = np.uint64(0)
+ONE: Any = np.uint64(1)
+NONE = np.uint32(0xFFFFFFFF)  # how a kernel sees an id of -1
+
+
+def inlined(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
+    """Compile `function` into each kernel that calls it. It may not allocate, and so counts no references."""
+    return numba.njit(
+        forceinline=True, error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True
+    )(function)
+
+
+@numba.extending.intrinsic
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, *map(cgutils.int32_t, (0, 3, 1))])  # to read, into every cache, as data
+
+    return numba.void(array, numba.uint64), emit
+
+
+# `prefetch(array, index)` starts loading an element that is needed soon, and may point past the end. A loop over
+# neighbours otherwise spends most of its time waiting for memory.
+prefetch: Any = _prefetch
+AHEAD = np.uint64(12)  # neighbours between a prefetch and its use
+
+
+def _as_argument(value: Any, writeable: bool) -> Any:
+    if isinstance(value, tuple):
+        return type(value)(*(_as_argument(part, writeable) for part in value))
+    if isinstance(value, int | np.integer):
+        return np.uint64(value)
+    if not isinstance(value, np.ndarray):
+        return value
+    dense = np.asarray(value) if writeable else np.ascontiguousarray(value)
+    view = dense.view(f"u{dense.itemsize}" if dense.dtype.kind == "i" else dense.dtype)
+    view.flags.writeable = writeable
+    return view
+
+
+@cache
+def _fingerprint() -> int:
+    sources = (
+        path.read_bytes() for path in sorted([*_FOLDER.glob("*.py"), *_FOLDER.with_name("counting").glob("*.py")])
+    )
+    return zlib.crc32(b"".join(source for source in sources if b"@kernel" in source or b"numba" in source))
+
+
+def _cached(function: Any) -> Any:
+    """numba watches one file, and fails on a cache whose types have moved. So name it by all sources."""
+    function.__qualname__ += f"_{_fingerprint():08x}"
+    return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+
+
+def kernel(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
+    """Compile `function`, which reads its positional arguments and writes to its keyword arguments.
+
+    Inputs all become read-only, so that one compilation serves fresh, memory-mapped and Arrow-owned arrays alike.
+    """
+    compiled = _cached(function)
+
+    @wraps(function)
+    def call(*inputs: Parameters.args, **outputs: Parameters.kwargs) -> Returned:
+        return compiled(
+            *(_as_argument(value, writeable=False) for value in inputs),
+            **{name: _as_argument(value, writeable=True) for name, value in outputs.items()},
+        )
+
+    return call
+
+
+@_cached
+def _canary() -> None:
+    pass
+
+
+def cache_was_cold() -> bool:
+    """Tell whether this is the first process to run kernels since the package was installed."""
+    _canary()
+    return bool(_canary.stats.cache_misses)

@@ -1,0 +1,79 @@
+"""Floats of 32 digits, for sums in which nearly everything cancels.
+
+Such a number is the sum of two floats (Dekker's double-length arithmetic), kept as the parts of a complex number so
+that numpy and numba can store it. Kernels add and multiply through `plus` and `times`, which serve every number type.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import overload, register_jitable
+
+from tspmg_neo4j.runtime.arrays import Array
+from tspmg_neo4j.runtime.kernels import kernel
+
+PRECISE = np.complex128
+
+
+def plus(a: Any, b: Any) -> Any:
+    return a + b
+
+
+def times(a: Any, b: Any) -> Any:
+    """`b` may be of a plainer type than `a`."""
+    return a * b
+
+
+@register_jitable
+def _halves(value: float) -> tuple[float, float]:
+    scaled = value * 134217729.0  # 2^27 + 1
+    high = scaled - (scaled - value)
+    return high, value - high
+
+
+@register_jitable
+def _joined(high: float, low: float) -> complex:
+    total = high + low
+    return complex(total, low - (total - high))
+
+
+def _precise_sum(a: Any, b: Any) -> Any:
+    total = a.real + b.real
+    part = total - a.real
+    return _joined(total, (a.real - (total - part)) + (b.real - part) + (a.imag + b.imag))
+
+
+def _precise_product(a: Any, b: Any) -> Any:
+    product, (a1, a2), (b1, b2) = a.real * b.real, _halves(a.real), _halves(float(b.real))
+    return _joined(product, a1 * b1 - product + a1 * b2 + a2 * b1 + a2 * b2 + (a.real * b.imag + a.imag * b.real))
+
+
+overload(plus, strict=False)(lambda a, b: _precise_sum if isinstance(a, types.Complex) else lambda a, b: a + b)
+overload(times, strict=False)(lambda a, b: _precise_product if isinstance(a, types.Complex) else lambda a, b: a * b)
+
+
+class _Precise(np.ndarray):
+    """A vector of such numbers, with the three operators that the counting formulas use."""
+
+    def __add__(self, other: Any) -> Any:
+        _combine(self, other, False, out=(out := np.empty_like(self)))
+        return out
+
+    def __mul__(self, other: Any) -> Any:
+        _combine(self, other, True, out=(out := np.empty_like(self)))
+        return out
+
+    def __sub__(self, other: Any) -> Any:
+        return self + -other
+
+
+def as_type(values: Array, dtype: type) -> Array:
+    """Return a vector in a number type. `PRECISE` ones keep their digits under `+`, `-` and `*`."""
+    return values.astype(dtype).view(_Precise) if dtype is PRECISE else values.astype(dtype, copy=False)
+
+
+@kernel
+def _combine(left: Array, right: Array, multiply: bool, out: Array) -> None:
+    for at in range(len(out)):
+        out[at] = times(left[at], right[at]) if multiply else plus(left[at], right[at])
