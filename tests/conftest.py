@@ -18,6 +18,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+SMALL_MEMORY = {"dbms.memory.transaction.total.max": "250m"}  # as on a small Aura instance
+
 
 def pytest_addoption(parser):
     parser.addoption("--neo4j", choices=["local", "docker"], default="local", help="where the test server runs")
@@ -40,7 +42,7 @@ def neo4j_version(pytestconfig):
 def neo4j(pytestconfig, neo4j_version):
     """The server, with `uri` and `auth`."""
     if pytestconfig.getoption("--neo4j") == "local":
-        with local_server(version=neo4j_version) as server:
+        with local_server(version=neo4j_version, settings=SMALL_MEMORY) as server:
             yield server
         return
     from testcontainers.community.neo4j import Neo4jContainer
@@ -48,6 +50,8 @@ def neo4j(pytestconfig, neo4j_version):
     auth = ("neo4j", secrets.token_hex(12))
     container = Neo4jContainer(f"neo4j:{neo4j_version}", username=auth[0], password=auth[1])
     container.with_env("NEO4J_dbms_usage__report_enabled", "false").with_env("NEO4J_client_allow__telemetry", "false")
+    for name, value in SMALL_MEMORY.items():
+        container.with_env(f"NEO4J_{name.replace('.', '_')}", value)
     if not neo4j_version.startswith("5."):
         container.with_env("NEO4J_dbms_fleet__manager_enabled", "false")
         container.with_env("NEO4J_server_fleet__discovery_enabled", "false")

@@ -72,6 +72,11 @@ def test_it_is_private_and_ends_with_a_killed_parent(neo4j_version):
         ({"password": "short"}, "at least 8"),
         ({"heap": "lots"}, "not a size"),
         ({"port": 70000}, "Port 70000"),
+        ({"settings": {"dbms.usage_report.enabled": True}}, "stays silent"),
+        ({"settings": {"dbms.connector.http.enabled": True}}, "stays silent"),
+        ({"settings": {"db.x=1\nserver.http.enabled": True}}, "stays silent"),
+        ({"settings": {"db.transaction.timeout": "1s\nserver.http.enabled=true"}}, "one line"),
+        ({"settings": {"server.memory.heap.max_size": "1g"}}, "Give heap"),
     ],
 )
 def test_bad_options(options, message):

@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -17,22 +18,39 @@ from tspmg_neo4j.errors import TooLargeError, TspmgError
 T = TypeVar("T")
 
 CONNECT_SECONDS = 10.0
-RETRY_SECONDS = 30.0  # for deadlocks and elections
+RETRY_SECONDS = 30.0  # for deadlocks, elections and memory that another client holds
 UNREACHABLE_RETRY_SECONDS = 1.0
 
 _IGNORED: Any = ["GENERIC", "HINT", "PERFORMANCE"]
-_OUT_OF_MEMORY = ("MemoryPoolOutOfMemoryError", "TransactionMemoryLimit", "TransactionOutOfMemoryError")
+_OUT_OF_MEMORY = ("OutOfMemoryError", "TransactionMemoryLimit")
 _DELETED_MEANWHILE = "Neo.ClientError.Statement.EntityNotFound"
+_waits_for_memory = ContextVar("waits_for_memory", default=True)
 
 
 class UnavailableError(TspmgError):
     """The server cannot be reached, or cannot serve the database just now. A later try may succeed."""
 
 
+class ServerMemoryError(TooLargeError):
+    """The server lacks the memory for a query. If `shared`, the limit is one for all clients, so this may pass."""
+
+    shared = False
+
+
 class QueryError(TspmgError):
     """The server refused a query. `code` is its status code, such as `Neo.ClientError.Security.Forbidden`."""
 
     code = ""
+
+
+@contextmanager
+def no_waiting_for_memory() -> Iterator[None]:
+    """Make this thread's queries raise `ServerMemoryError` at once, for a caller that has a way that needs less."""
+    token = _waits_for_memory.set(False)
+    try:
+        yield
+    finally:
+        _waits_for_memory.reset(token)
 
 
 class Connection:
@@ -140,7 +158,9 @@ class Connection:
             return TspmgError(f"The Neo4j driver failed: {_first_line(fault)}")
         code, message = fault.code or "", _first_line(fault.message)
         if code.endswith(_OUT_OF_MEMORY):
-            return TooLargeError(f"{server} ran out of memory: {message}")
+            shortage = ServerMemoryError(f"{server} ran out of memory: {message}")
+            shortage.shared = fault.is_retryable()
+            return shortage
         if fault.is_retryable() or code.endswith("Transaction.Terminated"):
             return UnavailableError(f"{server} cannot serve the query just now: {message}")
         if code.endswith("Security.Unauthorized"):
@@ -155,6 +175,8 @@ class Connection:
 
 def _patience(error: TspmgError) -> float:
     """Return for how many seconds it is worth trying again after `error`."""
+    if isinstance(error, ServerMemoryError):
+        return RETRY_SECONDS if error.shared and _waits_for_memory.get() else 0
     if isinstance(error, UnavailableError):
         passing = isinstance(error.__cause__, exceptions.Neo4jError | exceptions.SessionExpired)
         leaderless = isinstance(error.__cause__, exceptions.WriteServiceUnavailable | exceptions.ReadServiceUnavailable)

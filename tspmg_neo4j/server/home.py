@@ -1,12 +1,14 @@
 """The folder of a local server: whose it is, its settings and its password."""
 
 import os
+import re
 import secrets
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
-from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.errors import Option, TspmgError
 
 # Without these, Neo4j reports usage over the internet, and its later versions broadcast on the local network.
 SETTINGS = """\
@@ -17,9 +19,6 @@ server.http.enabled=false
 server.https.enabled=false
 dbms.usage_report.enabled=false
 client.allow_telemetry=false
-server.memory.pagecache.size=1g
-db.tx_log.preallocate=false
-db.tx_log.rotation.retention_policy=keep_none
 """
 SETTINGS_OF_5 = """\
 internal.dbms.bolt.netty_server_shutdown_quiet_period=0
@@ -29,6 +28,22 @@ internal.dbms.bolt.netty_server_shutdown_quiet_period_duration=0s
 dbms.fleet_manager.enabled=false
 server.fleet_discovery.enabled=false
 """
+DEFAULTS = {
+    "server.memory.pagecache.size": "1g",
+    "db.tx_log.preallocate": "false",
+    "db.tx_log.rotation.retention_policy": "keep_none",
+}
+# What a caller may set. A list of what is forbidden would miss the settings' older names, and those yet to come.
+TUNABLE = (
+    "db.",
+    "dbms.cypher.",
+    "dbms.memory.",
+    "dbms.security.procedures.",
+    "dbms.ssl.policy.bolt.",
+    "server.bolt.thread_pool_",
+    "server.bolt.tls_level",
+    "server.memory.",
+)
 MIN_PASSWORD_LENGTH = 8
 
 
@@ -44,10 +59,28 @@ def claim(home: Path, series: str) -> None:
         raise TspmgError(f"{home} holds a database of Neo4j {found}. Use that version, or another folder.")
 
 
-def configure(home: Path, series: str, port: int) -> None:
+def tuning(settings: Mapping[str, object]) -> str:
+    """Return the lines of `neo4j.conf` for a caller's settings, and for the defaults that they leave."""
+    lines = ""
+    for name, value in {**DEFAULTS, **settings}.items():
+        if not (isinstance(name, str) and re.fullmatch(r"[\w.]+", name) and name.startswith(TUNABLE)):
+            raise TspmgError(
+                f"The local server stays silent and on loopback, so it does not take the setting {name!r}."
+                f" It takes those that start with {', '.join(TUNABLE)}"
+            )
+        if name.startswith("server.memory.heap."):  # only Neo4j's own start script reads these
+            raise TspmgError(f"{name} would have no effect. Give ", Option("heap"), ".")
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+        if not text.isprintable():
+            raise TspmgError(f"The value of {name} must be one line of text.")
+        lines += f"{name}={text}\n".replace("\\", "\\\\")  # a backslash at the end would swallow the next line
+    return lines
+
+
+def configure(home: Path, series: str, port: int, tuned: str) -> None:
     (home / "conf").mkdir(exist_ok=True)
     settings = SETTINGS.format(port=port) + (SETTINGS_OF_5 if series == "5" else SETTINGS_SINCE_5)
-    (home / "conf" / "neo4j.conf").write_text(settings)
+    (home / "conf" / "neo4j.conf").write_text(settings + tuned, encoding="utf-8")
 
 
 def environment(home: Path) -> dict[str, str]:

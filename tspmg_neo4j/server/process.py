@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
@@ -28,7 +29,14 @@ class LocalServer:
     """A running Neo4j, made by `local_server`. It ends with its `with` block, on `close`, or with this process."""
 
     def __init__(
-        self, folder: Path | None, port: int, password: str | None, version: str, heap: str, monitor: Monitor
+        self,
+        folder: Path | None,
+        port: int,
+        password: str | None,
+        version: str,
+        heap: str,
+        tuned: str,
+        monitor: Monitor,
     ) -> None:
         jars, series = pinned_jars(version), version.partition(".")[0]
         java = _java(17 if series == "5" else 21, version)
@@ -43,7 +51,7 @@ class LocalServer:
                 undo.callback(shutil.rmtree, self.folder, ignore_errors=True)
             home.claim(self.folder, series)
             undo.enter_context(FileLock(self.folder / "lock", blocking=False, thread_local=False))
-            home.configure(self.folder, series, self.port)
+            home.configure(self.folder, series, self.port, tuned)
             self.auth = ("neo4j", home.settle_password(self.folder, launcher, password))
             self._command = [
                 *launcher,
@@ -128,18 +136,21 @@ def local_server(
     password: str | None = None,
     version: str = DEFAULT_VERSION,
     heap: str = "2g",
+    settings: Mapping[str, object] | None = None,
     monitor: Monitor | None = None,
 ) -> LocalServer:
     """Start Neo4j Community on 127.0.0.1, and return it once it answers at `uri` to `auth`.
 
     Without `folder` the data is temporary. Without `port` a free one is taken. Without `password` one is drawn, and
-    kept in the folder for the next start. The first call downloads the server.
+    kept in the folder for the next start. `settings` are further lines of `neo4j.conf`, such as
+    `{"dbms.memory.transaction.total.max": "250m"}`; none can make the server talk or listen elsewhere. The first call
+    downloads the server.
     """
     if not re.fullmatch(r"[1-9]\d*[mMgG]", heap):
         raise TspmgError(f'heap="{heap}" is not a size such as 512m or 4g.')
     path = None if folder is None else Path(folder).expanduser().absolute()
     try:
-        return LocalServer(path, port or 0, password, version, heap, monitor or Monitor())
+        return LocalServer(path, port or 0, password, version, heap, home.tuning(settings or {}), monitor or Monitor())
     except Timeout as error:
         raise TspmgError(f"Another server is running in {path}.") from error
     except OSError as error:
