@@ -88,6 +88,9 @@ class FrameKeywords(TypedDict, total=False):
     vertex_column: str | None
     items_column: str | None
     transaction_column: str | None
+    transaction_key_column: str | None
+    time_column: str | None
+    time_format: str | None
     text_column: str | None
     text_items: Literal["phrases", "words"] | None
     separator: str | None

@@ -22,15 +22,15 @@ _SCALES = (0.001, 100)
 
 def cn1(seed: int = 1, scale: float = 1) -> Graph:
     """Generate a look-alike of CN1: 16,198 vertices, 60,856 edges and 120,741 transactions, each times `scale`."""
-    return _network((16_198, 60_856, 120_741), 20_000, seed, scale)
+    return _network("CN1", (16_198, 60_856, 120_741), 20_000, seed, scale)
 
 
 def cn2(seed: int = 1, scale: float = 1) -> Graph:
     """Generate a look-alike of CN2: 324,228 vertices, 1,809,469 edges and 3,340,335 transactions, times `scale`."""
-    return _network((324_228, 1_809_469, 3_340_335), 100_000, seed, scale)
+    return _network("CN2", (324_228, 1_809_469, 3_340_335), 100_000, seed, scale)
 
 
-def _network(counts: tuple[int, int, int], vocabulary: int, seed: int, scale: float) -> Graph:
+def _network(name: str, counts: tuple[int, int, int], vocabulary: int, seed: int, scale: float) -> Graph:
     if not _SCALES[0] <= scale <= _SCALES[1]:
         raise TspmgError(f"scale={scale} is not allowed: it must be between {_SCALES[0]} and {_SCALES[1]}.")
     vertices, edges, transactions = (int(count * scale) for count in counts)
@@ -39,7 +39,7 @@ def _network(counts: tuple[int, int, int], vocabulary: int, seed: int, scale: fl
     sources, targets = _citations(rng, topic, edges)
     owners, sentences = _sentences(rng, topic, transactions, vocabulary)
     data = build_graph(pa.array(np.arange(vertices)), [(sources, targets)], [(owners, codec.from_lists(sentences))])
-    return Graph.of(data, "a generated citation network")
+    return Graph.of(data, f"a generated look-alike of {name}, with seed {seed} and scale {scale:g}")
 
 
 def _zipf(size: int, exponent: float, shift: float) -> Floats:

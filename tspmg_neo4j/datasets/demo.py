@@ -39,4 +39,5 @@ def demo_graph(seed: int = 1) -> Graph:
             if rng.random() < 0.7:
                 topics.append(FLOWS[flow[paper]][step[paper]])
             sentences.append({"vertex": name, "items": topics})
-    return Graph.from_frames(pa.Table.from_pylist(edges), pa.Table.from_pylist(sentences))
+    data = Graph.from_frames(pa.Table.from_pylist(edges), pa.Table.from_pylist(sentences))
+    return Graph.of(data, f"the generated demo of citations, with seed {seed}")

@@ -22,12 +22,12 @@ def paper_example() -> Graph:
         "vertex": ["v1", "v1", "v1", "v2", "v2", "v4", "v4", "v7"],
         "items": ["i1|i2|i3", "i1|i4", "i1|i3", "i1|i3", "i2|i3", "i1|i3", "i2|i3", "i1|i4"],
     }
-    return Graph.from_frames(pa.table(edges), pa.table(transactions))
+    return Graph.of(Graph.from_frames(pa.table(edges), pa.table(transactions)), "the paper's example")
 
 
 def syn1(seed: int = 1) -> Graph:
     """Generate a look-alike of SYN1: 20 transactions at each vertex, over 96 items."""
-    return _synthetic(np.full(_VERTICES, 20), 96, seed)
+    return _synthetic("SYN1", np.full(_VERTICES, 20), 96, seed)
 
 
 def syn2(seed: int = 1) -> Graph:
@@ -35,10 +35,10 @@ def syn2(seed: int = 1) -> Graph:
 
     That rule is the paper's and gives 416 transactions, where its Table 2 says 420.
     """
-    return _synthetic(8 * (np.bincount(_SOURCES, minlength=_VERTICES) + 1), 91, seed)
+    return _synthetic("SYN2", 8 * (np.bincount(_SOURCES, minlength=_VERTICES) + 1), 91, seed)
 
 
-def _synthetic(sizes: Array, items: int, seed: int) -> Graph:
+def _synthetic(name: str, sizes: Array, items: int, seed: int) -> Graph:
     """Fill transactions as IBM's Quest generator does: from a pool of weighted baskets, each taken with gaps."""
     rng = np.random.default_rng(seed)
     count = int(sizes.sum())
@@ -52,7 +52,8 @@ def _synthetic(sizes: Array, items: int, seed: int) -> Graph:
             basket = baskets[rng.choice(_BASKETS, p=weights)]
             chosen += [item for item in basket if item not in chosen and rng.random() < 0.75]
         transactions.append([f"i{item + 1}" for item in chosen[:length]])
-    return Graph.from_frames(
+    data = Graph.from_frames(
         pa.table({"source": _SOURCES, "target": _TARGETS}),
         pa.table({"vertex": np.repeat(np.arange(_VERTICES), sizes), "items": transactions}),
     )
+    return Graph.of(data, f"a generated look-alike of {name}, with seed {seed}")

@@ -12,7 +12,7 @@ from typing import TextIO
 
 import pyarrow as pa
 
-from tspmg_neo4j.errors import TspmgError, did_you_mean
+from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.graph.codec import BATCH_ROWS
 from tspmg_neo4j.reading.jsonlines import json_table
 from tspmg_neo4j.reading.table import Table
@@ -60,13 +60,6 @@ def file_table(path: Path, encoding: str | None, delimited: Delimited) -> Iterat
     except (OSError, EOFError, zlib.error, pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         reason = getattr(error, "strerror", None) or " ".join(str(error).split())
         raise TspmgError(f"Cannot read {label}: {reason.rstrip('.')}.") from error
-
-
-def require_file(path: Path) -> None:
-    """Refuse a missing file before the other one has been read."""
-    if not path.exists():
-        near = did_you_mean(path.name, (other.name for other in path.parent.glob("*")))
-        raise TspmgError(f'There is no file "{path}".{near}')
 
 
 def _decoded(file: io.BufferedReader, encoding: str | None) -> TextIO:

@@ -8,8 +8,14 @@ import pandas as pd
 import pyarrow as pa
 
 from tspmg_neo4j.errors import TspmgError, did_you_mean, listed
+from tspmg_neo4j.graph.codec import encode
 from tspmg_neo4j.graph.columns import TEXT, whole
+from tspmg_neo4j.graph.data import GraphData
+from tspmg_neo4j.graph.transactions import NO_TIME
 from tspmg_neo4j.reading.table import Table
+from tspmg_neo4j.reading.times import is_temporal
+
+_POSITION = "tspmg_position"
 
 
 def frame_table(frame: Any, label: str) -> Table:
@@ -42,12 +48,45 @@ def from_cells(cells: Any, label: str) -> pa.Array:
     """Return a column as an Arrow array. One that mixes types becomes text, in which a collection is a JSON array."""
     try:
         try:
-            return whole(cells if isinstance(cells, pa.ChunkedArray) else pa.array(cells, from_pandas=True))
+            column = whole(cells if isinstance(cells, pa.ChunkedArray) else pa.array(cells, from_pandas=True))
+            # Among dates Arrow cuts the clock off a date-time, and takes a year for a count of days.
+            is_objects = getattr(cells, "dtype", None) == "object"
+            mixed = is_objects and is_temporal(column) and len({type(cell) for cell in cells.dropna()}) > 1
+            if mixed or isinstance(getattr(cells, "dtype", None), pd.PeriodDtype):
+                return pa.array([_text(getattr(cell, "start_time", cell)) for cell in cells], TEXT)
+            return column
         except (pa.ArrowException, OverflowError):
             texts = [json.dumps([*map(_text, cell)]) if _is_collection(cell) else _text(cell) for cell in cells]
             return pa.array(texts, TEXT)
     except (TypeError, UnicodeError) as error:
         raise TspmgError(f"A value in {label} is neither text nor a number: {error}.") from error
+
+
+def frames_of(graph: GraphData) -> tuple[list[pd.DataFrame], list[pd.DataFrame]]:
+    """Return a frame for each hop and each position."""
+    held = graph.transactions
+    table = pa.table({"vertex": graph.names.take(graph.owners), "items": encode(held)})
+    if held.keys is not None:
+        table = table.append_column("transaction_key", pa.array(held.keys, mask=held.keys < 0))
+    if held.times is not None:
+        table = table.append_column("time", pa.array(held.times, pa.timestamp("us", "UTC"), held.times == NO_TIME))
+    transactions = [
+        table[offsets[0] : offsets[-1]].to_pandas(types_mapper={pa.int32(): pd.Int64Dtype()}.get)
+        for offsets in graph.transaction_offsets
+    ]
+    for frame, position in zip(transactions, zip(graph.positions, graph.kinds, strict=True), strict=False):
+        frame.attrs[_POSITION] = position
+    ends = ({"source": graph.names.take(hop.sources), "target": graph.names.take(hop.targets)} for hop in graph.edges)
+    return [pa.table(columns).to_pandas() for columns in ends], transactions
+
+
+def positions_of(transactions: Any, given: Mapping[str, str] | None) -> Mapping[str, str] | None:
+    """Return the `given` positions, or else those that a list from `frames_of` remembers, lest it become one table."""
+    if given is not None or not isinstance(transactions, list | tuple):
+        return given
+    known = (frame.attrs.get(_POSITION) for frame in transactions if isinstance(frame, pd.DataFrame))
+    positions = dict(filter(None, known))
+    return positions if len(positions) > 1 else None
 
 
 def networkx_frames(network: Any, attribute: str, *, single: bool) -> tuple[dict[str, Any], dict[str, Any]]:

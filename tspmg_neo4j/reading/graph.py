@@ -2,36 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Unpack
-
-import pyarrow as pa
+from typing import Any, Literal, Unpack
 
 from tspmg_neo4j.answers import Origin
-from tspmg_neo4j.errors import TspmgError
-from tspmg_neo4j.graph.codec import encode
 from tspmg_neo4j.graph.data import GraphData
 from tspmg_neo4j.graph.saved import open_graph, save_graph
 from tspmg_neo4j.keywords import FileKeywords, FrameKeywords
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.reading.options import FileOptions, FrameOptions
-
-if TYPE_CHECKING:
-    import pandas as pd
+from tspmg_neo4j.reading.paths import file_path
 
 FilePath = str | PathLike[str]
+Files = FilePath | Sequence[FilePath | Sequence[FilePath]]
+_COUNTS = ("vertices", "edges", "transactions", "items")
 
 
 class Graph(GraphData):
     """A directed graph in memory, in which every vertex holds transactions. `read` counts what was set aside."""
 
     def __repr__(self) -> str:
-        read = self.read
-        return (
-            f"Graph(vertices={read.vertices}, edges={read.edges}, transactions={read.transactions}, items={read.items})"
-        )
+        counts = ", ".join(f"{name}={getattr(self.read, name)}" for name in _COUNTS)
+        return f"Graph({counts}, positions={self.positions})" if self.positions else f"Graph({counts})"
 
     @staticmethod
     def of(data: GraphData, description: str = "") -> Graph:
@@ -41,32 +35,56 @@ class Graph(GraphData):
 
     @staticmethod
     def from_frames(
-        edges: Any, transactions: Any, *, monitor: Monitor | None = None, **options: Unpack[FrameKeywords]
+        edges: Any,
+        transactions: Any,
+        *,
+        positions: Mapping[str, str] | None = None,
+        monitor: Monitor | None = None,
+        **options: Unpack[FrameKeywords],
     ) -> Graph:
-        """Read pandas frames or Arrow tables. The options are those of `FrameOptions`.
+        """Read pandas frames, Arrow tables or dicts of columns. The options are those of `FrameOptions`.
 
         `edges` has the columns `source, target`. `transactions` has `vertex, items`, where the items are a list or
-        text joined by `|`, or has the long form `vertex, transaction, item`.
-        """
-        from tspmg_neo4j.reading.tables import read_frames  # this imports pandas, which a saved graph does without
+        text joined by `|`, or has the long form `vertex, transaction, item`. A list of frames is one table.
 
-        return Graph.of(
-            read_frames(edges, transactions, FrameOptions.parse(options), monitor or Monitor()), "two tables"
-        )
+        `positions` maps the name of each position of a path to the kind of its vertices. `edges` is then a list with a
+        table for each hop, and `transactions` one with a table for each position.
+
+        >>> tspmg.Graph.from_frames(
+        ...     [{"source": [1], "target": [1]}],
+        ...     [{"vertex": [1], "items": ["plan=pro"]}, {"vertex": [1], "items": ["tea|milk"]}],
+        ...     positions={"buyer": "Customer", "order": "Order"},
+        ... )
+        Graph(vertices=2, edges=1, transactions=2, items=3, positions=('buyer', 'order'))
+        """
+        from tspmg_neo4j.reading import frames, sources, tables  # they import pandas, which a saved graph does without
+
+        chosen, positions = FrameOptions.parse(options), frames.positions_of(transactions, positions)
+        given = sources.frame_sources(edges, transactions, positions)
+        return Graph.of(tables.read_tables(*given, positions, chosen, monitor or Monitor()), "tables in memory")
 
     @staticmethod
     def from_files(
-        edges: FilePath, transactions: FilePath, *, monitor: Monitor | None = None, **options: Unpack[FileKeywords]
+        edges: Files,
+        transactions: Files,
+        *,
+        positions: Mapping[str, str] | None = None,
+        monitor: Monitor | None = None,
+        **options: Unpack[FileKeywords],
     ) -> Graph:
-        """Read CSV, TSV, JSON Lines or Parquet files with the columns of `from_frames`, and `FileOptions`.
+        """Read CSV, TSV, JSON Lines or Parquet files as `from_frames` reads frames, by `FileOptions`.
 
         Text may be gzipped, and the edges may be a bare list with `#` comments, as SNAP publishes them.
-        """
-        from tspmg_neo4j.reading.tables import read_files
 
-        paths = _path(edges), _path(transactions)
-        data = read_files(*paths, FileOptions.parse(options), monitor or Monitor())
-        return Graph.of(data, f"the files {paths[0].name} and {paths[1].name}")
+        >>> tspmg.Graph.from_files("edges.csv", "transactions.csv").origin.description
+        'the files edges.csv and transactions.csv'
+        """
+        from tspmg_neo4j.reading import sources, tables
+
+        chosen = FileOptions.parse(options)
+        given = sources.file_sources(edges, transactions, positions, chosen)
+        data = tables.read_tables(*given, positions, chosen, monitor or Monitor())
+        return Graph.of(data, sources.described([*given[0], *given[1]]))
 
     @staticmethod
     def from_networkx(
@@ -85,25 +103,28 @@ class Graph(GraphData):
 
         frames = networkx_frames(network, items_property or transactions_property, single=bool(items_property))
         orientation = orientation if network.is_directed() else "UNDIRECTED"
-        return Graph.from_frames(*frames, separator=separator, orientation=orientation)
+        return Graph.of(Graph.from_frames(*frames, separator=separator, orientation=orientation), "a NetworkX graph")
 
-    def to_frames(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Return the edges and the transactions as `from_frames` takes them, with the items as text."""
-        (hop,), owners = self.edges, self.names.take(self.owners)
-        edges = pa.table({"source": self.names.take(hop.sources), "target": self.names.take(hop.targets)})
-        return edges.to_pandas(), pa.table({"vertex": owners, "items": encode(self.transactions)}).to_pandas()
+    def to_frames(self) -> tuple[Any, Any]:
+        """Return the edges and the transactions as pandas frames that `from_frames` reads back, with items as text.
+
+        The columns `transaction_key` and `time` are there if the graph has any. With positions, each of the two is a
+        list of frames, and these remember their position.
+
+        >>> edges, transactions = tspmg.datasets.paper_example().to_frames()
+        >>> transactions["items"][0]
+        'i1|i2|i3'
+        """
+        from tspmg_neo4j.reading.frames import frames_of
+
+        edges, transactions = frames_of(self)
+        return (edges, transactions) if self.positions else (edges[0], transactions[0])
 
     def save(self, path: FilePath) -> None:
         """Write the graph to one file, whole or not at all. Only a saved graph is ever overwritten."""
-        save_graph(self, _path(path))
+        save_graph(self, file_path(path))
 
     @staticmethod
     def open(path: FilePath) -> Graph:
         """Map a file written by `save` into memory, after checking it."""
-        return Graph.of(open_graph(_path(path)))
-
-
-def _path(path: FilePath) -> Path:
-    if not isinstance(path, str | PathLike):
-        raise TspmgError(f"Expected the path of a file, not a {type(path).__name__}. Graph.from_frames takes frames.")
-    return Path(path).expanduser()
+        return Graph.of(open_graph(file_path(path)))

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from tspmg_neo4j.errors import Option, TspmgError, either
 from tspmg_neo4j.options import Options
@@ -12,6 +12,14 @@ def _split_at_commas(names: Any) -> Any:
     return ",".join(map(str, names if isinstance(names, list | tuple) else [names])).split(",") if names else ()
 
 
+def _time_format(form: str) -> str:
+    if "%" not in form and form not in _TIME_FORMATS:
+        raise ValueError(f"It must be {', '.join(_TIME_FORMATS)} or a pattern such as %d.%m.%Y")
+    return form
+
+
+_TIME_FORMATS = ("day_first", "month_first", "unix_seconds", "unix_milliseconds")
+TimeFormat = Annotated[str, AfterValidator(_time_format)]
 Header = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
 TextItems = Literal["phrases", "words"]
 
@@ -35,6 +43,15 @@ class FrameOptions(Options):
     items_column: str | None = Field(None, description="The column that holds the items: items, or item.")
     transaction_column: str | None = Field(
         None, description="Rows of a vertex that agree in this column are one transaction: transaction, beside item."
+    )
+    transaction_key_column: str | None = Field(
+        None, description="Rows that agree in this column, in any table, are copies of a transaction: transaction_key."
+    )
+    time_column: str | None = Field(None, description="The column that holds the date, date-time or year of each row.")
+    time_format: TimeFormat | None = Field(
+        None,
+        description=f"How times are written, where that is not plain: {', '.join(_TIME_FORMATS)} or as for strptime.",
+        json_schema_extra={"accepts": "str"},
     )
     text_column: str | None = Field(
         None, description="In place of items: text, of which each sentence is a transaction."

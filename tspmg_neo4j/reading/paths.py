@@ -1,0 +1,23 @@
+"""The paths that a user gives, checked before any file is read."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from tspmg_neo4j.errors import TspmgError, did_you_mean
+
+
+def file_path(path: Any) -> Path:
+    if not isinstance(path, str | PathLike):
+        raise TspmgError(f"Expected the path of a file, not a {type(path).__name__}. Graph.from_frames takes frames.")
+    return Path(path).expanduser()
+
+
+def existing_paths(given: Sequence[Any]) -> list[Path]:
+    paths = [*map(file_path, given)]
+    for path in paths:
+        if not path.exists():
+            near = did_you_mean(path.name, (other.name for other in path.parent.glob("*")))
+            raise TspmgError(f'There is no file "{path}".{near}')
+    return paths
