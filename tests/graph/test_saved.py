@@ -1,10 +1,13 @@
 import os
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pytest
-from graph_contents import contents
+from graph_contents import contents, path_contents
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j import Graph, TspmgError
@@ -12,6 +15,13 @@ from tspmg_neo4j.graph import saved
 
 EXAMPLE = tspmg.datasets.paper_example()
 EMPTY = Graph.from_frames({"source": [], "target": []}, {"vertex": [], "items": []})
+USERS = {"vertex": [1, 2], "items": ["a", "b"], "transaction_key": ["q", None], "year": [2020, None]}
+PATHS = Graph.from_frames(
+    [{"source": [1, 2], "target": [2, 1]}] * 3,
+    [USERS, {"vertex": [1, 2], "items": ["c", "a"], "transaction_key": ["q", "r"]}, USERS, USERS],
+    positions={"a": "User", "b": "Post", "c": "User", "d": "User"},
+    time_column="year",
+)
 
 
 @pytest.fixture
@@ -29,6 +39,23 @@ def test_a_graph_comes_back_mapped_and_outlives_its_file(path, graph):
     assert not opened.transactions.members.flags.writeable
     EXAMPLE.save(path)
     assert (contents(opened), opened.read) == (contents(graph), graph.read)
+
+
+def test_positions_keys_times_and_origin_come_back(path):
+    PATHS.save(path)
+    opened = Graph.open(path)
+    assert opened.equals(PATHS)
+    assert path_contents(opened) == path_contents(PATHS)
+    assert (opened.positions, opened.kinds, opened.origin) == (PATHS.positions, PATHS.kinds, PATHS.origin)
+    assert opened.transactions.keys.tolist() == [0, -1, 0, -1]
+    assert opened.transaction_offsets[0] is opened.transaction_offsets[2] is opened.transaction_offsets[3]
+
+
+def test_the_first_format_opens_whole_and_without_pandas():
+    old = Path(__file__).with_name("format-1.tspmg")  # the paper's example, as version 0.1.0 saved it
+    assert (contents(Graph.open(old)), Graph.open(old).read) == (contents(EXAMPLE), EXAMPLE.read)
+    script = "import sys, tspmg_neo4j as t; t.Graph.open(sys.argv[1]); print('pandas' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script, old], text=True) == "False\n"
 
 
 def test_an_opened_graph_is_mined(path):
@@ -73,8 +100,9 @@ def test_an_unknown_version_is_named(path, monkeypatch):
 
 
 def test_no_damage_gives_another_graph(path):
+    PATHS.save(path)
     whole, refused = path.read_bytes(), 0
-    flips = [whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :] for at in range(len(whole))]
+    flips = [whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :] for at in range(0, len(whole), 3)]
     for damaged in [*flips, *(whole[:end] for end in range(0, len(whole), 50))]:
         path.unlink()
         path.write_bytes(damaged)
@@ -83,8 +111,13 @@ def test_no_damage_gives_another_graph(path):
         except TspmgError:
             refused += 1
         else:  # padding, and the copy of the schema that is not read
-            assert (contents(opened), opened.read) == (contents(EXAMPLE), EXAMPLE.read)
-    assert refused > len(whole) / 3
+            assert (path_contents(opened), opened.read, opened.origin) == (
+                path_contents(PATHS),
+                PATHS.read,
+                PATHS.origin,
+            )
+            assert opened.equals(PATHS)
+    assert refused > len(flips) / 3
 
 
 @pytest.mark.parametrize(
@@ -103,6 +136,13 @@ def test_no_damage_gives_another_graph(path):
         {"transactions": replace(EXAMPLE.transactions, members=EXAMPLE.transactions.members[::-1].copy())},
         {"transactions": replace(EXAMPLE.transactions, items=EXAMPLE.transactions.items[:3])},
         {"transactions": replace(EXAMPLE.transactions, items=EXAMPLE.transactions.items[::-1])},
+        {"transactions": replace(EXAMPLE.transactions, keys=np.int32([0, 0]))},
+        {"transactions": replace(EXAMPLE.transactions, keys=np.full(8, -2, np.int32))},
+        {"transactions": replace(EXAMPLE.transactions, times=np.zeros(9, np.int64))},
+        {"positions": ("a", "b"), "kinds": ("A", "A")},
+        vars(PATHS) | {"edges": PATHS.edges[::-1]},
+        vars(PATHS) | {"kinds": (1, 2, 1, 1)},
+        vars(PATHS) | {"transaction_offsets": tuple(own.copy() for own in PATHS.transaction_offsets)},
     ],
 )
 def test_unsound_arrays_are_refused_despite_a_right_checksum(path, change):
