@@ -19,7 +19,7 @@ from tspmg_neo4j.jobs.options import WorkerOptions
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.options import AUTO_TIME_LIMIT, DEFAULT_SAMPLES, DiscoverOptions, MineOptions, Options
 from tspmg_neo4j.result import Result
-from tspmg_neo4j.runtime.executor import usable_cores
+from tspmg_neo4j.runtime.cores import usable_cores
 from tspmg_neo4j.sampling.sizes import SampleLimitError
 
 MAX_VIEW_NAMES = 100  # labels and relationship types, which become query text

@@ -1,6 +1,5 @@
 """The threads of one question."""
 
-import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, Self, TypeVar
@@ -8,16 +7,12 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from tspmg_neo4j.runtime.clock import Clock
+from tspmg_neo4j.runtime.cores import usable_cores
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 POLL_SECONDS = 0.05
-
-
-def usable_cores() -> int:
-    """Return the number of cores that this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Executor:
