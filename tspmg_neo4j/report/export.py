@@ -3,11 +3,15 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from tspmg_neo4j.answers import Answer
 from tspmg_neo4j.report.wording import visible
+
+# Where a spreadsheet would start a formula. In many countries it splits at semicolons, even between our quotes.
+_FORMULA = re.compile(r"""(^|;)(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
 
 
 def to_json(value: Any) -> str:
@@ -23,15 +27,12 @@ def to_csv(result: Answer) -> str:
 def csv_text(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(header)
+    writer.writerow(map(_cell, header))
     writer.writerows(map(_cell, row) for row in rows)
     return text.getvalue()
 
 
 def _cell(value: Any) -> Any:
     if isinstance(value, tuple | list):
-        return to_json(value)
-    if isinstance(value, str):
-        # A spreadsheet would run such a cell as a formula.
-        return ("'" if value.lstrip().startswith(("=", "+", "-", "@")) else "") + visible(value)
-    return value
+        return to_json(value).replace(";", r"\u003b")  # the same JSON
+    return visible(_FORMULA.sub(r"\1'", value)) if isinstance(value, str) else value
