@@ -15,6 +15,7 @@ from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.report.export import csv_text, to_csv, to_json
 from tspmg_neo4j.report.table import notes, records, table
 from tspmg_neo4j.result import Result
+from tspmg_neo4j.runtime.files import write_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,7 +73,7 @@ def deliver(given: Given, work: Callable[[], Result]) -> None:
         if report:
             from tspmg_neo4j.report.page import page
 
-            report.write_text(page(result), encoding="utf-8")
+            write_text(report, page(result))
             tell(f"Wrote {report}.")
         if name is not None:
             database(given).write(result, name)
@@ -87,6 +88,6 @@ def deliver(given: Given, work: Callable[[], Result]) -> None:
 
 def check_writable(path: Path) -> None:
     try:
-        TemporaryFile(dir=path.parent).close()
+        TemporaryFile(dir=path.resolve().parent).close()
     except OSError as fault:
         raise TspmgError(f'Cannot write "{path}": {fault.strerror}.') from None

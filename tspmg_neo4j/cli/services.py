@@ -14,6 +14,7 @@ from tspmg_neo4j.cli.output import tell
 from tspmg_neo4j.cli.sources import CONNECTION, database
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.jobs.options import WorkerOptions
+from tspmg_neo4j.runtime.files import write_text
 
 
 @command(
@@ -62,8 +63,7 @@ def server(given: Given) -> None:
     with tspmg.local_server(folder, port=given["port"], heap=given["heap"], **version) as running:
         variables = zip(("URI", "USERNAME", "PASSWORD", "DATABASE"), (running.uri, *running.auth, "neo4j"), strict=True)
         credentials = running.folder / "neo4j.env"
-        credentials.touch(mode=0o600)
-        credentials.write_text("".join(f"export NEO4J_{name}={value}\n" for name, value in variables))
+        write_text(credentials, "".join(f"export NEO4J_{name}={value}\n" for name, value in variables), private=True)
         with suppress(KeyboardInterrupt):
             tell(f"Neo4j {running.version} is at {running.uri}, with its data in {running.folder}. Ctrl-C stops it.")
             tell("To use it from another terminal, give this file to --env-file, or run:")

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tspmg_neo4j.errors import Option, TspmgError
+from tspmg_neo4j.runtime.files import write_text
 
 # Without these, Neo4j reports usage over the internet, and its later versions broadcast on the local network.
 SETTINGS = """\
@@ -52,7 +53,7 @@ def claim(home: Path, series: str) -> None:
     marker = home / "neo4j-series"
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not any(home.iterdir()):
-        marker.write_text(series)
+        write_text(marker, series)
     if not marker.exists():
         raise TspmgError(f"{home} holds other files. Give the server a new or empty folder.")
     if (found := marker.read_text()) != series:
@@ -80,7 +81,7 @@ def tuning(settings: Mapping[str, object]) -> str:
 def configure(home: Path, series: str, port: int, tuned: str) -> None:
     (home / "conf").mkdir(exist_ok=True)
     settings = SETTINGS.format(port=port) + (SETTINGS_OF_5 if series == "5" else SETTINGS_SINCE_5)
-    (home / "conf" / "neo4j.conf").write_text(settings + tuned, encoding="utf-8")
+    write_text(home / "conf" / "neo4j.conf", settings + tuned)  # half a file could lack the lines that keep it silent
 
 
 def environment(home: Path) -> dict[str, str]:
@@ -99,8 +100,7 @@ def settle_password(home: Path, java: list[str], password: str | None) -> str:
     kept.unlink(missing_ok=True)
     if password is None:
         password = secrets.token_hex(12)
-        kept.touch(mode=0o600)
-        kept.write_text(password)
+        write_text(kept, password, private=True)
     if len(password) < MIN_PASSWORD_LENGTH or not password.isprintable():
         raise TspmgError(f"The password must be at least {MIN_PASSWORD_LENGTH} printable characters.")
     quoted = password.replace("\\", "\\\\").replace('"', '\\"')

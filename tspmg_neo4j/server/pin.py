@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jgo
 
+from tspmg_neo4j.runtime.files import write_text
 from tspmg_neo4j.server.jars import DOWNLOADS_AT_ONCE, PINS, checksum, download
 
 
@@ -16,7 +17,7 @@ def pin(version: str) -> None:
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as pool:
         paths = pool.map(lambda name: download(name, Path(folder)), names)
         lines = [f"{checksum(path)} {path.stat().st_size} {name}\n" for name, path in zip(names, paths, strict=True)]
-    (PINS / f"{version}.txt").write_text("".join(lines))
+    write_text(PINS / f"{version}.txt", "".join(lines))
 
 
 if __name__ == "__main__":
