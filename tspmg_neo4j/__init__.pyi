@@ -39,6 +39,7 @@ from .questions.support import support as support
 from .reading.graph import Graph as Graph
 from .reading.options import FileOptions as FileOptions
 from .reading.options import FrameOptions as FrameOptions
+from .reading.options import ReadOptions as ReadOptions
 from .reading.options import TextOptions as TextOptions
 from .reading.text import text_transactions as text_transactions
 from .result import Result as Result

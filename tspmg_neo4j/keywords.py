@@ -1,6 +1,7 @@
 """The options behind each `**options`, for editors and mypy. docs/generate.py writes this from their models."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Literal, Required, TypedDict
 
 
@@ -80,11 +81,22 @@ class TextKeywords(TypedDict, total=False):
     items: Literal["phrases", "words"] | None
     min_count: int | None
     min_npmi: float | None
+    language: str | None
+    stop_words: str | Iterable[str] | None
 
 
-class FrameKeywords(TypedDict, total=False):
+class ReadKeywords(TypedDict, total=False):
+    separator: str | None
+    fold_case: bool | None
+    synonyms: str | Path | Mapping[str, str] | None
+    orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] | None
+    check_input: bool | None
+
+
+class FrameKeywords(ReadKeywords, total=False):
     source_column: str | None
     target_column: str | None
+    target_separator: str | None
     vertex_column: str | None
     items_column: str | None
     transaction_column: str | None
@@ -93,14 +105,15 @@ class FrameKeywords(TypedDict, total=False):
     time_format: str | None
     text_column: str | None
     text_items: Literal["phrases", "words"] | None
-    separator: str | None
-    orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] | None
+    language: str | None
+    stop_words: str | Iterable[str] | None
 
 
 class FileKeywords(FrameKeywords, total=False):
     edges_header: str | Iterable[str] | None
     transactions_header: str | Iterable[str] | None
     encoding: str | None
+    quotes: bool | None
 
 
 class LoadKeywords(TypedDict, total=False):

@@ -252,7 +252,7 @@ def test_faults_in_own_queries_are_named(store, db, cypher):
         ({"transactions": "MATCH (p:Paper) RETURN p.id AS vertex, p.tag AS items"}, "spelt right"),
         ({"transactions": "MATCH (p:Paper) RETURN p.id AS vertex, {a: 1} AS items"}, "not a list"),
         ({"transactions": "MATCH (p:Papers) RETURN p.id AS vertex, 'x' AS items"}, "Papers"),
-        ({"edges": "RETURN 1 AS source, 2 AS target", "transactions": "RETURN '1.0' AS vertex, 1 AS items"}, "meet"),
+        ({"edges": "RETURN 1 AS source, 2 AS target", "transactions": "RETURN '1.0' AS vertex, 1 AS items"}, "ways"),
         ({"parameters": {"x": object()}}, "cannot be sent"),
     ]
     for changes, message in faults:

@@ -42,12 +42,48 @@ def test_decoding_agrees_with_python(strings, separator):
 @given(transactions)
 def test_the_stored_form_reads_back(rows):
     stored = codec.encode(codec.from_lists(pa.array(rows, pa.list_(pa.string()))))
-    assert lists(codec.decode(stored)) == [as_set(row) for row in rows]
+    assert lists(codec.decode(stored)) == lists(codec.from_batches([stored])) == [as_set(row) for row in rows]
+
+
+def test_what_was_stored_as_one_item_stays_one():
+    assert lists(codec.decode(pa.array(["[1]", "['a', 'b']"]))) == [["[1]"], ["['a', 'b']"]]
+
+
+@pytest.mark.parametrize(
+    ("cell", "separator", "items"),
+    [
+        ("['a', 'b', nan]", "|", "ab"),
+        ("['a' 'b'\n 'c']", "|", "abc"),
+        ('["a", 1, null]', "|", "1a"),
+        ("{'a', \"it's\", '\\xe9'}", "|", ["a", "it's", "é"]),
+        ("('a',)", "|", "a"),
+        ("[u'a', np.str_('b'), np.int64(7), np.float64(nan)]", "|", "7ab"),
+        ("[ 1  2]", "|", "12"),
+        ("[1. 2.5 3.0]", "|", ["1", "2.5", "3"]),
+        ("[a, b]", ",", "ab"),
+        ('{a,"b, c"}', ",", ["a", "b, c"]),
+        ("[a; b]", ";", "ab"),
+        ("<a><b>", "><", "ab"),
+        ("<a>", "><", "a"),
+        ("[a] b, c [d]", ",", ["[a] b", "c [d]"]),
+        *((cell, "|", [cell]) for cell in ("[deleted]", "(0, 10]", "(1)", "[1] and [2]")),
+        ("cafe\u0301|café|a\xa0b|a b", "|", ["a b", "café"]),
+    ],
+)
+def test_lists_as_programs_print_them(cell, separator, items):
+    assert lists(codec.from_batches([pa.array(["x", cell, None])], separator)) == [["x"], [*items], []]
 
 
 def test_only_unsafe_transactions_are_stored_as_json():
-    rows = [["b", "a"], [], ["x|y"], ["[]"], ["[1]"]]
-    assert codec.encode(codec.from_lists(pa.array(rows))).to_pylist() == ["a|b", "", '["x|y"]', '["[]"]', "[1]"]
+    rows = [["b", "a"], [], ["x|y"], ["[]"], ["[1]"], ["[x]"]]
+    assert codec.encode(codec.from_lists(pa.array(rows))).to_pylist() == [
+        "a|b",
+        "",
+        '["x|y"]',
+        '["[]"]',
+        '["[1]"]',
+        "[x]",
+    ]
 
 
 def test_numbers_and_gaps():

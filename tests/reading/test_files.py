@@ -105,7 +105,8 @@ def test_rows_may_straddle_blocks(tmp_path_factory, rows, size, quoting):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(files, "BLOCK_CHARACTERS", size)
         graph = Graph.from_files(folder / "e", folder / "t", separator="|")
-    expected = Graph.from_frames({"source": [], "target": []}, pd.DataFrame(rows, columns=["vertex", "items", "note"]))
+    frame = pd.DataFrame(rows, columns=["vertex", "items", "note"])
+    expected = Graph.from_frames({"source": [], "target": []}, frame, separator="|")
     assert contents(graph) == contents(expected)
 
 
@@ -184,12 +185,12 @@ def test_ten_thousand_items(read, end):
         ("source,target,source\n1,2,3\n", NUMBERED, '2 columns called "source"'),
         ("source,target\n1,2\n3\n", NUMBERED, "Line 3 .* has 1 of 2 fields"),
         ("source,target\n1,2\n3,\n", NUMBERED, 'Row 2 .* nothing under "target"'),
-        ("1 2\n", "Title\nvertex,items\n1,a\n2,b,c\n", "Line 4 .* has 3 of 2 fields.*Quote a value"),
-        ("1 2\n", 'vertex,items\n1,"a\n2,b\n', "quote on line 2 .* is never closed"),
-        ("1 2\n", 'vertex,items\n1,"a\n2,"b"\n', "quote on line 2 .* is never closed"),
-        ("1 2\n", 'vertex,items\n1,a\n2,"b', "quote on line 3 .* is never closed"),
-        ("1 2\n", "vertex,items\n1,a;b\n2,b;c\n", 'Set separator to ";"'),
-        ("1 2\n", 'vertex,items\n1,"[a, b]"\n2,"[b, c]"\n', 'Set separator to ","'),
+        ("1 2\n", "Title\nvertex,items\n1,a\n2,b,c\n", "Line 4 .* has 3 of 2 fields. Quote a value"),
+        ("1 2\n", 'vertex,items\n1,"a\n2,b\n', "Line 2 .* a quote that is not closed"),
+        ("1 2\n", 'vertex,items\n1,"a\n2,"b"\n', "Line 2 .* a quote that is not closed"),
+        ("1 2\n", 'vertex,items\n1,a\n2,"b', "Line 3 .* a quote that is not closed"),
+        ("1 2\n", "vertex,items\n1,a;b\n2,b;c\n", 'Set separator=";"'),
+        ("1 2\n", 'vertex,items\n1,"[a, b]"\n2,"[b, c]"\n', 'Set separator=","'),
         ("1 2\n", "vertex,items,\n1,a,\n2,b,c\n", "Line 3 .* has 3 of 2 fields"),
         ("1 2\n", '{"vertex": 1, "items": ' + "[" * 100_000, "nested too deeply"),
         ("1 2\n3 \uff11\n", NUMBERED, "has '\uff11' where .* has '1'"),
@@ -202,7 +203,7 @@ def test_ten_thousand_items(read, end):
         ("1 2\n", "vertex,items\n1,café\n".encode("cp1252"), "transactions.csv. is not UTF-8.*cp1252"),
         ("1 2\n", gzip.compress(NUMBERED.encode())[:-9], "Cannot read .*transactions"),
         ("1 2\n", WAYS["parquet"](TRANSACTIONS)[:-9], "Cannot read .*transactions"),
-        ("1 2\n", b"PK\x03\x04", "is a workbook"),
+        ("1 2\n", b"PK\x03\x04", "is a damaged or protected workbook"),
         ("1 2\n", '{"vertex": 1, "items": "a"}\n{"vertex": 2,\n', "Line 2 .* is not JSON"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "bytes",

@@ -72,7 +72,7 @@ def test_a_list_is_one_table_unless_there_are_positions():
         ([ANSWERED, ASKED], USERS, POSITIONS, "have 2 and 1"),
         ([ANSWERED, []], [USERS, QUESTIONS, USERS], POSITIONS, "list of the edges from question to asker is empty"),
         ([ANSWERED, {"source": [], "target": []}], [USERS, QUESTIONS, USERS], POSITIONS, "at question to .* at asker"),
-        ([ANSWERED, {"source": [1], "target": [9]}], [USERS, QUESTIONS, USERS], POSITIONS, "has '9' as its targets"),
+        ([ANSWERED, {"source": [1], "target": [9]}], [USERS, QUESTIONS, USERS], POSITIONS, "and '9' as its targets"),
         ([ANSWERED], [USERS, {"vertex": [1]}], {"a": "A", "b": "B"}, 'no column "items" in the transactions of b'),
         ([ANSWERED], [USERS, USERS], ["helper", "asker"], "must map the name"),
         ([], [USERS], {"helper": "User"}, "2 to 33 names"),

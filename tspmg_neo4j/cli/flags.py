@@ -75,11 +75,11 @@ def arguments(options: Mapping[str, Any]) -> list[str]:
 def _flag(name: str, field: FieldInfo, section: str, required: bool) -> Flag:
     kind = field.annotation
     if get_origin(kind) in (Union, UnionType):
-        kind = get_args(kind)[0]  # the other is None
+        kind = get_args(kind)[0]  # what a command line can give
     help = field.description or ""
     if kind is bool:
-        flag = Flag(name, section, help + " [default: on]" * field.default, is_flag=True, default=None)
-        if field.default:
+        flag = Flag(name, section, help + " [default: on]" * bool(field.default), is_flag=True, default=None)
+        if field.default is not False:
             flag.secondary_opts = [spell(f"no_{name}")]
         return flag
     if not field.is_required() and field.default not in (None, ()):

@@ -1,31 +1,26 @@
 """Transactions to and from strings and lists. Files, projections and samples all pass through here."""
 
-import io
 import json
 from collections import deque
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.json
 
 from tspmg_neo4j import limits
 from tspmg_neo4j.errors import TooLargeError, listed
-from tspmg_neo4j.graph.columns import TEXT, Column, as_names, as_text, coded_names, distinct, is_lists, matches, whole
+from tspmg_neo4j.graph.cells import are_lists
+from tspmg_neo4j.graph.cells import split as split
+from tspmg_neo4j.graph.columns import TEXT, Column, as_names, as_text, coded_names, distinct
 from tspmg_neo4j.graph.transactions import NO_TIME, Transactions
 from tspmg_neo4j.runtime.arrays import Array, Ids, offsets_of
 
 BATCH_ROWS = 1 << 18  # the text of only a few batches is split at a time, which keeps the peak of memory low
 _MANY_BATCHES = 32  # beyond which it pays to hand the memory of each back to the system
-_LONG_JSON = 500_000  # Arrow refuses a document of a megabyte
-
-_SPACE = r"[ \t\r\n]*"
-_CODE_POINT = r"(?i:[0-9a-cef][0-9a-f]{3}|d[0-7][0-9a-f]{2}|d[89ab][0-9a-f]{2}(?-i:\\u)d[c-f][0-9a-f]{2})"
-_STRING = rf'{_SPACE}"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u{_CODE_POINT})*"{_SPACE}'
-_JSON_STRINGS = rf"^{_SPACE}\[(?:{_STRING}(?:,{_STRING})*|{_SPACE})\]{_SPACE}$"
 
 
 class _Batch(NamedTuple):
@@ -37,8 +32,8 @@ class _Batch(NamedTuple):
 
 
 def decode(strings: Column, separator: str = "|") -> Transactions:
-    """Read one transaction from each string: a JSON array of strings is that array, and any other is split."""
-    return from_batches([strings], separator)
+    """Read the stored form: a JSON array of strings is that array, and any other string is split."""
+    return from_batches([strings], separator, stored=True)
 
 
 def from_lists(lists: Column) -> Transactions:
@@ -46,14 +41,14 @@ def from_lists(lists: Column) -> Transactions:
     return from_batches([lists])
 
 
-def from_batches(columns: Iterable[Column], separator: str = "|") -> Transactions:
+def from_batches(columns: Iterable[Column], separator: str = "|", *, stored: bool = False) -> Transactions:
     """Read columns of strings or of lists as they arrive. Items are trimmed, and empty or missing ones dropped."""
     threads = pa.cpu_count()
     with ThreadPoolExecutor(threads) as pool:
         batches: deque[Future[_Batch]] = deque()
         for column in columns:
             for start in range(0, len(column), BATCH_ROWS):
-                batches.append(pool.submit(_batch, column.slice(start, BATCH_ROWS), separator))
+                batches.append(pool.submit(_batch, column.slice(start, BATCH_ROWS), separator, stored))
                 if len(batches) > threads:
                     batches[-threads - 1].result()  # read no further ahead than the threads can work
         return _merge(deque(batches.popleft().result() for _ in range(len(batches))), pool)
@@ -66,6 +61,13 @@ def merge_rows(rows: Transactions, groups: Ids, count: int) -> Transactions:
     if sizes.max(initial=0) > limits.MAX_TRANSACTION_ITEMS:
         raise _too_many(rows.items[members[offsets[sizes.argmax()]]])
     return Transactions(rows.items, offsets, members)
+
+
+def renamed(transactions: Transactions, names: pa.LargeStringArray) -> Transactions:
+    """Give each item a new name. Items of one name become one, and those named `""` are dropped."""
+    batch = _Batch(names, np.diff(transactions.offsets), transactions.members)
+    with ThreadPoolExecutor(1) as pool:
+        return replace(_merge(deque([batch]), pool), keys=transactions.keys, times=transactions.times)
 
 
 def concatenate(tables: Sequence[Transactions]) -> Transactions:
@@ -93,7 +95,7 @@ def encode(transactions: Transactions) -> pa.LargeStringArray:
     """Return the stored form: items joined by `|`, or a JSON array where that would read back as something else."""
     joined = pc.binary_join(to_lists(transactions), pa.scalar("|", TEXT))
     has_separator = pc.match_substring(transactions.items, "|").to_numpy(zero_copy_only=False)
-    unsafe = _is_json(joined)
+    unsafe = are_lists(joined)
     if has_separator.any():
         places = np.flatnonzero(has_separator[transactions.members])
         unsafe[np.searchsorted(transactions.offsets, places, side="right") - 1] = True
@@ -103,39 +105,8 @@ def encode(transactions: Transactions) -> pa.LargeStringArray:
     return pc.replace_with_mask(joined, unsafe, pa.array([json.dumps(row, ensure_ascii=False) for row in arrays], TEXT))
 
 
-def split(column: Column, separator: str) -> pa.Array:
-    """Return a column of strings, or of lists, as lists."""
-    column = whole(column)
-    if is_lists(column):
-        return column
-    strings = as_text(column)
-    is_json = _is_json(strings)
-    if not is_json.any():
-        return pc.split_pattern(strings, separator, max_splits=limits.MAX_TRANSACTION_ITEMS)
-    both = pa.concat_arrays([split(strings.filter(~is_json), separator), _parse_json(strings.filter(is_json))])
-    return both.take(np.argsort(np.argsort(is_json, kind="stable")))
-
-
-def _is_json(strings: pa.LargeStringArray) -> Array:
-    return matches(strings, _JSON_STRINGS, b"[ \t\r\n")
-
-
-def _parse_json(arrays: pa.LargeStringArray) -> pa.ListArray:
-    if pc.max(pc.binary_length(arrays)).as_py() > _LONG_JSON:
-        return pa.array([json.loads(array) for array in arrays.to_pylist()], pa.list_(TEXT))
-    opening, closing, nothing = (pa.scalar(text, TEXT) for text in ('{"items":', "}\n", ""))
-    lines = pc.binary_join_element_wise(opening, arrays, closing, nothing)
-    size = pc.sum(pc.binary_length(lines)).as_py()
-    table = pa.json.read_json(
-        io.BytesIO(lines.buffers()[2][:size]),
-        pa.json.ReadOptions(use_threads=False, block_size=size + 1),
-        pa.json.ParseOptions(pa.schema({"items": pa.list_(TEXT)}), newlines_in_values=True),
-    )
-    return whole(table["items"])
-
-
-def _batch(column: Column, separator: str) -> _Batch:
-    lists = split(column, separator)
+def _batch(column: Column, separator: str, stored: bool) -> _Batch:
+    lists = split(column, separator, stored=stored, most=limits.MAX_TRANSACTION_ITEMS)
     lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
     if lengths.max() > limits.MAX_TRANSACTION_ITEMS:
         raise _too_many(as_names(lists[lengths.argmax()].values[:1])[0])

@@ -1,6 +1,7 @@
 """Passing between Arrow and numpy, and the one rule by which a value becomes a name."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,6 +12,8 @@ from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.runtime.arrays import Array, Ids, Mask, offsets_of
 
 TEXT = pa.large_string()
+_DIGITS = {16: 11, 32: 24, 64: 53}  # the bits of a float → its binary digits
+_SAMPLE = 10_000
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 
@@ -51,15 +54,46 @@ def as_text(values: Column) -> pa.LargeStringArray:
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
         raise TspmgError(f"Vertex names and items must be text or numbers, not {values.type}.") from error
     if pa.types.is_floating(values.type):  # pandas turns a column of integers with a gap into floats
-        integral = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**63))
+        rounded = pc.and_(pc.greater_equal(pc.abs(values), 2.0 ** _DIGITS[values.type.bit_width]), pc.is_finite(values))
+        if rounded.true_count:
+            raise lost_digits(values.filter(rounded)[0].as_py())
+        integral = pc.and_(pc.equal(pc.floor(values), values), pc.is_finite(values))
         text = pc.if_else(integral, values.cast(pa.int64(), safe=False).cast(TEXT), text)
         text = pc.if_else(pc.is_nan(values), None, text)
     return text.fill_null("") if text.null_count else text
 
 
 def as_names(values: Column) -> pa.LargeStringArray:
-    """Write values as the names of vertices or items: text without outer spaces."""
-    return pc.utf8_trim_whitespace(as_text(values))
+    """Write values as the names of vertices or items: text without outer spaces, in which what looks alike is alike."""
+    return pc.utf8_trim_whitespace(_beyond_ascii(as_text(values), plain))
+
+
+def plain(text: str) -> str:
+    """Compose accents, make no-break spaces ordinary ones, and drop byte-order marks."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\u202f", " ").replace("\ufeff", "")
+
+
+def folded(names: pa.LargeStringArray) -> pa.LargeStringArray:
+    """Apply `str.casefold`."""
+    return _beyond_ascii(pc.ascii_lower(names), lambda name: plain(name.casefold()))
+
+
+def lost_digits(number: object) -> TspmgError:
+    return TspmgError(
+        f"The name {number} is a floating-point number that has lost its last digits, so different names may have "
+        'become one. Export such names as text, and read them as text: with pandas, dtype="string".'
+    )
+
+
+def _beyond_ascii(texts: pa.LargeStringArray, change: Callable[[str], str]) -> pa.LargeStringArray:
+    """Apply `change` to the texts that are not ASCII, once to each."""
+    characters = texts.buffers()[2]
+    if not characters or np.frombuffer(characters, np.uint8).max() < 128:
+        return texts
+    others = pc.invert(pc.string_is_ascii(texts))
+    coded = texts.filter(others).dictionary_encode()
+    changed = pa.array([*map(change, coded.dictionary.to_pylist())], TEXT)
+    return texts if changed == coded.dictionary else pc.replace_with_mask(texts, others, changed.take(coded.indices))
 
 
 def matches(texts: pa.LargeStringArray, pattern: str, openings: bytes) -> Mask:
@@ -80,8 +114,15 @@ def coded_names(batches: Sequence[pa.Array]) -> Coded:
         return Coded(pa.array([], TEXT), np.zeros(0, np.int32))
     if len({batch.type for batch in batches}) > 1:
         batches = [as_text(batch) for batch in batches]
-    coded = pa.chunked_array(batches).dictionary_encode().combine_chunks()
-    return Coded(as_text(coded.dictionary), coded.indices.to_numpy())
+    column, repeats = pa.chunked_array(batches), None
+    head = column[:_SAMPLE]
+    if len(head) == _SAMPLE and 3 * len(pc.run_end_encode(whole(head)).values) < _SAMPLE:  # a sorted table
+        runs = [pc.run_end_encode(chunk) for chunk in column.chunks]
+        column = pa.chunked_array([own.values for own in runs])
+        repeats = np.concatenate([np.diff(own.run_ends.to_numpy(), prepend=0) for own in runs])
+    coded = column.dictionary_encode().combine_chunks()
+    codes = coded.indices.to_numpy()
+    return Coded(as_text(coded.dictionary), codes if repeats is None else np.repeat(codes, repeats))
 
 
 def united(columns: Sequence[Coded]) -> tuple[pa.LargeStringArray, list[Ids]]:

@@ -1,119 +1,95 @@
-"""The rows of a CSV file or an edge list.
+"""The rows of a CSV file or an edge list, which Arrow parses a block at a time."""
 
-Arrow reads each block in which every line is one row of the right width. Python's `csv` reads any other, since it
-takes spaces before quotes, lets a quote that is never closed be noticed, and knows the line of a fault.
-"""
-
-import importlib.util
-import io
 from collections.abc import Iterator
-from functools import cache
 from itertools import chain
-from typing import Any
 
+import numpy as np
 import pyarrow as pa
-from pyarrow import csv as arrow_csv
+import pyarrow.compute as pc
+from pyarrow import csv
 
-from tspmg_neo4j.errors import TspmgError, listed
-from tspmg_neo4j.graph.columns import TEXT, whole
-from tspmg_neo4j.reading.header import Dialect
+from tspmg_neo4j.errors import Option, TspmgError, listed
+from tspmg_neo4j.graph.columns import TEXT
+from tspmg_neo4j.reading.header import EDGE_NOTES, Dialect
 from tspmg_neo4j.reading.table import Table
 
-_MAX_FIELD = 1 << 26
+_MAX_ROW = 1 << 26
+_UNCLOSED = "a quote that is not closed in its field. Close it, or set ", Option("quotes", False), " if it is text."
+_SPANNING = " If a value holds tabs and line breaks, set ", Option("quotes", True), "."
+_UNEVEN = "Quote a value that holds the delimiter, join a list with |, and complete or remove a row that is cut short."
 
 
 def delimited_table(label: str, first: str, blocks: Iterator[str], dialect: Dialect) -> Table:
     def read(places: list[int]) -> Iterator[list[pa.Array]]:
-        line = dialect.skipped_lines
-        for block in chain(first.split("\n", line)[-1:], blocks):
-            columns, lines = _read_regular(block, dialect, places) or _read_rows(
-                block, blocks, dialect, places, label, line
-            )
-            line += lines
-            yield columns
+        line, rest = dialect.skipped_lines + 1, ""
+
+        def fault(row: str, *words: str | Option) -> TspmgError:
+            number = line + text.count("\n", 0, f"\n{text}".find(f"\n{row}\n"))
+            return TspmgError(f"Line {number} of {label}, {listed([row])}, has ", *words)
+
+        for block in chain(first.split("\n", line - 1)[-1:], blocks, [""]):
+            text = _tidied(rest + block, dialect)
+            if ' "' in (rest := _unclosed(text, dialect)):
+                rest = _unclosed(text := _tidied(text, dialect, at_quotes=True), dialect)
+            if rest and (not block or len(rest) > _MAX_ROW):
+                raise fault(rest.partition("\n")[0], *_UNCLOSED, *_SPANNING * dialect.is_wary)
+            table, uneven = _parsed(data := text.removesuffix(rest).encode(), dialect, places)
+            evened = [_evened(row, dialect, max(places)) for row in uneven]
+            if None in evened:
+                row = uneven[evened.index(None)]
+                raise fault(row.text, f"{row.actual_columns} of {row.expected_columns} fields. {_UNEVEN}")
+            for part in table, _parsed("\n".join(filter(None, evened)).encode(), dialect, places)[0]:
+                yield [part[str(place)] for place in places]
+            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
 
     return Table(label, dialect.columns, read)
 
 
-def _read_regular(block: str, dialect: Dialect, places: list[int]) -> tuple[list[pa.Array], int] | None:
-    has_quotes = '"' in block
-    if (has_quotes and ' "' in block) or any(mark[0] in block for mark in dialect.comments):
-        return None
-    names = [str(place) for place in range(len(dialect.columns))]
-    wanted = dict.fromkeys((names[place] for place in places), TEXT)
-    # An open quote swallows the lines after it, so with one more row at the end it always shows in the count.
-    data = (block + dialect.delimiter * (len(names) - 1) + "\n" if has_quotes else block).encode()
-    try:
-        table = arrow_csv.read_csv(
-            pa.py_buffer(data),
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-            arrow_csv.ParseOptions(delimiter=dialect.delimiter, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(column_types=wanted, include_columns=list(wanted), check_utf8=False),
-        )
-    except pa.ArrowInvalid:
-        return None
-    lines = len(table) - has_quotes
-    if has_quotes and lines != block.count("\n"):
-        return None
-    return [whole(table[names[place]])[:lines] for place in places], lines
+def _tidied(text: str, dialect: Dialect, at_quotes: bool = False) -> str:
+    """Drop comments, all but one of the spaces that divide fields, and perhaps those before a quote."""
+    noise = [f"^[ \t]*{mark}.*" for mark in dialect.comments if mark[0] in text]
+    noise += [EDGE_NOTES] * bool(dialect.is_weight and ("{" in text or "#" in text))
+    if dialect.delimiter == " " and ("  " in text or "\n " in f"\n{text}"):
+        noise.append("^ +|( ) +")
+    if not (noise or at_quotes):
+        return text
+    quoted = rf'(?m)(^|[{dialect.delimiter}]) *("(?:[^"]|"")*"?)'
+    return _replaced(text, "|".join([quoted, *noise, r"\z()"]), r"\1\2\3")
 
 
-def _read_rows(
-    block: str, further: Iterator[str], dialect: Dialect, places: list[int], label: str, lines_before: int
-) -> tuple[list[pa.Array], int]:
-    """Read row by row to the end of this block, or of a further one if a quoted field runs on into it."""
-    csv, lines = _private_csv(), io.StringIO(block).readlines()
-    style = {"delimiter": dialect.delimiter, "skipinitialspace": True}
-    width, last = len(dialect.columns), max(places)
-    columns: list[list[str]] = [[] for _ in places]
-    start = end = 0
-
-    def feed() -> Iterator[str]:
-        at = 0
-        while at < len(lines) or (at > end and _extend(lines, further)):
-            yield "\n" if at == end and lines[at].startswith(dialect.comments) else lines[at]
-            at += 1
-
-    reader = csv.reader(feed(), **style)
-    try:
-        for row in reader:
-            start, end = end, reader.line_num
-            if end - start > 1 or (row and row[-1].endswith("\n")):
-                next(csv.reader(lines[start:end], strict=True, **style))
-            if dialect.is_edge_list:
-                row = row[0].split() if len(row) == 1 else [cell.partition(" # ")[0] for cell in row]
-            if len(row) <= last or (not dialect.is_edge_list and "".join(row[width:]).strip()):
-                if not "".join(row).strip(" \t\x1a") or (len(row) == 1 and row[0].startswith("#")):
-                    start = end
-                    continue
-                advice = (
-                    f"Quote a value that holds {dialect.delimiter!r}." if len(row) > width else "Complete or remove it."
-                )
-                raise TspmgError(
-                    f"Line {lines_before + start + 1} of {label} has {len(row)} of {width} fields: "
-                    f"{listed(row)}. {advice}"
-                )
-            for column, place in zip(columns, places, strict=True):
-                column.append(row[place])
-            start = end
-    except csv.Error as error:
-        raise TspmgError(
-            f"A quote on line {lines_before + start + 1} of {label} is never closed: {listed([lines[start].strip()])}."
-        ) from error
-    return [pa.array(column, TEXT) for column in columns], end
+def _unclosed(text: str, dialect: Dialect) -> str:
+    """Return the text from the first row on in which a quote is left open. Arrow would let it swallow other rows."""
+    if dialect.quotes is False or '"' not in text:
+        return ""
+    ends, barred, pad = f"{dialect.delimiter}\n", "\t" * dialect.is_wary, " *" * (dialect.delimiter != " ")
+    field = f'(?:"(?:[^"{barred}]|"")*"{pad}|(?:"(?:[^"\n]|"")*")?{pad}(?:[^" {ends}][^{ends}]*)?)'
+    return _replaced(text, f"^(?:{field}(?:[{dialect.delimiter}]{field})*\n)*", "")
 
 
-def _extend(lines: list[str], further: Iterator[str]) -> bool:
-    more = io.StringIO(next(further, "")).readlines()
-    lines += more
-    return bool(more)
+def _replaced(text: str, pattern: str, replacement: str) -> str:
+    return pc.replace_substring_regex(pa.scalar(text, TEXT), pattern, replacement).as_py()
 
 
-@cache
-def _private_csv() -> Any:
-    """Load a copy of the `csv` parser, whose limit on a field can be raised without raising the application's."""
-    spec: Any = importlib.util.find_spec("_csv")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    module.field_size_limit(_MAX_FIELD)
-    return module
+def _parsed(data: bytes, dialect: Dialect, places: list[int]) -> tuple[pa.Table, list[csv.InvalidRow]]:
+    """Return the rows that have as many fields as there are columns, and the others."""
+    uneven: list[csv.InvalidRow] = []
+    wanted = dict.fromkeys(map(str, places), TEXT)
+    names, quote = [*map(str, range(len(dialect.columns)))], dialect.quotes is not False and '"'
+    reading = csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names)
+    parsing = csv.ParseOptions(delimiter=dialect.delimiter, quote_char=quote, newlines_in_values=True)
+    parsing.invalid_row_handler = lambda row: uneven.append(row) or "skip"  # type: ignore[func-returns-value]
+    converting = csv.ConvertOptions(check_utf8=False, column_types=wanted, include_columns=[*wanted])
+    return csv.read_csv(pa.py_buffer(data or b"\n"), reading, parsing, converting), uneven
+
+
+def _evened(row: csv.InvalidRow, dialect: Dialect, last: int) -> str | None:
+    """Pad or cut a row to the width of the others, unless a value would be missing or lost."""
+    mark, count, width = dialect.delimiter, row.actual_columns, row.expected_columns
+    if not row.text.strip(f' \t\x1a"{mark}') or (count == 1 and row.text.startswith("#")):
+        return ""
+    if dialect.is_weight:
+        cells = row.text.split() if count == 1 else row.text.rstrip(f" {mark}").split(mark)
+        fits = len(cells) == len(dialect.first) or (cells[1:] and dialect.is_weight([*cells, *dialect.first[2:]][2]))
+        return mark.join(cells[:2]) + mark * (width - 2) if fits else None
+    kept, *beyond = row.text.rsplit(mark, max(count - width, 0))
+    return kept + mark * (width - count) if count > last and not "".join(beyond).strip(' "') else None

@@ -1,7 +1,6 @@
 """Data that is already in Python, as tables: pandas frames, Arrow tables and NetworkX graphs."""
 
-import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -9,11 +8,10 @@ import pyarrow as pa
 
 from tspmg_neo4j.errors import TspmgError, did_you_mean, listed
 from tspmg_neo4j.graph.codec import encode
-from tspmg_neo4j.graph.columns import TEXT, whole
 from tspmg_neo4j.graph.data import GraphData
 from tspmg_neo4j.graph.transactions import NO_TIME
 from tspmg_neo4j.reading.table import Table
-from tspmg_neo4j.reading.times import is_temporal
+from tspmg_neo4j.reading.values import is_collection
 
 _POSITION = "tspmg_position"
 
@@ -38,28 +36,10 @@ def frame_table(frame: Any, label: str) -> Table:
             ) from error
         columns, names = frame.columns, frame.column_names
 
-    def read(places: list[int]) -> Iterator[list[pa.Array]]:
-        yield [from_cells(columns[place], label) for place in places]
+    def read(places: list[int]) -> Iterator[list[Any]]:
+        yield [columns[place] for place in places]
 
     return Table(label, [str(name) for name in names], read)
-
-
-def from_cells(cells: Any, label: str) -> pa.Array:
-    """Return a column as an Arrow array. One that mixes types becomes text, in which a collection is a JSON array."""
-    try:
-        try:
-            column = whole(cells if isinstance(cells, pa.ChunkedArray) else pa.array(cells, from_pandas=True))
-            # Among dates Arrow cuts the clock off a date-time, and takes a year for a count of days.
-            is_objects = getattr(cells, "dtype", None) == "object"
-            mixed = is_objects and is_temporal(column) and len({type(cell) for cell in cells.dropna()}) > 1
-            if mixed or isinstance(getattr(cells, "dtype", None), pd.PeriodDtype):
-                return pa.array([_text(getattr(cell, "start_time", cell)) for cell in cells], TEXT)
-            return column
-        except (pa.ArrowException, OverflowError):
-            texts = [json.dumps([*map(_text, cell)]) if _is_collection(cell) else _text(cell) for cell in cells]
-            return pa.array(texts, TEXT)
-    except (TypeError, UnicodeError) as error:
-        raise TspmgError(f"A value in {label} is neither text nor a number: {error}.") from error
 
 
 def frames_of(graph: GraphData) -> tuple[list[pd.DataFrame], list[pd.DataFrame]]:
@@ -100,7 +80,7 @@ def networkx_frames(network: Any, attribute: str, *, single: bool) -> tuple[dict
         if (twin := first_with.setdefault(names[node], node)) != node:
             raise TspmgError(f"The nodes {twin!r} and {node!r} have the same name as text. Relabel one.")
         if held is not None:
-            own = list(held) if _is_collection(held) and not single else [held]
+            own = list(held) if is_collection(held) and not single else [held]
             vertices += [names[node]] * len(own)
             transactions += own
     if names and not vertices:
@@ -111,15 +91,3 @@ def networkx_frames(network: Any, attribute: str, *, single: bool) -> tuple[dict
         )
     edges = {end: [names[edge[at]] for edge in network.edges()] for at, end in enumerate(("source", "target"))}
     return edges, {"vertex": vertices, "items": transactions}
-
-
-def _is_collection(cell: Any) -> bool:
-    return isinstance(cell, Collection) and not isinstance(cell, str | bytes | Mapping)
-
-
-def _text(value: Any) -> str:
-    if not isinstance(value, str) and isinstance(value, Collection):
-        raise TypeError(listed([value]))
-    if pd.isna(value):
-        return ""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

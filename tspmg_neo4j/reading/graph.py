@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from os import PathLike
-from typing import Any, Literal, Unpack
+from typing import Any, Unpack
 
 from tspmg_neo4j.answers import Origin
 from tspmg_neo4j.graph.data import GraphData
 from tspmg_neo4j.graph.saved import open_graph, save_graph
-from tspmg_neo4j.keywords import FileKeywords, FrameKeywords
+from tspmg_neo4j.keywords import FileKeywords, FrameKeywords, ReadKeywords
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.reading.options import FileOptions, FrameOptions
+from tspmg_neo4j.reading.options import FileOptions, FrameOptions, ReadOptions
 from tspmg_neo4j.reading.paths import file_path
 
 FilePath = str | PathLike[str]
@@ -36,7 +36,7 @@ class Graph(GraphData):
     @staticmethod
     def from_frames(
         edges: Any,
-        transactions: Any,
+        transactions: Any = None,
         *,
         positions: Mapping[str, str] | None = None,
         monitor: Monitor | None = None,
@@ -45,7 +45,8 @@ class Graph(GraphData):
         """Read pandas frames, Arrow tables or dicts of columns. The options are those of `FrameOptions`.
 
         `edges` has the columns `source, target`. `transactions` has `vertex, items`, where the items are a list or
-        text joined by `|`, or has the long form `vertex, transaction, item`. A list of frames is one table.
+        text joined by `|`, or has the long form `vertex, transaction, item`. A list of frames is one table. A single
+        table has a row for each transaction, with its `vertex`, its `items` and the `target` or targets of its vertex.
 
         `positions` maps the name of each position of a path to the kind of its vertices. `edges` is then a list with a
         table for each hop, and `transactions` one with a table for each position.
@@ -66,15 +67,16 @@ class Graph(GraphData):
     @staticmethod
     def from_files(
         edges: Files,
-        transactions: Files,
+        transactions: Files | None = None,
         *,
         positions: Mapping[str, str] | None = None,
         monitor: Monitor | None = None,
         **options: Unpack[FileKeywords],
     ) -> Graph:
-        """Read CSV, TSV, JSON Lines or Parquet files as `from_frames` reads frames, by `FileOptions`.
+        """Read files as `from_frames` reads frames, by `FileOptions`. A list or a glob of files is one table.
 
-        Text may be gzipped, and the edges may be a bare list with `#` comments, as SNAP publishes them.
+        The formats are CSV, TSV, bare lists of edges, JSON, JSON Lines, Parquet, Excel, GraphML, GEXF, GML, Pajek and
+        Matrix Market. Text may be gzipped.
 
         >>> tspmg.Graph.from_files("edges.csv", "transactions.csv").origin.description
         'the files edges.csv and transactions.csv'
@@ -92,18 +94,26 @@ class Graph(GraphData):
         *,
         transactions_property: str = "transactions",
         items_property: str | None = None,
-        separator: str = "|",
-        orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] | None = None,
+        **options: Unpack[ReadKeywords],
     ) -> Graph:
         """Read a NetworkX graph whose nodes hold a list of transactions, or a single one in `items_property`.
 
-        A vertex is named `str(node)`. The edges of an undirected graph point both ways.
+        A vertex is named `str(node)`. The edges of an undirected graph point both ways. The options are those of
+        `ReadOptions`.
+
+        >>> import networkx
+        >>> friends = networkx.Graph([("ann", "bob")])
+        >>> networkx.set_node_attributes(friends, {"ann": ["jazz", "folk"], "bob": ["jazz"]}, "likes")
+        >>> tspmg.Graph.from_networkx(friends, items_property="likes")
+        Graph(vertices=2, edges=2, transactions=2, items=2)
         """
         from tspmg_neo4j.reading.frames import networkx_frames
 
+        ReadOptions.parse(options)
         frames = networkx_frames(network, items_property or transactions_property, single=bool(items_property))
-        orientation = orientation if network.is_directed() else "UNDIRECTED"
-        return Graph.of(Graph.from_frames(*frames, separator=separator, orientation=orientation), "a NetworkX graph")
+        if not network.is_directed():
+            options["orientation"] = "UNDIRECTED"
+        return Graph.of(Graph.from_frames(*frames, **options), "a NetworkX graph")
 
     def to_frames(self) -> tuple[Any, Any]:
         """Return the edges and the transactions as pandas frames that `from_frames` reads back, with items as text.

@@ -10,12 +10,13 @@ import pyarrow as pa
 
 from tspmg_neo4j.errors import Option, TspmgError, listed
 from tspmg_neo4j.graph import codec
-from tspmg_neo4j.graph.columns import TEXT, Coded, Column, as_text, coded_names, is_lists
+from tspmg_neo4j.graph.columns import TEXT, Coded, Column, as_names, as_text, coded_names, is_lists, united
 from tspmg_neo4j.graph.keys import keys_of_parts, number_keys
 from tspmg_neo4j.graph.transactions import NO_TIME, Transactions
 from tspmg_neo4j.monitor import Advance, Monitor
 from tspmg_neo4j.reading import validation
-from tspmg_neo4j.reading.options import FileOptions, FrameOptions, TextOptions
+from tspmg_neo4j.reading.options import FrameOptions, TextOptions
+from tspmg_neo4j.reading.spelling import Spelling
 from tspmg_neo4j.reading.table import Request, Source, Table, fold
 from tspmg_neo4j.reading.text import sentences_of
 from tspmg_neo4j.reading.times import is_temporal, read_times
@@ -36,15 +37,27 @@ class Held:
     unmet: dict[str, Table]  # option → a table that lacks its column
     keys: Column | None = None
 
+    def take_edges(self) -> Iterator[list[pa.Array]]:
+        """Yield the sources and targets that the rows name."""
+        return map(list, zip(*(self.columns.pop(end, []) for end in ("source_column", "target_column")), strict=True))
 
-def read_held(sources: Sequence[Source], options: FrameOptions, monitor: Monitor, advance: Advance) -> list[Held]:
+
+def read_held(
+    sources: Sequence[Source], options: FrameOptions, monitor: Monitor, advance: Advance, *, with_targets: bool
+) -> list[Held]:
     """Read tables together, as their keys are compared with each other and their phrases are learnt from all."""
-    tables = [_rows(source, options, advance) for source in sources]
+    spelling = Spelling(options.fold_case, options.synonyms, getattr(options, "encoding", None))
+    tables = [_rows(source, options, advance, with_targets) for source in sources]
     for option in _OPTIONAL:
         if (name := getattr(options, option)) and all(option in held.unmet for held in tables):
-            tables[0].unmet[option].place(name, option)  # refuses it
+            tables[0].unmet[option].field(name, option)  # refuses it
     if options.text_column:
         _split_sentences(tables, options, monitor)
+    for held in tables:
+        held.transactions = spelling.items(held.transactions)
+        if options.fold_case:
+            names, (codes,) = united([Coded(spelling.names(held.owners.names), held.owners.codes)])
+            held.owners = Coded(names, codes)
     keyed = [held for held in tables if held.keys is not None]
     for held, keys in zip(keyed, number_keys([held.keys for held in keyed]), strict=True):
         held.transactions = replace(held.transactions, keys=keys)
@@ -54,39 +67,45 @@ def read_held(sources: Sequence[Source], options: FrameOptions, monitor: Monitor
     return tables
 
 
-def _rows(source: Source, options: FrameOptions, advance: Advance) -> Held:
+def _rows(source: Source, options: FrameOptions, advance: Advance, with_targets: bool) -> Held:
     """Read one transaction from each row. A text stays in `columns`, and its row has no items yet."""
-    named = options.items_column or options.text_column
-    request = Request([[options.vertex_column], [named] if named else ["items", "item"]])
+    content = "text_column" if options.text_column else "items_column"
+    ends = {"source_column": options.source_column} if "source_column" in options.model_fields_set else {}
+    ends = {**ends, "target_column": options.target_column} if with_targets else {}
+    wanted = {option: [name] for option, name in ({"vertex_column": options.vertex_column} | ends).items()}
+    wanted[content] = [name] if (name := getattr(options, content)) else ["items", "item"]
     columns: dict[str, list[pa.Array]] = defaultdict(list)
     unmet: dict[str, Table] = {}
-    is_file, is_checked = isinstance(options, FileOptions), False
+    is_split = False
 
     def cells() -> Iterator[pa.Array]:
-        nonlocal is_checked
+        nonlocal is_split
         for part in source.parts:
-            with part(request) as table:
-                chosen = _columns(table, options)
+            with part(Request(wanted)) as table:
+                chosen = _columns(table, options) | ends
                 unmet.update({option: table for option in _OPTIONAL if option not in chosen})
-                places = [table.place(name, option) for option, name in chosen.items()]
-                names = len(chosen.keys() & _NAMES)
+                fields, names = (
+                    [table.field(name, option) for option, name in chosen.items()],
+                    len(chosen.keys() & _NAMES),
+                )
                 is_long = "transaction_column" in chosen and fold(chosen["items_column"]) != "items"
-                is_checked = is_file and names == 1 and fold(chosen.get("items_column", "")) == "items"
-                for batch in table.rows(places[:names], places[names:], advance):
+                for batch in table.rows(fields[:names], fields[names:], advance):
                     own = dict(zip(chosen, batch, strict=True))
                     items = own.pop("items_column", pa.nulls(len(batch[0])))
+                    if with_targets:
+                        own["source_column"] = as_names(own.get("source_column", batch[0]))
                     for option in {*own, *_OPTIONAL}:
                         columns[option].append(own.get(option, pa.nulls(len(items))))
-                    if is_long and not is_lists(items):
-                        yield pa.FixedSizeListArray.from_arrays(items, 1)
-                    else:
-                        yield validation.unprinted(items, options.separator) if is_file else items
+                    is_split |= not (is_long or is_lists(items))
+                    yield pa.FixedSizeListArray.from_arrays(items, 1) if is_long and not is_lists(items) else items
 
     transactions = codec.from_batches(cells(), options.separator)
     if sum(map(len, columns.get("transaction_column", []))) not in (0, len(transactions)):
         raise TspmgError(f'Only some of {source.label} have a column "transaction". Give them all the same form.')
-    if is_checked and "separator" not in options.model_fields_set:
+    if is_split and "separator" not in options.model_fields_set:
         validation.check_separator(transactions, source.label)
+    if is_split and options.check_input:
+        validation.check_items_recur(transactions, source.label)
     times, keys = (_joined(columns.pop(option, [])) for option in ("time_column", "transaction_key_column"))
     if times is not None and (options.time_column or is_temporal(times)):
         label = f'the column "{options.time_column}" of {source.label}'
@@ -130,7 +149,8 @@ def _joined(batches: list[pa.Array]) -> Column | None:
 
 def _split_sentences(tables: list[Held], options: FrameOptions, monitor: Monitor) -> None:
     texts = [batch for held in tables for batch in held.columns.pop("text_column", [])]
-    rows, items = sentences_of(texts, TextOptions.parse({"items": options.text_items}), monitor)
+    chosen = {"items": options.text_items, "language": options.language, "stop_words": options.stop_words}
+    rows, items = sentences_of(texts, TextOptions.parse(chosen), monitor)
     firsts = offsets_of(np.array([len(held.transactions) for held in tables]))
     for held, first, (start, end) in zip(tables, firsts, pairwise(np.searchsorted(rows, firsts)), strict=False):
         own, times = rows[start:end] - first, held.transactions.times

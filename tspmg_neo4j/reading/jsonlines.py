@@ -1,16 +1,13 @@
-"""JSON Lines, or one JSON array of objects, as a table."""
+"""JSON Lines, or one JSON document, as a table."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
 from typing import Any
 
-import pyarrow as pa
-
 from tspmg_neo4j.errors import TspmgError, listed
-from tspmg_neo4j.reading.frames import from_cells
-from tspmg_neo4j.reading.table import Table, fold
+from tspmg_neo4j.reading.table import Request, Table, fold
 
 Record = dict[str, Any]
 
@@ -18,27 +15,42 @@ Record = dict[str, Any]
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=lambda number: number.removesuffix(".0"))
 
 
-def json_table(label: str, first: str, blocks: Iterator[str]) -> Table:
+def json_table(label: str, first: str, blocks: Iterator[str], request: Request) -> Table:
     """Read objects whose keys are the columns. The first block of the file says which there are."""
-    is_array = first.lstrip().startswith("[")
-    batches = _records(label, [["".join([first, *blocks])]] if is_array else _lines(chain([first], blocks)))
+    opening = first.lstrip().partition("\n")[0].rstrip()
+    is_lines = opening[:1] + opening[-1:] in ("{}", "[]")
+    texts = (block.split("\n")[:-1] for block in chain([first], blocks)) if is_lines else [["".join([first, *blocks])]]
+    batches = _records(label, texts)
     head = next(batches)
+    if wrapper := _wrapper(head, request):
+        batches = (
+            [record for page in pages for record in _objects(page.get(wrapper))] for pages in chain([head], batches)
+        )
+        head = next(batches)
     folded = cache(fold)
     columns = list(dict.fromkeys(folded(key) for record in head for key in record))
 
-    def read(places: list[int]) -> Iterator[list[pa.Array]]:
+    def read(places: list[int]) -> Iterator[list[Any]]:
         for records in chain([head], batches):
             records = [{folded(key): value for key, value in record.items()} for record in records]
-            yield [from_cells([record.get(columns[place]) for record in records], label) for place in places]
+            yield [[record.get(columns[place]) for record in records] for place in places]
 
     return Table(label, columns, read)
 
 
-def _lines(blocks: Iterator[str]) -> Iterator[list[str]]:
-    return (block.split("\n")[:-1] for block in blocks)
+def _wrapper(records: list[Record], request: Request) -> str | None:
+    """Return the key under which a web service's answer lists its records, as `results` or `data`."""
+    if not records or request.is_met([*{key for record in records for key in record}]):
+        return None
+    lists = {key: [*{name for record in _objects(value) for name in record}] for key, value in records[0].items()}
+    return next((key for key, columns in lists.items() if request.is_met(columns)), None)
 
 
-def _records(label: str, batches: Iterator[list[str]] | list[list[str]]) -> Iterator[list[Record]]:
+def _objects(value: Any) -> list[Record]:
+    return [record for record in value if isinstance(record, dict)] if isinstance(value, list) else []
+
+
+def _records(label: str, batches: Iterable[list[str]]) -> Iterator[list[Record]]:
     number = 0
     for lines in batches:
         records = []

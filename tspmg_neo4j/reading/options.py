@@ -1,11 +1,12 @@
 """The options for reading a graph from frames and files."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from tspmg_neo4j.errors import Option, TspmgError, either
-from tspmg_neo4j.options import Options
+from tspmg_neo4j.options import Names, Options, like
 
 
 def _split_at_commas(names: Any) -> Any:
@@ -32,13 +33,34 @@ class TextOptions(Options):
     items: TextItems = Field("phrases", description="The items of a sentence.")
     min_count: int = Field(25, ge=1, description="The fewest occurrences of a phrase.")
     min_npmi: float = Field(0.3, ge=-1, le=1, description="The normalised mutual information that a phrase exceeds.")
+    language: str = Field("en", description="The language of the texts, by its two letters in ISO 639-1.")
+    stop_words: Names = Field((), description="Words and phrases to drop from texts, beside those of the language.")
 
 
-class FrameOptions(Options):
+class ReadOptions(Options):
+    """The options of `Graph.from_networkx`, which frames and files have too."""
+
+    separator: str = Field("|", min_length=1, description="Stands between the items in a string.")
+    fold_case: bool | None = Field(
+        None, description="Make items and vertex names lower-case. Unset, spellings that differ in case may be refused."
+    )
+    synonyms: Path | dict[str, str] | None = Field(
+        None,
+        description="Renames items: a mapping, or a file with each old name beside the new one.",
+        json_schema_extra={"accepts": "str | Path | Mapping[str, str]"},
+    )
+    orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] = Field("NATURAL", description="The way edges point.")
+    check_input: bool = Field(True, description="Refuse tables whose names barely meet, or whose items never recur.")
+
+
+class FrameOptions(ReadOptions):
     """The options of `Graph.from_frames`."""
 
     source_column: str = Field("source", description="The column of the edges that names where each starts.")
     target_column: str = Field("target", description="The column of the edges that names where each ends.")
+    target_separator: str | None = Field(
+        None, min_length=1, description="Stands between the targets in one cell, if that is not the separator of items."
+    )
     vertex_column: str = Field("vertex", description="The column of the transactions that names their vertex.")
     items_column: str | None = Field(None, description="The column that holds the items: items, or item.")
     transaction_column: str | None = Field(
@@ -57,8 +79,8 @@ class FrameOptions(Options):
         None, description="In place of items: text, of which each sentence is a transaction."
     )
     text_items: TextItems = Field("phrases", description="The items of a sentence.")
-    separator: str = Field("|", min_length=1, description="Stands between the items in a string.")
-    orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] = Field("NATURAL", description="The way edges point.")
+    language: str = like(TextOptions, "language")
+    stop_words: Names = like(TextOptions, "stop_words")
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -80,3 +102,4 @@ class FileOptions(FrameOptions):
     edges_header: Header = Field((), description="Names for the columns of an edges file that has no header.")
     transactions_header: Header = Field((), description="Names for the columns of a transactions file with no header.")
     encoding: str | None = Field(None, description="The encoding of text files that are not Unicode, such as cp1252.")
+    quotes: bool | None = Field(None, description="Whether quotes enclose values in delimited text, or are plain text.")

@@ -1,6 +1,7 @@
 """The paths that a user gives, checked before any file is read."""
 
 from collections.abc import Sequence
+from glob import glob
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,12 @@ def file_path(path: Any) -> Path:
 
 
 def existing_paths(given: Sequence[Any]) -> list[Path]:
-    paths = [*map(file_path, given)]
-    for path in paths:
-        if not path.exists():
+    """Return the paths, with the files that match in place of each pattern such as `part-*.csv`."""
+    paths = []
+    for path in map(file_path, given):
+        found = [path] if path.exists() else sorted(filter(Path.is_file, map(Path, glob(str(path), recursive=True))))  # noqa: PTH207
+        if not found:
             near = did_you_mean(path.name, (other.name for other in path.parent.glob("*")))
             raise TspmgError(f'There is no file "{path}".{near}')
+        paths += found
     return paths

@@ -1,36 +1,29 @@
-"""English text becomes sentences of words or of phrases. This is the one module that needs the extra `text`."""
+"""Texts become sentences of words or of phrases. This module and those that it imports need the extra `text`."""
 
-import unicodedata
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, compress, groupby, pairwise
+from itertools import chain, compress, groupby
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.errors import Option, TspmgError
 from tspmg_neo4j.graph.columns import TEXT
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.reading.options import TextOptions
 from tspmg_neo4j.runtime.arrays import Array
 
 try:
-    import inflect
     import sentencex
     from gensim.models.phrases import Phrases
-    from gensim.parsing.preprocessing import STOPWORDS
+
+    from tspmg_neo4j.reading import languages
+    from tspmg_neo4j.reading.words import GAP, LABEL_JOINT, Sentence, cleaned, words_of
 except ImportError as error:
     raise TspmgError('Reading text needs more packages: pip install "tspmg-neo4j[text]".') from error
 
-# gensim's list has nouns that topics are named with.
-_STOP_WORDS = STOPWORDS - {"bill", "computer", "fire", "interest", "mill", "system", "thin", "thick"}
-_ADDRESS = r"https?://\S+|www\.\S+|\S+@\S+|</?[a-z][^<>]*>|&[a-z]+;"
-_PUNCTUATION = r"[^\pL\pM\pN\s\pZ|'_-]+|[\s|]['_-]+|['_-]+[\s|]|--+"  # "|" joins the words of a stored transaction
-_RARE_SINGULAR = 20  # a singular this many times rarer than its plural is another word, as "physic" is
-_GAP = "."  # stands where a stop word or punctuation stood, and no phrase spans it
-
-Sentence = list[str]
+_JOINTS = " +"  # gensim splits a candidate at the joint to score it, so each pass needs its own
 
 
 def sentence_items(texts: list[str], options: TextOptions, monitor: Monitor) -> tuple[Array, pa.Array]:
@@ -38,56 +31,32 @@ def sentence_items(texts: list[str], options: TextOptions, monitor: Monitor) -> 
     places: list[int] = []
     pieces: list[str] = []
     with monitor.stage("split sentences", len(texts)) as advance:
-        for place, text in enumerate(texts):
-            own = sentencex.segment("en", text)
+        for place, text in enumerate(cleaned(texts)):
+            own = sentencex.segment(options.language, text)
             pieces += own
             places += [place] * len(own)
             advance(1)
-        sentences = _words(pieces)
-    has_words = np.array([sentence.count(_GAP) < len(sentence) for sentence in sentences], bool)
+        sentences = words_of(pieces, options)
+    connectors = frozenset(languages.CONNECTORS.get(options.language, ()))
+    fillers = connectors | {GAP}
+    has_words = np.array([not fillers.issuperset(sentence) for sentence in sentences], bool)
     sentences = list(compress(sentences, has_words))
     if options.items == "phrases" and sentences:
-        sentences = _phrases(sentences, options, monitor)
-    items = [[item for item in dict.fromkeys(sentence) if item != _GAP] for sentence in sentences]
+        sentences = _phrases(sentences, connectors, options, monitor)
+    names = {item: _name(item, options.language) for item in {*chain.from_iterable(sentences)}}
+    items = [[names[item] for item in dict.fromkeys(sentence) if item != GAP] for sentence in sentences]
     return np.array(places, np.int64)[has_words], pa.array(items, pa.large_list(TEXT))
 
 
-def _words(sentences: list[str]) -> list[Sentence]:
-    """Split into lower-case words that keep their digits and inner hyphens, as "d3-brane" does, and fold plurals."""
-    # Older versions of Arrow's own utf8_normalize take accents apart, whichever form is asked for.
-    text = pa.array([unicodedata.normalize("NFKC", sentence) for sentence in sentences], TEXT)
-    text = pc.replace_substring(pc.utf8_lower(text), "’", "'")
-    text = pc.replace_substring_regex(text, f"{_ADDRESS}|{_PUNCTUATION}", " . ")
-    tokens = pc.utf8_split_whitespace(pc.replace_substring(text, "|", " "))
-    coded = tokens.flatten().dictionary_encode()
-    codes = coded.indices.to_numpy()
-    words = [_word(token) for token in coded.dictionary.to_pylist()]
-    counts: Counter[str] = Counter()
-    for word, count in zip(words, np.bincount(codes).tolist(), strict=True):
-        counts[word] += count
-    singulars = dict(_singulars(counts))
-    flat = np.array([singulars.get(word, word) for word in words], object)[codes].tolist()
-    offsets = tokens.offsets.to_pylist()
-    return [flat[start:end] for start, end in pairwise(offsets)]
+def _name(item: str, language: str) -> str:
+    name = item.replace(_JOINTS[1], " ").replace(LABEL_JOINT, " ")
+    return re.sub(r"(?<![a-z\d]) (?![a-z\d])", "", name) if language in languages.UNSPACED else name
 
 
-def _word(token: str) -> str:
-    word = token.strip("'_-").removesuffix("'s")
-    stem = word.split("'")[0]
-    is_word = len(word) > 1 and any(map(str.isalpha, word)) and not word.endswith("n't")
-    return word if is_word and stem not in _STOP_WORDS else _GAP
-
-
-def _singulars(counts: Counter[str]) -> Iterator[tuple[str, str]]:
-    english = inflect.engine()
-    for word, count in counts.items():
-        singular = len(word) > 3 and word.endswith("s") and english.singular_noun(word)
-        if singular and counts[singular] * _RARE_SINGULAR >= count:
-            yield word, singular
-
-
-def _phrases(sentences: list[Sentence], options: TextOptions, monitor: Monitor) -> list[Sentence]:
-    """Merge collocations twice, which gives phrases of up to four words, and keep only those."""
+def _phrases(
+    sentences: list[Sentence], connectors: frozenset[str], options: TextOptions, monitor: Monitor
+) -> list[Sentence]:
+    """Merge collocations twice, and keep only those, and the common words with a label, such as "vitamin d"."""
     with monitor.stage("find phrases", 4 * len(sentences)) as advance:
 
         def counted(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
@@ -95,18 +64,22 @@ def _phrases(sentences: list[Sentence], options: TextOptions, monitor: Monitor) 
                 advance(1)
                 yield sentence
 
-        for joint in " +":  # gensim splits a candidate at the joint to score it, so each pass needs its own
+        counts = Counter(chain.from_iterable(sentences))
+        for joint in _JOINTS:
             runs = chain.from_iterable(map(_runs, counted(sentences)))
-            model = Phrases(runs, options.min_count, options.min_npmi, delimiter=joint, scoring="npmi").freeze()
+            limits = options.min_count, options.min_npmi
+            model = Phrases(runs, *limits, delimiter=joint, scoring="npmi", connector_words=connectors).freeze()
             sentences = [model[sentence] for sentence in counted(sentences)]
-    phrases = [[item.replace("+", " ") for item in sentence if " " in item or "+" in item] for sentence in sentences]
+    labelled = {word for word, count in counts.items() if LABEL_JOINT in word and count >= options.min_count}
+    phrases = [[item for item in sentence if item not in counts or item in labelled] for sentence in sentences]
     if not any(phrases):
         raise TspmgError(
-            f"No phrase occurs {options.min_count} times in these {len(sentences):,} sentences. "
-            'Take "words" as the items, or give text_transactions a lower min_count.'
+            f"No phrase occurs {options.min_count} times in these {len(sentences):,} sentences. Set ",
+            Option("text_items", "words"),
+            ", or give text_transactions a lower min_count.",
         )
     return phrases
 
 
 def _runs(sentence: Sentence) -> Iterator[Sentence]:
-    return (list(run) for is_word, run in groupby(sentence, _GAP.__ne__) if is_word)
+    return (list(run) for is_word, run in groupby(sentence, GAP.__ne__) if is_word)

@@ -1,17 +1,14 @@
 """The arguments of `from_frames` and `from_files` become a source for each hop and each position."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from tspmg_neo4j import limits
 from tspmg_neo4j.errors import Option, TspmgError
-from tspmg_neo4j.reading.delimited import delimited_table
 from tspmg_neo4j.reading.files import file_table
 from tspmg_neo4j.reading.frames import frame_table
-from tspmg_neo4j.reading.header import find_dialect
 from tspmg_neo4j.reading.options import FileOptions
 from tspmg_neo4j.reading.paths import existing_paths
 from tspmg_neo4j.reading.table import Request, Source, Table
@@ -20,27 +17,29 @@ Positions = Mapping[str, str]  # the name of each → the kind of its vertices
 
 
 def frame_sources(edges: Any, transactions: Any, positions: Positions | None) -> tuple[list[Source], list[Source]]:
-    def source(frames: Sequence[Any], role: str) -> Source:
+    def source(given: Sequence[Any], role: str) -> Source:
+        frames = {id(frame): frame for frame in given}
         labels = [f"table {at + 1} of {role}" if len(frames) > 1 else role for at in range(len(frames))]
-        tables = [frame_table(frame, label) for frame, label in zip(frames, labels, strict=True)]
-        return Source(role, [partial(_held_open, table) for table in tables])
+        tables = map(frame_table, frames.values(), labels)
+        return Source(role, [partial(_held_open, table) for table in tables], (*frames,))
 
-    return _sources(edges, transactions, positions, lambda frames: frames, id, source)
+    return _sources(edges, transactions, positions, source)
 
 
 def file_sources(
     edges: Any, transactions: Any, positions: Positions | None, options: FileOptions
 ) -> tuple[list[Source], list[Source]]:
-    def source(paths: Sequence[Path], _: str) -> Source:
-        label = f'"{paths[0]}"' + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
-        return Source(label, [partial(_opened, path, options) for path in paths], [path.name for path in paths])
+    def source(given: Sequence[Any], _: str) -> Source:
+        paths = {path.resolve(): path for path in existing_paths(given)}
+        label = f'"{next(iter(paths.values()))}"' + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+        return Source(label, [partial(file_table, path, options) for path in paths.values()], (*paths,))
 
-    return _sources(edges, transactions, positions, existing_paths, Path.resolve, source)
+    return _sources(edges, transactions, positions, source)
 
 
 def described(sources: Sequence[Source]) -> str:
     """Name the files without their folders, which the reader of a report has no business with."""
-    names = list(dict.fromkeys(name for source in sources for name in source.files))
+    names = list(dict.fromkeys(path.name for source in sources for path in source.identity))
     if len(names) > 4:
         names[3:] = [f"{len(names) - 3} more"]
     return f"the files {', '.join(names[:-1])} and {names[-1]}" if names[1:] else f"the file {names[0]}"
@@ -50,38 +49,30 @@ def _held_open(table: Table, _: Request) -> AbstractContextManager[Table]:
     return nullcontext(table)
 
 
-def _opened(path: Path, options: FileOptions, request: Request) -> AbstractContextManager[Table]:
-    def delimited(label: str, first: str, blocks: Iterator[str]) -> Table:
-        option = "transactions_header" if request.vertices is None else "edges_header"
-        dialect = find_dialect(label, first, request.wanted, getattr(options, option), option, request.vertices)
-        return delimited_table(label, first, blocks, dialect)
-
-    return file_table(path, options.encoding, delimited)
-
-
 def _sources(
-    edges: Any,
-    transactions: Any,
-    positions: Positions | None,
-    expand: Callable[[Sequence[Any]], Sequence[Any]],
-    identity: Callable[[Any], Any],
-    make: Callable[[Sequence[Any], str], Source],
+    edges: Any, transactions: Any, positions: Positions | None, make: Callable[[Sequence[Any], str], Source]
 ) -> tuple[list[Source], list[Source]]:
-    """Tables that have the same parts become the same object, so that they are read once."""
+    """Tables that have the same parts become the same object, so that they are read once.
+
+    A single table, which comes in place of the `edges`, gives no source of edges.
+    """
     made: dict[tuple[Any, ...], Source] = {}
 
     def source(given: Any, role: str) -> Source:
-        parts = {identity(part): part for part in expand(_several(given))}
-        if not parts:
+        if not _several(given):
             raise TspmgError(f"The list of {role} is empty.")
-        key = (role.split()[1], *parts)
-        if key not in made:
-            made[key] = make([*parts.values()], role)
-        return made[key]
+        new = make(_several(given), role)
+        return made.setdefault((role.startswith("the edges"), new.identity), new)
 
+    if positions is None and transactions is None:
+        return [], [source(edges, "the table")]
     if positions is None:
         return [source(edges, "the edges")], [source(transactions, "the transactions")]
-    names, edges, transactions = _checked(positions), _several(edges), _several(transactions)
+    names, edges, transactions = (
+        _checked(positions),
+        _several(edges),
+        _several(() if transactions is None else transactions),
+    )
     if (len(edges), len(transactions)) != (len(names) - 1, len(names)):
         raise TspmgError(
             f"{len(names)} ",

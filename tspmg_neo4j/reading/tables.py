@@ -1,7 +1,6 @@
 """Tables of edges and tables of transactions become a graph's arrays."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -9,15 +8,16 @@ import pyarrow as pa
 
 from tspmg_neo4j.errors import TspmgError, listed
 from tspmg_neo4j.graph.build import build_graph
-from tspmg_neo4j.graph.columns import Coded, coded_names, united
+from tspmg_neo4j.graph.columns import Coded, united
 from tspmg_neo4j.graph.data import GraphData
-from tspmg_neo4j.monitor import Advance, Monitor
+from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.reading import validation
-from tspmg_neo4j.reading.held import read_held
+from tspmg_neo4j.reading.edges import Ends, ends_of, read_edges
+from tspmg_neo4j.reading.held import Held, read_held
 from tspmg_neo4j.reading.options import FileOptions, FrameOptions
 from tspmg_neo4j.reading.sources import Positions
-from tspmg_neo4j.reading.table import Request, Source
-from tspmg_neo4j.runtime.arrays import Ids, each_once
+from tspmg_neo4j.reading.table import Source
+from tspmg_neo4j.runtime.arrays import Ids, Mask, each_once
 
 _FEW_NAMES = 10  # a frame this small may have been filtered until no edge meets a transaction
 
@@ -28,41 +28,47 @@ def read_tables(
     positions: Positions | None,
     options: FrameOptions,
     monitor: Monitor,
+    *,
+    is_view: bool = False,
 ) -> GraphData:
-    """Read a source for each hop and each position, or one of each if there are no `positions`."""
-    is_file = isinstance(options, FileOptions)
-    with monitor.stage("read files" if is_file else "read frames") as advance:
+    """Read a source for each hop and each position, or one of each if there are no `positions`.
+
+    With no `edges`, the rows of the transactions name their own targets. Those, and the edges of a view, often lead
+    outside, so the edges that are lost are then only reported.
+    """
+    with monitor.stage("read files" if isinstance(options, FileOptions) else "read frames") as advance:
         distinct = {id(source): source for source in transactions}
-        read = dict(zip(distinct, read_held([*distinct.values()], options, monitor, advance), strict=True))
-        held = [read[id(source)] for source in transactions]
-        vertices = pa.concat_arrays([table.owners.names for table in read.values()])
-        ends = each_once(lambda source: _read_edges(source, vertices, options, advance), edges)
+        tables = read_held([*distinct.values()], options, monitor, advance, with_targets=not edges)
+        held = [tables[[*distinct].index(id(source))] for source in transactions]
+        vertices = pa.concat_arrays([table.owners.names for table in tables])
+        is_single = not edges or edges[0].identity == transactions[0].identity
+        hops = each_once(lambda source: read_edges(source, vertices, options, advance, gaps=is_single), edges)
+        hops = hops or [ends_of(held[0].label, held[0].take_edges(), vertices, options, gaps=True)]
         # The positions at which the sources and the targets of each hop's table stand.
         step = -1 if options.orientation == "REVERSE" else 1
-        stands = [(hop, hop + 1)[::step] if positions else (0, 0) for hop in range(len(edges))]
+        stands = [(hop, hop + 1)[::step] if positions else (0, 0) for hop in range(len(hops))]
         kinds = [*positions.values()] if positions else [""]
         columns = [(kind, table.owners) for kind, table in zip(kinds, held, strict=True)]
-        columns += [(kinds[at], end) for own in zip(stands, ends, strict=True) for at, end in zip(*own, strict=True)]
+        for (leaving, arriving), hop in zip(stands, hops, strict=True):
+            columns += [(kinds[leaving], hop.sources), (kinds[arriving], hop.targets)]
         names, ids = _numbered(columns)
-        owners, hops = ids[: len(held)], each_once(_pair, ids[len(held) :: 2], ids[len(held) + 1 :: 2])
-        if not positions:
-            in_edges, in_transactions = np.zeros(len(names), bool), np.arange(len(names)) < len(held[0].owners.names)
-            in_edges[hops[0][0]] = in_edges[hops[0][1]] = True
-            labels = edges[0].label, held[0].label
-            validation.check_names_meet(names, in_edges, in_transactions, labels, 0 if is_file else _FEW_NAMES)
-        tables = each_once(_pair, owners, [table.transactions for table in held])
-        graph = build_graph(names, hops, tables, options.orientation, positions)
-    for hop, own in enumerate(graph.edges if positions else ()):
-        if not len(own.targets):
-            columns_there = [
-                f"{edges[hop].label} has {listed(end.names[:3])} as its {role} where {held[at].label} has "
-                f"{listed(held[at].owners.names[:3])}"
-                for role, end, at in zip(("sources", "targets"), ends[hop], stands[hop], strict=True)
-            ]
-            raise TspmgError(
-                f"No edge leads from a vertex with transactions at {graph.positions[hop]} to another at "
-                f"{graph.positions[hop + 1]}: {', and '.join(columns_there)}. Check the order of the tables."
-            )
+        owners, sources, targets = ids[: len(held)], ids[len(held) :: 2], ids[len(held) + 1 :: 2]
+        holds = each_once(lambda own: _among(len(names), own), owners)
+        for hop, (leaving, arriving), *ends in zip(hops, stands, sources, targets, strict=True):
+            sides = [(ends[0], holds[leaving], held[leaving]), (ends[1], holds[arriving], held[arriving])]
+            _check_ends(hop, names, sides, options, monitor if is_view or not edges else None)
+        pairs = each_once(_both_ways, hops, sources, targets)
+        graph = build_graph(
+            names, pairs, each_once(_pair, owners, [own.transactions for own in held]), options.orientation, positions
+        )
+    if options.fold_case is None and not options.text_column:
+        validation.check_items_case(graph.transactions, held[0].label if len(tables) == 1 else "the transactions")
+    for at in (at for at, own in enumerate(graph.edges) if positions and not len(own.targets)):
+        raise TspmgError(
+            f"No edge leads from a vertex with transactions at {graph.positions[at]} to another at "
+            f"{graph.positions[at + 1]}: {hops[at].label} has {listed(hops[at].sources.names[:3])} as its sources and "
+            f"{listed(hops[at].targets.names[:3])} as its targets. Check the order of the tables and of their columns."
+        )
     return graph
 
 
@@ -70,14 +76,53 @@ def _pair(one: Any, other: Any) -> tuple[Any, Any]:
     return one, other
 
 
-def _read_edges(source: Source, vertices: pa.Array, options: FrameOptions, advance: Advance) -> list[Coded]:
-    batches: list[list[pa.Array]] = []
-    for part in source.parts:
-        with part(Request([[options.source_column], [options.target_column]], vertices)) as table:
-            ends = [table.place(getattr(options, option), option) for option in ("source_column", "target_column")]
-            batches += table.rows(ends, [], advance)
-    with ThreadPoolExecutor(2) as pool:
-        return list(pool.map(lambda end: coded_names([batch[end] for batch in batches]), (0, 1)))
+def _both_ways(hop: Ends, sources: Ids, targets: Ids) -> tuple[Ids, Ids]:
+    if not hop.both_ways.any():
+        return sources, targets
+    return np.r_[sources, targets[hop.both_ways]], np.r_[targets, sources[hop.both_ways]]
+
+
+def _among(count: int, *ids: Ids) -> Mask:
+    mask = np.zeros(count, bool)
+    for own in ids:
+        mask[own] = True
+    return mask
+
+
+def _check_ends(
+    hop: Ends, names: pa.Array, sides: list[tuple[Ids, Mask, Held]], options: FrameOptions, told: Monitor | None
+) -> None:
+    """Look into why the ends of edges have no transactions. Lost edges are `told` to a monitor, or else may be refused.
+
+    A side has the ends, a mask of the vertices that hold transactions there, and the table of those.
+    """
+    (sources, leaving, first), (targets, arriving, last) = sides
+    lost = len(sources) - np.count_nonzero(leaving[sources] & arriving[targets])
+    in_edges = _among(len(names), sources, targets)
+    example = ""
+    for ends, holds, table in [(np.r_[sources, targets], leaving, first)] if leaving is arriving else sides:
+        own, labels = in_edges if leaving is arriving else _among(len(names), ends), (hop.label, table.label)
+        missing, vertices = names.filter(own & ~holds), names.filter(holds)
+        if options.fold_case is None:
+            validation.check_names_case(missing, vertices, labels)
+        if options.check_input:
+            validation.check_numbers(names, own, holds, labels)
+        if options.check_input and table is last:
+            validation.check_targets_split(missing, vertices, hop.label)
+        if len(missing):
+            example = f"{hop.label} has {listed(missing[:4], 3)}, but {table.label} has {listed(vertices[:4], 3)}"
+            few = 0 if isinstance(options, FileOptions) else _FEW_NAMES
+            are_apart = len(missing) > few and (len(vertices) > few or not few) and not (own & holds).any()
+            if are_apart and leaving is arriving and options.check_input and not told:
+                raise TspmgError(
+                    f"No name is in both tables: {example}. Check the columns, and write the names the same way.",
+                    *validation.GO_ON,
+                )
+    summary = f"{lost:,} of {len(sources):,} edges name a vertex that has no transactions"
+    if told and lost:
+        told.note(f"{summary}, and are set aside.")
+    elif options.check_input and len(sources) > validation.MANY_ROWS and lost > validation.NEARLY_ALL * len(sources):
+        raise TspmgError(f"{summary}: {example}. Check the columns, and how names are written.", *validation.GO_ON)
 
 
 def _numbered(columns: list[tuple[str, Coded]]) -> tuple[pa.Array, list[Ids]]:

@@ -25,11 +25,14 @@ def text_transactions(frame: Any, *, monitor: Monitor | None = None, **options: 
 
     A cell holds a string or a list of strings. The options are those of `TextOptions`. Phrases are learnt from the
     whole frame, so convert all the texts that will be compared in one call.
+
+    >>> tspmg.text_transactions({"vertex": [1], "text": ["Cats purr. A cat sleeps."]}, items="words")["items"][0]
+    ['cat', 'purr']
     """
     chosen = TextOptions.parse(options)
     table = frame_table(frame, "the texts")
-    places = [table.place(chosen.vertex_column, "vertex_column"), table.place(chosen.text_column, "text_column")]
-    vertices, texts = next(table.read(places))
+    fields = [table.field(getattr(chosen, option), option) for option in ("vertex_column", "text_column")]
+    [(vertices, texts)] = table.batches(fields)
     rows, items = sentences_of([texts], chosen, monitor or Monitor())
     sentences = pa.table({"vertex": vertices.take(rows)}).to_pandas()
     sentences["items"] = np.fromiter(items.to_pylist(), object, len(items))

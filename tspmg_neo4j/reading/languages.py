@@ -1,0 +1,62 @@
+"""What differs between the languages of texts, and the check that a corpus is in the one that was set."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
+
+import stopwordsiso
+from gensim.parsing.preprocessing import STOPWORDS
+
+from tspmg_neo4j.errors import Option, TspmgError
+
+UNSPACED = ("ja", "th", "zh")  # no spaces stand between their words
+# Stop words that may stand inside a phrase, as in "internet of things".
+CONNECTORS = {
+    "ca": {"de", "del"},
+    "en": {"of"},
+    "es": {"de", "del"},
+    "fr": {"de", "des", "du"},
+    "it": {"del", "della", "di"},
+    "nl": {"van"},
+    "pt": {"da", "de", "do"},
+}
+# gensim's list has nouns that topics are named with, though far fewer than that of stopwordsiso.
+_ENGLISH = STOPWORDS - {"bill", "computer", "fire", "interest", "mill", "system", "thin", "thick"}
+_ODDS = 3
+_LEAST_SHARE, _LEAST_WORDS = 0.15, 3  # lists of keywords have next to no stop words, and some by chance
+
+
+def stop_words(language: str) -> frozenset[str]:
+    if not stopwordsiso.has_lang(language):
+        raise TspmgError(Option("language", language), f" is none of {', '.join(sorted(stopwordsiso.langs()))}.")
+    return _ENGLISH if language == "en" else frozenset(stopwordsiso.stopwords(language))
+
+
+def check_language(counts: Mapping[str, int], language: str) -> None:
+    """Refuse lower-case words that are plainly in another script or language."""
+    own, words = stop_words(language), {word: count for word, count in counts.items() if word[:1].isalpha()}
+    usual = Counter(map(_script, own))
+    scripts = {script for script in usual if 20 * usual[script] > len(own)}
+    scripts |= {"CJK", "KATAKANA"} if language == "ja" else set()
+    written: Counter[str] = Counter()
+    for word, count in words.items():
+        written[_script(word)] += count * len(word.encode())
+    if written.total() > (_ODDS + 1) * sum(written[script] for script in scripts):
+        raise _other(language, f"most are in {written.most_common(1)[0][0].replace('CJK', 'Chinese').title()} script")
+    rivals = []
+    for other in stopwordsiso.langs() - {language}:
+        theirs = stop_words(other)
+        found = [words[word] for word in theirs - own if len(word) > 1 and word in words]
+        ours = sum(words.get(word, 0) for word in own - theirs)
+        if sum(found) > _ODDS * ours and len(found) >= _LEAST_WORDS:
+            rivals.append((sum(found), other))
+    if rivals and max(rivals)[0] > _LEAST_SHARE * sum(words.values()):
+        raise _other(language, f'their stop words are those of "{max(rivals)[1]}"')
+
+
+def _script(word: str) -> str:
+    return unicodedata.name(word[:1] or " ", "unknown").split()[0]
+
+
+def _other(language: str, reason: str) -> TspmgError:
+    return TspmgError(f'The texts are not in the language "{language}": {reason}. Set ', Option("language"), ".")

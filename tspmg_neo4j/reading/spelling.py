@@ -1,0 +1,75 @@
+"""Different spellings of an item or a name become one."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tspmg_neo4j.errors import Option, TspmgError, listed
+from tspmg_neo4j.graph import codec
+from tspmg_neo4j.graph.columns import TEXT, as_names, folded
+from tspmg_neo4j.graph.transactions import Transactions
+from tspmg_neo4j.reading.files import file_table
+from tspmg_neo4j.reading.options import FileOptions
+from tspmg_neo4j.reading.paths import existing_paths
+from tspmg_neo4j.reading.table import Field, Request, fold
+
+# A first row made of these is a header, as in the thesaurus files of VOSviewer.
+_HEADINGS = {
+    *("alias", "canonical", "from", "item", "keyword", "label", "name", "new", "old", "original", "preferred"),
+    *("replace by", "replacement", "source", "synonym", "target", "term", "to", "variant"),
+}
+
+
+class Spelling:
+    """Folds the case of items if asked to, and then renames them. An item that is renamed to nothing is dropped."""
+
+    def __init__(
+        self, fold_case: bool | None, synonyms: Mapping[str, str] | Path | None, encoding: str | None = None
+    ) -> None:
+        self.fold_case = fold_case
+        pairs = _read(synonyms, encoding) if isinstance(synonyms, Path) else [*(synonyms or {}).items()]
+        olds, news = (self.names(as_names(pa.array([pair[at] for pair in pairs], TEXT))).to_pylist() for at in (0, 1))
+        renames: dict[str, str] = {}
+        for old, new in zip(olds, news, strict=True):
+            if old != new and renames.setdefault(old, new) != new:
+                raise TspmgError(
+                    Option("synonyms"), f" has two names for {listed([old])}: {listed([renames[old], new])}."
+                )
+        for old in renames:  # a → b and b → c make a → c
+            chain = {old: None}
+            while (last := renames[next(reversed(chain))]) in renames:
+                if last in chain:
+                    raise TspmgError(Option("synonyms"), f" go round in a circle: {listed(chain)}.")
+                chain[last] = None
+            renames.update(dict.fromkeys(chain, last))
+        self._olds, self._news = pa.array([*renames], TEXT), pa.array([*renames.values()], TEXT)
+
+    def names(self, names: pa.LargeStringArray) -> pa.LargeStringArray:
+        return folded(names) if self.fold_case else names
+
+    def items(self, transactions: Transactions) -> Transactions:
+        items = self.names(transactions.items)
+        if len(self._olds):
+            items = pc.coalesce(self._news.take(pc.index_in(items, self._olds)), items)
+        return transactions if items == transactions.items else codec.renamed(transactions, items)
+
+
+def _read(path: Path, encoding: str | None) -> list[tuple[str, str]]:
+    options = FileOptions.parse({"transactions_header": "old,new", "encoding": encoding})
+    pairs: list[tuple[str, str]] = []
+    for each in existing_paths([path]):
+        try:
+            with file_table(each, options, Request({})) as table:
+                if len(table.columns) != 2:
+                    raise TspmgError(Option("transactions_header"))
+                for batch in table.rows([Field(0)], [Field(1)], lambda _: None):
+                    pairs += zip(*(as_names(column).to_pylist() for column in batch), strict=True)
+        except TspmgError as error:
+            if Option("transactions_header") not in error.args:
+                raise
+            raise TspmgError(
+                Option("synonyms"), f' needs two columns in "{each}": an item, and its new name.'
+            ) from None
+    return pairs[bool(pairs) and {*map(fold, pairs[0])} <= _HEADINGS :]

@@ -1,0 +1,86 @@
+"""The cells of a column, as Python, pandas or Arrow hold them, become an Arrow array."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from tspmg_neo4j.errors import TspmgError, listed
+from tspmg_neo4j.graph.columns import TEXT, is_lists, lost_digits, whole
+from tspmg_neo4j.reading.times import is_temporal
+
+_SLICE_ROWS = 4096  # records are large as Python objects
+
+
+def from_cells(cells: Any, label: str, column: str) -> pa.Array:
+    """Return a column as an Arrow array. One that mixes types becomes text, in which a collection is a JSON array."""
+    try:
+        array = _array(cells)
+    except (TypeError, UnicodeError) as error:
+        raise TspmgError(f'A value under "{column}" in {label} is neither text nor a number: {error}.') from error
+    kind = array.type.value_type if is_lists(array) else array.type
+    if pa.types.is_struct(kind):
+        names = listed(f"{column}.{field.name}" for field in kind)
+        raise TspmgError(f'The column "{column}" in {label} holds records. Name one of their fields: {names}.')
+    return array
+
+
+def nested(cells: Any, path: Sequence[str], seen: set[str]) -> list[Any]:
+    """Return what lies at `path` in each cell, as one flat list where lists are on the way. Adds to the keys `seen`."""
+
+    def follow(value: Any, depth: int) -> Any:
+        if depth == len(path):
+            return value
+        if isinstance(value, str) and value.startswith(("{", "[")):
+            with suppress(ValueError, RecursionError):
+                value = json.loads(value)
+        if is_collection(value):
+            found = (follow(element, depth) for element in value)
+            return [*chain.from_iterable(each if is_collection(each) else [each] for each in found)]
+        if not isinstance(value, Mapping):
+            seen.update([""] if isinstance(value, str) and value else [])
+            return None
+        if path[depth] not in value or depth + 1 < len(path):
+            seen.update(".".join([*path[:depth], str(key)]) for key in value if whole_path not in seen)
+        else:
+            seen.add(whole_path)
+        return follow(value.get(path[depth]), depth + 1)
+
+    whole_path = ".".join(path)
+    if isinstance(cells, pa.Array | pa.ChunkedArray):
+        slices = (cells.slice(start, _SLICE_ROWS) for start in range(0, len(cells), _SLICE_ROWS))
+        return [follow(cell, 0) for part in slices for cell in part.to_pylist()]
+    return [follow(cell, 0) for cell in cells]
+
+
+def is_collection(cell: Any) -> bool:
+    return isinstance(cell, Collection) and not isinstance(cell, str | bytes | Mapping)
+
+
+def _array(cells: Any) -> pa.Array:
+    if isinstance(cells, pa.Array | pa.ChunkedArray):
+        return whole(cells)
+    with suppress(pa.ArrowException, OverflowError):
+        array, kind = whole(pa.array(cells, from_pandas=True)), getattr(cells, "dtype", None)
+        if isinstance(kind, pd.PeriodDtype):
+            return _array(pd.PeriodIndex(cells).start_time)
+        # Among dates Arrow cuts the clock off a date-time, and takes a year for a count of days.
+        if not (kind == "object" and is_temporal(array) and len({*map(type, cells.dropna())}) > 1):
+            return array
+    return pa.array([json.dumps([*map(_text, cell)]) if is_collection(cell) else _text(cell) for cell in cells], TEXT)
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str) and isinstance(value, Collection):
+        raise TypeError(listed([value]))
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        if abs(value) >= 2**53:
+            raise lost_digits(value)
+        return str(int(value))
+    return str(value)
