@@ -102,6 +102,8 @@ def test_frames_are_read_as_files_are():
         ("a b\nb c\nc d\nsource target\nd a\n", {}, "ab bc cd da"),
         ("a b\nb c 3\n", {}, "ab bc"),
         ("a b 0.5\nb c\n", {}, "ab bc"),
+        ("a,b,{}\nb,c,{'x': 1, 'y': 2}\n", {}, "ab bc"),
+        ("2020 2021\nsource,target\na,b\n", {}, "ab"),
         ("a\tb\tcites\nb\tc\tcites\n", {}, "ab bc"),
         ("source,target\na,B\n", {"fold_case": True}, "ab"),
         ("source,target\na,B\n", {"fold_case": False}, ""),
@@ -224,6 +226,11 @@ def test_nested_fields(frame):
         Graph.from_frames(frame, **NESTED | {"items_column": "concepts.nam"})
     with pytest.raises(TspmgError, match=r"holds records.*'concepts\.name'"):
         Graph.from_frames(frame, **NESTED | {"items_column": "concepts"})
+
+
+def test_columns_that_nobody_asked_for_do_no_harm(read):
+    edges, held = '{"source": "a", "target": "b", "type": {"x": 1}}', "vertex,items,time\na,x,noon\nb,y,\n,,later\n"
+    assert read(edges, held) == ([("a", "b")], {"a": [["x"]], "b": [["y"]]})
 
 
 def test_replies(read):

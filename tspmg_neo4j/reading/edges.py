@@ -35,7 +35,7 @@ def read_edges(source: Source, vertices: pa.Array, options: FrameOptions, advanc
             with part(Request(wanted, vertices, "edges_header")) as table:
                 fields = [table.field(name, option) for option, (name,) in wanted.items()]
                 if sum(column.strip().lower() == "type" for column in table.columns) == 1 and not is_as_given:
-                    fields.append(table.field("type", ""))
+                    fields.append(table.field("type", "")._replace(only=_is_text))
                 yield from table.rows(fields[:1], fields[1:], advance, vertices)
 
     return ends_of(source.label, batches(), vertices, options, gaps=gaps)
@@ -83,9 +83,11 @@ def ends_of(
     return Ends(label, Coded(sources.names, sources.codes[rows]), targets, np.concatenate(flags)[rows])
 
 
+def _is_text(column: pa.Array) -> bool:
+    return (column.type.value_type if pa.types.is_dictionary(column.type) else column.type) in (pa.string(), TEXT)
+
+
 def _are_undirected(types: pa.Array) -> Mask:
-    if is_lists(types):
-        return np.zeros(len(types), bool)
     return pc.is_in(pc.ascii_lower(as_names(types)), _BOTH_WAYS).to_numpy(zero_copy_only=False)
 
 

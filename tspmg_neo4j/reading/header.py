@@ -15,7 +15,7 @@ from tspmg_neo4j.errors import Option, TspmgError, either, listed
 from tspmg_neo4j.reading.options import FileOptions
 from tspmg_neo4j.reading.table import Request, fold
 
-EDGE_NOTES = r"[ \t]+(?:# .*|\{.*\}[ \t]*$)"  # a comment after an edge, or its attributes as NetworkX writes them
+EDGE_NOTES = r"[ \t]+# .*|[ \t,;]+\{.*\}[ \t]*$"  # a comment after an edge, or its attributes as NetworkX writes them
 _DELIMITERS = "\t,;| "
 _NUMBER = re.compile(r"\s*-?[\d.]+([eE][+-]?\d+)?\s*")
 _HEAD_LINES, _HEAD_WIDTH = 1000, 100_000  # the width is within the field size that `csv` allows
@@ -48,7 +48,7 @@ def find_dialect(label: str, text: str, request: Request, options: FileOptions) 
     rows = [at for at, line in enumerate(bare) if line != " " and not line.startswith(tuple(comments))]
     if [*request.wanted.values()] == [["source"], ["target"]] and not given:
         for at in [at for at in rows if at < header.skipped_lines - 1] if header else rows[:1]:
-            for delimiter in _DELIMITERS:
+            for delimiter in header.delimiter if header else _DELIMITERS:
                 cells = _cells(re.sub(EDGE_NOTES, "", lines[at]), delimiter)
                 if _is_edge(first := _trimmed(cells), known, is_sure=not header):
                     is_matrix = len(first) >= max(len(rows), 5) and len(rows) > 4

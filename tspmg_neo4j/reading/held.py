@@ -82,12 +82,14 @@ def _rows(source: Source, options: FrameOptions, advance: Advance, with_targets:
         nonlocal is_split
         for part in source.parts:
             with part(Request(wanted)) as table:
-                chosen = _columns(table, options) | ends
+                chosen = _columns(table, options, ends)
                 unmet.update({option: table for option in _OPTIONAL if option not in chosen})
                 fields, names = (
                     [table.field(name, option) for option, name in chosen.items()],
                     len(chosen.keys() & _NAMES),
                 )
+                if "time_column" in chosen and not options.time_column:
+                    fields[-1] = fields[-1]._replace(only=is_temporal)
                 is_long = "transaction_column" in chosen and fold(chosen["items_column"]) != "items"
                 for batch in table.rows(fields[:names], fields[names:], advance):
                     own = dict(zip(chosen, batch, strict=True))
@@ -107,14 +109,14 @@ def _rows(source: Source, options: FrameOptions, advance: Advance, with_targets:
     if is_split and options.check_input:
         validation.check_items_recur(transactions, source.label)
     times, keys = (_joined(columns.pop(option, [])) for option in ("time_column", "transaction_key_column"))
-    if times is not None and (options.time_column or is_temporal(times)):
-        label = f'the column "{options.time_column}" of {source.label}'
+    if times is not None:
+        label = f'the column "{options.time_column or "time"}" of {source.label}'
         transactions = replace(transactions, times=read_times(times, label, options.time_format))
     return Held(source.label, coded_names(columns.pop("vertex_column", [])), transactions, columns, unmet, keys)
 
 
-def _columns(table: Table, options: FrameOptions) -> dict[str, str]:
-    """Return the name of each column to read, by its option. Those of `_NAMES` come first."""
+def _columns(table: Table, options: FrameOptions, ends: dict[str, str]) -> dict[str, str]:
+    """Return the name of each column to read, by its option. Those of `_NAMES` come first, and the time last."""
     chosen = {"vertex_column": options.vertex_column}
     items = options.items_column or ("item" if table.has("item") and not table.has("items") else "items")
     if options.text_column:
@@ -134,7 +136,7 @@ def _columns(table: Table, options: FrameOptions) -> dict[str, str]:
     # Rows that are merged may well differ in a column that nobody asked for.
     defaults = {} if "transaction_column" in chosen else _OPTIONAL
     optional = {option: getattr(options, option) or defaults.get(option) for option in _OPTIONAL}
-    return chosen | {option: name for option, name in optional.items() if name and table.has(name)}
+    return chosen | ends | {option: name for option, name in optional.items() if name and table.has(name)}
 
 
 def _joined(batches: list[pa.Array]) -> Column | None:

@@ -44,7 +44,7 @@ class ReadOptions(Options):
     fold_case: bool | None = Field(
         None, description="Make items and vertex names lower-case. Unset, spellings that differ in case may be refused."
     )
-    synonyms: Path | dict[str, str] | None = Field(
+    synonyms: dict[str, str] | Path | None = Field(
         None,
         description="Renames items: a mapping, or a file with each old name beside the new one.",
         json_schema_extra={"accepts": "str | Path | Mapping[str, str]"},

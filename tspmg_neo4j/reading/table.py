@@ -1,7 +1,7 @@
 """What every frame and file is read as: named columns that arrive in batches."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -28,6 +28,7 @@ def heads(name: str) -> list[str]:
 class Field(NamedTuple):
     place: int  # of its column
     path: Sequence[str] = ()  # the keys that lead to it within a cell
+    only: Callable[[pa.Array], bool] | None = None  # for one that nobody asked for: unless this holds, it is empty
 
 
 @dataclass(frozen=True)
@@ -58,21 +59,26 @@ class Table:
         """Yield the fields as arrays. A nested one that no cell has is refused at the end."""
         seen: list[set[str]] = [set() for _ in fields]
         for batch in self.read([field.place for field in fields]):
-            yield [
-                from_cells(nested(cells, path, keys) if path else cells, self.label, self.columns[place])
-                for cells, (place, path), keys in zip(batch, fields, seen, strict=True)
-            ]
-        for (place, path), keys in zip(fields, seen, strict=True):
+            yield [*map(self._array, batch, fields, seen)]
+        for (place, path, _), keys in zip(fields, seen, strict=True):
             if path and keys and (name := ".".join(path)) not in keys:
                 raise TspmgError(
-                    f'No cell under "{self.columns[place]}" in {self.label} has a field "{name}". They have '
+                    f'No cell under "{self.columns[place]}" in {self.label} has a field "{name}". The fields are '
                     f"{listed(sorted(keys - {''}))}.{did_you_mean(name, keys)}"
                 )
+
+    def _array(self, cells: Any, field: Field, seen: set[str]) -> pa.Array:
+        cells = nested(cells, field.path, seen) if field.path else cells
+        with suppress(TspmgError) if field.only else nullcontext():
+            array = from_cells(cells, self.label, self.columns[field.place])
+            if not field.only or field.only(array):
+                return array
+        return pa.nulls(len(cells))
 
     def rows(
         self, names: list[Field], others: list[Field], advance: Advance, vertices: pa.Array | None = None
     ) -> Iterator[list[pa.Array]]:
-        """Yield batches of the fields `names`, as names, and `others`.
+        """Yield batches of the fields `names`, as names, and `others`, of which those not asked for come last.
 
         Empty rows are dropped, and so is the header where it comes again, unless its words are `vertices`. A row that
         lacks one of `names` is refused.
@@ -80,7 +86,7 @@ class Table:
         words = pa.array([column.strip() for column in self.columns if column.strip()], TEXT)
         if vertices is not None:
             words = words.filter(pc.invert(pc.is_in(words, vertices.filter(pc.is_in(vertices, words)))))
-        rows_before = 0
+        rows_before, asked = 0, names + [field for field in others if not field.only]
         for batch in self.batches(names + others):
             columns = [
                 key if at >= len(names) or (pa.types.is_integer(key.type) and not key.null_count) else as_names(key)
@@ -88,9 +94,9 @@ class Table:
             ]
             for at, field in enumerate(names):
                 if columns[at].type == TEXT and (gap := pc.equal(columns[at], "")).true_count:
-                    self._require_empty(columns, gap, field, rows_before)
+                    self._require_empty(columns[: len(asked)], gap, field, rows_before)
                     columns = [column.filter(pc.invert(gap)) for column in columns]
-            yield self._without_header(columns, names + others, words)
+            yield self._without_header(columns, asked, words)
             rows_before += len(batch[0])
             advance(len(batch[0]))
 
@@ -106,7 +112,7 @@ class Table:
         if columns[0].type != TEXT or not (suspect := pc.is_in(columns[0], words)).true_count:
             return columns
         header, known = [self.columns[field.place].strip() for field in fields], {*words.to_pylist()}
-        cells = zip(*(column.filter(suspect).to_pylist() for column in columns), strict=True)
+        cells = zip(*(column.filter(suspect).to_pylist() for column in columns[: len(fields)]), strict=True)
         rows = [[plain(str(cell)).strip() for cell in row] for row in cells]
         if other := next((row for row in rows if row != header and {*row} <= known and len({*row}) > 1), None):
             raise TspmgError(
