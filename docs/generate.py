@@ -26,7 +26,7 @@ MODELS = (
     | vars(graph_options)
     | {"LoadOptions": LoadOptions, "WorkerOptions": tspmg.WorkerOptions}
 )
-ARGUMENTS = ("length", "k", "above")  # options that the functions name themselves
+ARGUMENTS = ("length", "k", "above", "limit")  # options that the functions name themselves
 LIMITS = {
     "MAX_LENGTH": "`length`",
     "MAX_ROWS": "`k`, and the rows of a result",
@@ -39,6 +39,8 @@ LIMITS = {
     "MAX_LISTED_VERTICES": "Paths × positions, where an exact answer needs the paths listed",
     "MAX_TRIANGLES": "Directed triangles, for an exact answer at 3 hops",
     "MAX_CANDIDATES": "Patterns that one search may hold, and that `count_patterns` may count",
+    "MAX_PAIRINGS": "Shared transactions, or ranges of time, over all edges, for an exact answer under those rules",
+    "MAX_MATCHES": "Paths that `matches` lists",
     "MAX_PLACEMENTS": "Ways to place the included items",
 }
 
@@ -146,8 +148,16 @@ def keywords():
     """Return the module that lets editors and mypy see the options behind each `**options`."""
     classes, known = [], {}
     for name, model in MODELS.items():
-        if name.endswith("Options") and name != "WorkerOptions" and (name in tspmg.__all__ or name == "PatternOptions"):
-            fields = {key: typed(field) for key, field in model.model_fields.items() if key not in ARGUMENTS}
+        if (
+            name.endswith("Options")
+            and name != "WorkerOptions"
+            and (name in tspmg.__all__ or name in ("SequenceOptions", "PatternOptions"))
+        ):
+            fields = {
+                key: typed(field)
+                for key, field in model.model_fields.items()
+                if key not in ARGUMENTS and (name, key) != ("FeatureOptions", "at")
+            }
             base = max(
                 (base for base in known if known[base].items() <= fields.items()),
                 key=lambda b: len(known[b]),

@@ -17,8 +17,11 @@ from .options import CompareOptions as CompareOptions
 from .options import CountOptions as CountOptions
 from .options import DiscoverOptions as DiscoverOptions
 from .options import ExplainOptions as ExplainOptions
+from .options import FeatureOptions as FeatureOptions
+from .options import MatchOptions as MatchOptions
 from .options import MineOptions as MineOptions
 from .options import SupportOptions as SupportOptions
+from .options import TrendOptions as TrendOptions
 from .paper.bounds import hoeffding_samples as hoeffding_samples
 from .paper.bounds import paper_a as paper_a
 from .paper.bounds import theorem6_probability as theorem6_probability
@@ -34,8 +37,11 @@ from .questions.estimate import Estimate as Estimate
 from .questions.estimate import estimate as estimate
 from .questions.explain import Explanation as Explanation
 from .questions.explain import explain as explain
+from .questions.matches import features as features
+from .questions.matches import matches as matches
 from .questions.mine import mine as mine
 from .questions.support import support as support
+from .questions.trend import trend as trend
 from .reading.graph import Graph as Graph
 from .reading.options import FileOptions as FileOptions
 from .reading.options import FrameOptions as FrameOptions

@@ -20,7 +20,17 @@ class Row(TypedDict, total=False):
     low: Required[float]
     high: Required[float]
     lift: Required[float | None]
+    confidence: Required[float | None]
     leverage: float
+    z: float | None
+    within_chance: bool | None
+    hop_lifts: tuple[float, ...]
+    hop_lifts_low: tuple[float, ...]
+    hop_lifts_high: tuple[float, ...]
+    slope: float
+    slope_low: float
+    slope_high: float
+    series: tuple[float, ...]
     hits: int
     certain: bool
     before: float
@@ -53,6 +63,7 @@ class ReadReport:
     self_loops: int | None = 0
     repeated_edges: int | None = 0
     vertices_without_transactions: int | None = 0
+    transactions_without_time: int = 0  # where the question needed one
 
 
 @dataclass(frozen=True)
@@ -84,6 +95,9 @@ class Answer:
     columns: tuple[str, ...] = ()  # the keys of each row, which an empty result has too
     positions: tuple[str, ...] = ()  # their names, if the graph gave them any
     origins: tuple[Origin, ...] = field(default=(), compare=False)  # one for each graph that was asked
+    like_with_like: tuple[Row, ...] = ()  # the best that `discover` left out for having one item throughout
+    periods: tuple[str, ...] = ()  # of a trend, those that have any sequence
+    period_numbers: tuple[int, ...] = ()  # their places in the calendar, where neighbours differ by 1
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "columns", tuple(self.rows[0] if self.rows else self.columns or COLUMNS))

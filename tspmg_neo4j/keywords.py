@@ -1,23 +1,31 @@
 """The options behind each `**options`, for editors and mypy. docs/generate.py writes this from their models."""
 
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from pathlib import Path
 from typing import Literal, Required, TypedDict
 
 
-class PatternKeywords(TypedDict, total=False):
+class SequenceKeywords(TypedDict, total=False):
+    weighting: Literal["sequences", "paths"] | None
+    distinct_transactions: bool | None
+    time_order: Literal["increasing", "decreasing"] | None
+    within: str | timedelta | None
+
+
+class PatternKeywords(SequenceKeywords, total=False):
     include_items: str | Iterable[str] | None
     exclude_items: str | Iterable[str] | None
     starts_with: str | Iterable[str] | None
     ends_with: str | Iterable[str] | None
     max_items: int | None
     distinct_items: bool | None
-    weighting: Literal["sequences", "paths"] | None
 
 
 class MineKeywords(PatternKeywords, total=False):
     min_frequency: float | None
     min_lift: float | None
+    min_confidence: float | None
     closed: bool | None
     maximal: bool | None
     rank_by: Literal["frequency", "leverage"] | None
@@ -34,7 +42,14 @@ class MineKeywords(PatternKeywords, total=False):
 
 
 class CompareKeywords(MineKeywords, total=False):
-    pass
+    direction: Literal["both", "rising", "falling"] | None
+    significance: float | None
+    fold_mirrors: bool | None
+
+
+class TrendKeywords(CompareKeywords, total=False):
+    by: Literal["year", "quarter", "month", "week", "day"] | None
+    at: str | int | None
 
 
 class CountKeywords(PatternKeywords, total=False):
@@ -42,19 +57,28 @@ class CountKeywords(PatternKeywords, total=False):
     concurrency: int | None
 
 
-class SupportKeywords(TypedDict, total=False):
-    weighting: Literal["sequences", "paths"] | None
+class SupportKeywords(SequenceKeywords, total=False):
     time_limit: float | None
     random_seed: int | None
     concurrency: int | None
 
 
 class ExplainKeywords(SupportKeywords, total=False):
+    rank: int | None
     top: int | None
     examples: int | None
 
 
+class MatchKeywords(SequenceKeywords, total=False):
+    rank: int | None
+
+
+class FeatureKeywords(SequenceKeywords, total=False):
+    concurrency: int | None
+
+
 class DiscoverKeywords(MineKeywords, total=False):
+    significance: float | None
     fold_mirrors: bool | None
     skip_echoes: bool | None
     rows_per_item: int | None

@@ -12,3 +12,5 @@ MAX_LISTED_VERTICES = 25_000_000  # paths × positions, where an exact answer ne
 MAX_TRIANGLES = 200_000_000  # directed triangles, which an exact answer at 3 hops stores
 MAX_CANDIDATES = 4_000_000  # patterns that one search may hold
 MAX_PLACEMENTS = 10_000  # ways to place the included items
+MAX_PAIRINGS = 50_000_000  # shared transactions, or ranges in time, over all edges of one hop
+MAX_MATCHES = 50_000_000

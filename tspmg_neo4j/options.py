@@ -1,6 +1,8 @@
 """The one definition of the options: `random_seed` in Python, `--random-seed` in a shell, `randomSeed` on a job."""
 
+import re
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from types import NoneType
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -8,12 +10,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic.alias_generators import to_camel
 
 from tspmg_neo4j import limits
-from tspmg_neo4j.answers import Rules, Weighting
+from tspmg_neo4j.answers import Answer, Rules, Weighting
 from tspmg_neo4j.errors import Option, TspmgError, did_you_mean, either
 
 DEFAULT_K = 100
 DEFAULT_SAMPLES = 800_000
 AUTO_TIME_LIMIT = 60.0
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 Guide = Literal["sequences", "paths", "distance"]
 Method = Literal["auto", "exact", "sample", "baseline"]
@@ -28,6 +31,23 @@ def _one_or_several(value: Any) -> Any:
 
 def _items(value: Any) -> Any:
     return tuple(sorted({str(item).strip() for item in _one_or_several(value)}))
+
+
+def _microseconds(duration: str) -> int:
+    parts = re.fullmatch(
+        r"(\d{1,12}(?:\.\d+)?) ?(s|sec|second|min|minute|h|hour|d|day|w|week)s?", duration.strip().lower()
+    )
+    if not parts or not (amount := round(float(parts[1]) * _SECONDS[parts[2][0]] * 1e6)):
+        raise ValueError("write a time such as 90s, 15min, 12h, 30d or 2w. Months and years differ in length")
+    return amount
+
+
+def _duration(value: Any) -> Any:
+    if isinstance(value, timedelta):
+        value = f"{value.days}d" if value == timedelta(value.days) else f"{value.total_seconds():f}s"
+    if value is not None:
+        _microseconds(str(value))
+    return value
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_one_or_several)]
@@ -70,7 +90,39 @@ def like(model: type[Options], name: str, default: Any = ...) -> Any:
     return field
 
 
-class PatternOptions(Options):
+class SequenceOptions(Options):
+    """Which sequences count, and how much."""
+
+    weighting: Weighting = Field("sequences", description="Count every transaction sequence, or every path once.")
+    distinct_transactions: bool = Field(False, description="A sequence counts only if no transaction is in it twice.")
+    time_order: Literal["increasing", "decreasing"] | None = Field(
+        None, description="A sequence counts only if its times strictly rise, or fall."
+    )
+    within: Annotated[str | None, BeforeValidator(_duration)] = Field(
+        None,
+        description="The longest step of time, such as 30d. The units are s, min, h, d and w.",
+        json_schema_extra={"accepts": "str | timedelta"},
+    )
+
+    @model_validator(mode="after")
+    def _has_an_order(self) -> Self:
+        if self.within and not self.time_order:
+            raise TspmgError(Option("within"), " needs ", Option("time_order"), ".")
+        return self
+
+    @classmethod
+    def parse_after(cls, earlier: object, values: Mapping[str, Any]) -> Self:
+        """Like `parse`, but if `earlier` is a result, its weighting and its rules are the defaults."""
+        known = earlier.options if isinstance(earlier, Answer) else {}
+        return cls.parse({name: known[name] for name in SequenceOptions.model_fields if name in known} | dict(values))
+
+    @property
+    def rules(self) -> Rules:
+        direction = {None: 0, "increasing": 1, "decreasing": -1}[self.time_order]
+        return Rules(self.distinct_transactions, direction, _microseconds(self.within) if self.within else None)
+
+
+class PatternOptions(SequenceOptions):
     """Which patterns count: their length, the items that they may hold, and how paths are weighed."""
 
     length: int = Field(ge=0, le=limits.MAX_LENGTH, description="Hops in a path. A pattern has one itemset more.")
@@ -80,7 +132,6 @@ class PatternOptions(Options):
     ends_with: Items = Field((), description="Items of the last itemset.")
     max_items: int | None = Field(None, ge=1, description="Most items at one position.")
     distinct_items: bool = Field(False, description="No item stands at two positions.")
-    weighting: Weighting = Field("sequences", description="Count every transaction sequence, or every path once.")
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
@@ -91,10 +142,6 @@ class PatternOptions(Options):
                 *either("starts_with", "ends_with"), " names more items than ", Option("max_items"), " allows."
             )
         return self
-
-    @property
-    def rules(self) -> "Rules":
-        return Rules()
 
     @property
     def required_items(self) -> list[str]:
@@ -113,6 +160,7 @@ class MineOptions(PatternOptions):
     )
     min_frequency: float | None = Field(None, gt=0, le=1, description="Least frequency of a row, inclusive.")
     min_lift: float | None = Field(None, gt=0, description="Least lift of every hop, inclusive.")
+    min_confidence: float | None = Field(None, gt=0, le=1, description="Least confidence of a row, inclusive.")
     closed: bool = Field(False, description="Keep a pattern only if no larger one has the same support.")
     maximal: bool = Field(False, description="Keep a pattern only if no larger one reaches min_frequency.")
     rank_by: RankBy = Field("frequency", description="The measure that orders the rows.")
@@ -148,6 +196,10 @@ class MineOptions(PatternOptions):
         """The k in force, or `None` for every pattern that reaches `min_frequency`."""
         return self.k or (None if self.min_frequency else DEFAULT_K)
 
+    def timed_positions(self) -> list[int | str]:
+        """Return the positions at which a transaction needs a time."""
+        return list(range(self.length + 1)) if self.time_order else []
+
     @property
     def deadline(self) -> float | None:
         """The time limit in force."""
@@ -156,7 +208,7 @@ class MineOptions(PatternOptions):
     @property
     def scored(self) -> bool:
         """Whether anything but support decides the rows."""
-        return self.rank_by == "leverage" or self.min_lift is not None
+        return self.rank_by == "leverage" or bool(self.min_lift or self.min_confidence)
 
     @property
     def sampling_guide(self) -> Guide:
@@ -166,6 +218,10 @@ class MineOptions(PatternOptions):
 
 class CompareOptions(MineOptions):
     """The options of `compare`."""
+
+    direction: Literal["both", "rising", "falling"] = Field("both", description="The changes to look for.")
+    significance: float | None = Field(None, gt=0, lt=1, description="Return only rows that beat chance at this level.")
+    fold_mirrors: bool = Field(False, description="Skip the mirror image of a better row.")
 
     @model_validator(mode="after")
     def _has_one_order(self) -> Self:
@@ -178,6 +234,20 @@ class CompareOptions(MineOptions):
         return True
 
 
+class TrendOptions(CompareOptions):
+    """The options of `trend`."""
+
+    by: Literal["year", "quarter", "month", "week", "day"] = Field(
+        "year", description="The period, by the calendar in UTC."
+    )
+    at: str | int = Field(
+        0, description="The position whose transaction gives a sequence its period: a name or an index."
+    )
+
+    def timed_positions(self) -> list[int | str]:
+        return [self.at, *super().timed_positions()]
+
+
 class CountOptions(PatternOptions):
     """The options of `count_patterns`."""
 
@@ -186,10 +256,9 @@ class CountOptions(PatternOptions):
     concurrency: int | None = like(MineOptions, "concurrency")
 
 
-class SupportOptions(Options):
+class SupportOptions(SequenceOptions):
     """The options of `support`."""
 
-    weighting: Weighting = like(PatternOptions, "weighting")
     time_limit: float | None = Field(
         None, gt=0, description="Seconds for an estimate: 60. An exact count has no limit."
     )
@@ -200,12 +269,29 @@ class SupportOptions(Options):
 class ExplainOptions(SupportOptions):
     """The options of `explain`."""
 
+    rank: int = Field(1, ge=1, description="The row to take, if a result is given.")
     top: int = Field(10, ge=0, le=limits.MAX_ROWS, description="Vertices to list.")
     examples: int = Field(5, ge=0, le=limits.MAX_DISCOVERIES, description="Example paths to list.")
 
 
+class MatchOptions(SequenceOptions):
+    """The options of `matches`."""
+
+    rank: int = like(ExplainOptions, "rank")
+    limit: int | None = Field(
+        None, ge=1, le=limits.MAX_MATCHES, description="Most paths, from the vertices that contribute most."
+    )
+
+
+class FeatureOptions(SequenceOptions):
+    """The options of `features`."""
+
+    at: str | int = Field(0, description="The position of the vertices: a name or an index.")
+    concurrency: int | None = like(MineOptions, "concurrency")
+
+
 class DiscoverOptions(MineOptions):
-    """The options of `discover`: those of `mine` with other defaults, and three of its own."""
+    """The options of `discover`: those of `mine` with other defaults, and a few of its own."""
 
     k: int | None = Field(20, ge=1, le=limits.MAX_DISCOVERIES, description="Most rows.")
     rank_by: RankBy = like(MineOptions, "rank_by", "leverage")
@@ -213,6 +299,10 @@ class DiscoverOptions(MineOptions):
     max_items: int | None = like(PatternOptions, "max_items", 1)
     distinct_items: bool = like(PatternOptions, "distinct_items", True)
     min_lift: float | None = like(MineOptions, "min_lift", 1.5)
+    distinct_transactions: bool = like(SequenceOptions, "distinct_transactions", True)
+    significance: float | None = like(CompareOptions, "significance", 0.05)
     fold_mirrors: bool = Field(True, description="Show a pattern and its reverse in one row.")
-    skip_echoes: bool = Field(True, description="Skip rows such as (hole) → (holes), in which one word holds another.")
+    skip_echoes: bool = Field(
+        True, description="Skip rows whose items are one thing, as in (hole) → (holes) or (hong) → (kong)."
+    )
     rows_per_item: int = Field(2, ge=1, description="Most rows in which one item appears.")

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 from tspmg_neo4j.answers import Answer, Record
+from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.report import export, table
 
 if TYPE_CHECKING:
@@ -35,6 +36,15 @@ class Result(Answer):
         import pandas as pd
 
         return pd.DataFrame(list(self.rows), columns=list(self.columns))
+
+    def series(self) -> pd.DataFrame:
+        """Return, for a result of `trend`, each row's frequency in each period: a column for each row."""
+        import pandas as pd
+
+        if "series" not in self.columns:
+            raise TspmgError("Only a result of trend has series.")
+        periods = pd.Index(self.periods, name=self.options.get("by"))
+        return pd.DataFrame([row["series"] for row in self.rows], [row["text"] for row in self.rows], periods).T
 
     def to_dict(self) -> Record:
         """Return everything as JSON values, with the rows under `patterns`."""

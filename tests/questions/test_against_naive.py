@@ -95,7 +95,7 @@ def test_a_sample_is_mined_exactly(drawn, length, guide, seed):
 
     with pytest.MonkeyPatch.context() as patch:  # so few walks would support no row
         patch.setattr(RowBuilder, "least_frequency", 0)
-        patch.setattr(RowBuilder, "supported", lambda _, ranking, __: np.ones(len(ranking.scores), bool))
+        patch.setattr(RowBuilder, "supported", lambda _, patterns, *__: np.ones(len(patterns), bool))
         result = tspmg.mine(graph, length, method="sample", samples=12, guide=guide, random_seed=seed, **options)
 
     assert not result.exact

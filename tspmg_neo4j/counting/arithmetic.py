@@ -44,6 +44,10 @@ class Arithmetic:
         """Return the least supports that count as equal to these."""
         return supports if self.whole else supports * (1 - EQUAL)
 
+    def cleared(self, sums: Array) -> Array:
+        """Return sums of either sign's terms, without what rounding leaves where all of them cancel."""
+        return np.where(sums < self.least / 2, 0, sums) if self.addends and not self.whole else sums
+
     def tidy(self, supports: Array) -> Array:
         """Return whole supports as integers."""
         return supports.astype(np.int64) if self.whole else supports

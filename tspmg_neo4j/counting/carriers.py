@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from tspmg_neo4j.counting.arithmetic import Arithmetic, Numbers
 from tspmg_neo4j.counting.index import Itemset, TransactionIndex
 from tspmg_neo4j.counting.paths import Paths
-from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, each_once, entry_rows
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask, each_once
 from tspmg_neo4j.runtime.executor import Executor
 from tspmg_neo4j.runtime.hashing import distinct_rows
 from tspmg_neo4j.runtime.tolerances import EQUAL
@@ -29,18 +29,21 @@ class Holding:
             return matches.T.tocsr()
 
         self._by_itemset = each_once(by_itemset, indexes)
-        self._holders = each_once(lambda index: entry_rows(index.sizes), indexes)
+
+    def places(self, position: int, itemset: Itemset) -> Array:
+        """Return their places in the position's index, ascending."""
+        matrix, place = self._by_itemset[position], self._places[itemset]
+        return matrix.indices[matrix.indptr[place] : matrix.indptr[place + 1]]
 
     def transactions(self, position: int, itemset: Itemset) -> Array:
         """Return their numbers in the graph's table, ascending."""
-        matrix, place = self._by_itemset[position], self._places[itemset]
-        return matrix.indices[matrix.indptr[place] : matrix.indptr[place + 1]] + self._indexes[position].first
+        places, numbers = self.places(position, itemset), self._indexes[position].numbers
+        return places + numbers.start if isinstance(numbers, range) else np.unique(numbers[places])
 
-    def counts(self, position: int, itemset: Itemset) -> Array:
-        """Return how many of them each holder has."""
-        index = self._indexes[position]
-        holders = self._holders[position][self.transactions(position, itemset) - index.first]
-        return np.bincount(holders, minlength=len(index.sizes))
+    def counts(self, position: int, itemset: Itemset, weights: Array | None = None) -> Array:
+        """Return how many of them each holder has, or the sum of their `weights`, which go by place."""
+        index, places = self._indexes[position], self.places(position, itemset)
+        return np.bincount(index.holders[places], None if weights is None else weights[places], len(index.sizes))
 
 
 class Carriers:
@@ -53,36 +56,50 @@ class Carriers:
     def counts(self, pattern: Sequence[Itemset]) -> list[Array]:
         return [self.holding.counts(position, itemset) for position, itemset in enumerate(pattern)]
 
-    def weights(self, counts: Sequence[Array], vertices: int) -> Floats:
-        """Return [position, vertex] → the support on the paths that have the vertex there."""
-        through = self._paths.through(counts, self._arithmetic)
-        by_state = [weights * self._paths.at(q, counts[q]) for q, weights in enumerate(through)]
-        by_holder = self._paths.to_holders(by_state, len(counts[0]))
-        return (
-            by_holder if self._owners is None else np.stack([np.bincount(self._owners, w, vertices) for w in by_holder])
+    def weights(self, counts: Sequence[Array], vertices: int, at: int | None = None, *, signed: bool = False) -> Floats:
+        """Return [position, vertex] → the support on the paths that have the vertex there, or only `at` one position.
+
+        The counts are whole numbers. If they are `signed` fractions, then the sums are only as precise as floats.
+        """
+        positions, arithmetic = (
+            range(len(counts)) if at is None else [at],
+            Arithmetic(Numbers.FRACTIONS) if signed else self._arithmetic,
         )
+        weights = np.empty((len(positions), vertices))
+        for sums, q, through in zip(weights, positions, self._paths.through(counts, arithmetic, at), strict=True):
+            by_holder = self._paths.to_holders(q, through, len(counts[q])) * counts[q]
+            sums[:] = (
+                by_holder
+                if self._owners is None
+                else arithmetic.cleared(np.bincount(self._owners, by_holder, vertices))
+            )
+        return weights
+
+    def standing(self, counts: Sequence[Array], at: int) -> Floats:
+        """Return for each holder the support that one matching transaction of it brings at a position."""
+        return self._paths.to_holders(at, self._paths.through(counts, self._arithmetic, at)[0], len(counts[at]))
 
     def count_paths(self, counts: Sequence[Array]) -> int:
         """Return the number of distinct paths that carry the pattern."""
         if self._owners is not None:
-            return len(self.paths(counts, 2**62)[1])
+            return len(self.paths(counts, 2**56)[1])
         paths, present = self._paths, [count > 0 for count in counts]
         unweighted = replace(paths, factors=[np.ones(paths.states)] * len(counts))
-        through = unweighted.through(present, Arithmetic(Numbers.HUGE, paths.addends))
-        return int((through[0] * paths.at(0, present[0])).sum())
+        numbers = Numbers.SMALL if unweighted.walks(present) < 2**53 else Numbers.HUGE
+        (through,) = unweighted.through(present, Arithmetic(numbers, paths.addends), 0)
+        return int((through * paths.at(0, present[0])).sum())
 
-    def paths(self, counts: Sequence[Array], most: int, only: tuple[int, Array] | None = None) -> tuple[Ids, Floats]:
+    def paths(self, counts: Sequence[Array], most: int, allowed: Sequence[Mask] = ()) -> tuple[Ids, Floats]:
         """Return up to `most` paths that carry the pattern, as [position, path] → vertex, and their weights.
 
-        `only` is a position, and a mask of the vertices that may stand there.
+        `allowed` gives for each position the vertices that may stand there.
         """
         paths, owners = self._paths, self._owners
-        x = paths.weighted(counts, simple=True)
-        allowed = np.array(x) != 0
-        if only:
-            allowed[only[0]] &= paths.at(only[0], only[1] if owners is None else only[1][owners])
-        states = paths.listed(allowed, most if owners is None else 2**62, self._executor.halt)
-        weights = np.prod([at[state] for at, state in zip(x, states, strict=True)], axis=0)
+        masks = [mask if owners is None else mask[owners] for mask in allowed]
+        x = paths.weighted(
+            [own * mask for own, mask in zip(counts, masks, strict=True)] if masks else counts, simple=True
+        )
+        states, weights = paths.listed(x, most if owners is None else 2**56, self._executor.halt)
         holders = np.arange(len(counts[0]), dtype=np.int32) if owners is None else owners
         vertices = np.stack([paths.at(position, holders)[state] for position, state in enumerate(states)])
         if owners is None:

@@ -1,7 +1,8 @@
 """What the search asks of the data: count matrices, bounds, supports, and the prefix tasks that find them."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,11 +11,13 @@ import numpy as np
 from tspmg_neo4j.counting.arithmetic import Arithmetic, Numbers
 from tspmg_neo4j.counting.carriers import Carriers, Holding
 from tspmg_neo4j.counting.index import Itemset, TransactionIndex
+from tspmg_neo4j.counting.influence import Influence
 from tspmg_neo4j.counting.matrices import CountMatrix, column_sums, select
 from tspmg_neo4j.counting.paths import Paths
 from tspmg_neo4j.counting.tasks import Block, Task
+from tspmg_neo4j.errors import TooLargeError
 from tspmg_neo4j.runtime import work
-from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets, each_once
 from tspmg_neo4j.runtime.executor import Executor
 from tspmg_neo4j.runtime.hashing import distinct_rows
 from tspmg_neo4j.runtime.tolerances import SLACK
@@ -24,13 +27,14 @@ Extensions = tuple[Array, Array, Array]  # prefix, column, and a support at the 
 
 _BLOCK_ENTRIES, _ENTRIES_PER_STATE = 1 << 24, 40  # most entries in a task's flow: whichever allows more
 _SHARED_STATES = 20_000  # from this many states on, threads can share one task
+_TRACED_AT_ONCE = 0.02  # work
 _BLOCK_CELLS = 1 << 23  # most cells in its scores
 
 
 class UpperBounds(NamedTuple):
     """Bounds that hold for every pattern whose itemsets each contain a column of their position's matrix."""
 
-    weights: Floats  # [position, holder] → what one count there can add to a support
+    weights: list[Floats]  # position → holder → what one count there can add to a support
     ahead: list[Floats]  # position → state → its own factor times all that can follow it
     columns: list[Floats]  # position → column → the most support that a pattern with it can have
 
@@ -71,6 +75,44 @@ class Counter:
         self._items: dict[tuple[TransactionIndex, Itemset], CountMatrix] = {}
         self._hops: dict[int, Counter] = {0: self} if self.length == 1 else {}
 
+    @classmethod
+    def cheapest(
+        cls, paths: Paths, indexes: Sequence[TransactionIndex], executor: Executor, owners: Ids | None = None
+    ) -> "Counter":
+        """Return a counter with the cheapest arithmetic that is exact."""
+        counter, walks = (
+            partial(cls, paths, indexes, executor, owners=owners),
+            paths.walks([index.sizes for index in indexes]),
+        )
+        if not np.isfinite(walks):
+            raise TooLargeError(f"The sequences of {paths.length} hops are too many to count. Use a smaller length.")
+        if any(each_once(lambda factor: (factor != np.rint(factor)).any(), paths.factors)):
+            return counter(Numbers.FRACTIONS)
+        if walks < 2**53:
+            return counter(Numbers.SMALL)
+        # The rough total is off by far less than 2^62, so the wrapped one is true unless it turned negative.
+        wide, huge = counter(Numbers.WIDE), counter(Numbers.HUGE)
+        return wide if huge.total < 1.5 * 2**63 and wide.total >= 0 else huge
+
+    @property
+    def size(self) -> int:
+        """About the entries that one pass over the data reads."""
+        return 1 + self._paths.size + len(self._indexes[0].transactions.columns)
+
+    def times(self, position: int) -> Offsets:
+        """Return the time of each transaction that is indexed for a position. `holders` and `weighted` go by these."""
+        times = self._indexes[position].times
+        return np.zeros(0, np.int64) if times is None else times
+
+    def holders(self, position: int) -> Array:
+        return self._indexes[position].holders
+
+    def weighted(self, position: int, weights: Array) -> "Counter":
+        """Return a counter in which each transaction at a position counts for so many."""
+        indexes = list(self._indexes)
+        indexes[position] = replace(indexes[position], weights=weights.astype(np.int32))
+        return Counter.cheapest(self._paths, indexes, self._executor, self._owners)
+
     @cached_property
     def sizes(self) -> list[Offsets]:
         """For each position and holder, its transactions."""
@@ -90,12 +132,14 @@ class Counter:
     @cached_property
     def total(self) -> Any:
         """The weight of all sequences: an `int` if supports are whole, else a `float`."""
-        return self.arithmetic.tidy((self._through[0] * self._paths.at(0, self.sizes[0])).sum()).item()
+        return self.arithmetic.tidy(
+            self.arithmetic.cleared((self._through[0] * self._paths.at(0, self.sizes[0])).sum())
+        ).item()
 
     @cached_property
-    def standing(self) -> Floats:
+    def standing(self) -> list[Floats]:
         """For each position and holder, the weight of the sequences that have one given transaction of it there."""
-        return self._paths.to_holders(self._through, self._holders)
+        return self._by_holder(self._through)
 
     def hop(self, hop: int) -> "Counter":
         """Return a counter of the itemsets at the two ends of a hop, whatever stands elsewhere."""
@@ -111,6 +155,32 @@ class Counter:
         holding = Holding(self._indexes, itemsets, self._executor)
         return Carriers(self._paths, self.arithmetic, holding, self._owners, self._executor)
 
+    def influence(self, itemsets: Iterable[Itemset]) -> Influence:
+        """Return, for a counter of one hop, what gives the standard errors of the pairs of these itemsets."""
+        return Influence(self._paths, Holding(self._indexes, itemsets, self._executor), self.sizes, self._owners)
+
+    @property
+    def tracing_work(self) -> float:
+        """The work of following one pattern through all states."""
+        return work.CALL / 10 + work.ENTRY * (self.length + 1) * (
+            4 * self._paths.states + self.length * self._paths.size
+        )
+
+    def trace(self, function: Callable[[Any], Shared], patterns: Sequence[Any]) -> list[Shared]:
+        """Call a function that follows one pattern through all states, for each of them and on all threads."""
+        self.clock.charge(len(patterns) * self.tracing_work)
+        step = max(1, int(_TRACED_AT_ONCE / self.tracing_work))
+        if len(patterns) == 1:
+            return [function(patterns[0])]
+        step = min(step, 1 + len(patterns) // (2 * self._executor.threads))
+        parts = self._executor.map(lambda at: [*map(function, patterns[at : at + step])], range(0, len(patterns), step))
+        return [found for part in parts for found in part]
+
+    def item_frequencies(self, position: int) -> Floats:
+        """Return the frequency of every item at a position."""
+        matrix = self.items(position, ())
+        return column_sums(matrix.counts, len(matrix.labels), [self.standing[position]], self._executor)[0] / self.total
+
     def items(self, position: int, required: Itemset) -> CountMatrix:
         """Return the matrix with a column for every item i, which counts `required` ∪ {i}."""
         index = self._indexes[position]
@@ -120,7 +190,7 @@ class Counter:
 
     def select(self, matrix: CountMatrix, kept: Array) -> CountMatrix:
         """Return a matrix of only the columns `kept`."""
-        return select(matrix.counts, matrix.labels, kept, self._uses, self._executor)
+        return select(matrix.counts, matrix.labels, kept, self._uses, self._executor, len(matrix.reach) > 0)
 
     def upper_bounds(self, matrices: Sequence[CountMatrix], *, tight: bool = False) -> UpperBounds:
         """Bound each column by letting every other position count its best. A `tight` bound costs more."""
@@ -131,7 +201,7 @@ class Counter:
             before, after = paths.bounding_sweeps(matrices, tight, self._executor)
             ahead = [flow * factor for flow, factor in zip(after, paths.factors, strict=True)]
             by_state = [flow * rest for flow, rest in zip(before, ahead, strict=True)]
-            weights = paths.to_holders(by_state, self._holders)
+            weights = self._by_holder(by_state)
         entries = paths.size * (8 if tight else 2) + len(matrices[0].counts.columns)
         self.clock.charge(work.CALL + work.ENTRY * len(matrices) * entries)
         bounds: dict[int, Floats] = {}
@@ -164,21 +234,27 @@ class Counter:
         for index, positions in sharing(self._indexes):
             counts = index.counts(itemsets, self._executor)
             found[positions] = column_sums(counts, len(itemsets), [self.standing[q] for q in positions], self._executor)
-        return found / self.total
+        return self.arithmetic.cleared(found) / self.total
 
     def supports(self, itemsets: Sequence[Itemset], patterns: Array) -> Array:
         """Return the support of each row of `patterns`, whose entries index the distinct `itemsets`."""
         if not len(patterns):
             return self.arithmetic.tidy(np.zeros(0))
-        if self._paths.mirrored and len({*self._indexes}) == 1:
+        open_end = self.length > 0 and not any(itemsets[number] for number in np.unique(patterns[:, -1]).tolist())
+        if self._paths.mirrored and len({*self._indexes}) == 1 and not open_end:
             # A pattern and its mirror image have one support. Putting the rarer end last leaves fewer prefixes.
             popularity = np.bincount(patterns[:, [0, -1]].ravel()) * len(itemsets)
             first, last = (popularity[ends] - ends for ends in (patterns[:, 0], patterns[:, -1]))
             patterns = np.where((first < last)[:, None], patterns[:, ::-1], patterns)
         self.clock.charge(work.PATTERN * len(patterns))
         once, copies = distinct_rows(patterns)
-        used, places = np.unique(patterns[once], return_inverse=True)
-        tallies = self.tally([itemsets[number] for number in used])
+        used, places = np.unique(patterns[once, : -1 if open_end else None], return_inverse=True)
+        tallies = self._tally([itemsets[number] for number in used], self._indexes[: places.shape[1]])
+        if open_end:  # the empty itemset would otherwise be a column that every holder has, at every position
+            places, tallies = (
+                np.c_[places, np.zeros(len(places), int)],
+                [*tallies, self._indexes[-1].everything(self._uses)],
+            )
         order = np.lexsort(places.T[::-1])
         columns = places[order].astype(np.int32)
         fresh = np.r_[True, (columns[1:, :-1] != columns[:-1, :-1]).any(axis=1)]
@@ -195,14 +271,14 @@ class Counter:
         supports[order] = found
         return supports[copies]
 
-    def tally(self, itemsets: Sequence[Itemset]) -> list[CountMatrix]:
+    def _tally(self, itemsets: Sequence[Itemset], indexes: Sequence[TransactionIndex]) -> list[CountMatrix]:
         """Return each position's matrix of the distinct `itemsets`. The empty one counts all transactions."""
         labels = np.arange(len(itemsets), dtype=np.int32)
         matrices = {
             index: select(index.counts(itemsets, self._executor), labels, labels, self._uses, self._executor)
-            for index in dict.fromkeys(self._indexes)
+            for index in dict.fromkeys(indexes)
         }
-        return [matrices[index] for index in self._indexes]
+        return [matrices[index] for index in indexes]
 
     def share(self, matrices: Sequence[CountMatrix], ahead: Sequence[Floats]) -> Columns:
         """Send the matrices of a search to wherever its prefix tasks run."""
@@ -226,6 +302,9 @@ class Counter:
         longer, values = map(np.concatenate, zip(*parts, strict=True))
         self.clock.charge(work.PATTERN * len(values) / 2)
         return longer, values
+
+    def _by_holder(self, by_state: Sequence[Array]) -> list[Floats]:
+        return [self._paths.to_holders(position, values, self._holders) for position, values in enumerate(by_state)]
 
     @cached_property
     def _uses(self) -> Offsets:

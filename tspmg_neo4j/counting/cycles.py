@@ -39,14 +39,12 @@ class Cycles(NamedTuple):
         second = first if alike else common(hops[1], hops[2].reversed)
         closers = []
         for hop in range(1 if alike else 3):
-            sides = hops[hop].outward, hops[hop - 2].outward, hops[hop - 1].inward
-            offsets = np.zeros(len(sides[0].vertices) + 1, np.int64)
-            count = _close_triangles(*sides, most_triangles, halt, closers=NO_EDGES._replace(offsets=offsets))
-            if count > most_triangles:
+            found = close_triangles(
+                hops[hop].outward, hops[hop - 2].outward, hops[hop - 1].inward, most_triangles, halt
+            )
+            if found is None:
                 return None
-            closers.append(Adjacency(offsets, np.empty(count, np.int32)))
-            if count:
-                _close_triangles(*sides, most_triangles, halt, closers=closers[-1])
+            closers.append(found)
         return cls(first, second, first if alike else common(first, second.reversed), (closers * 3)[:3])
 
     @property
@@ -101,11 +99,28 @@ class Cycles(NamedTuple):
         return so_far[u] - turns[1] * x[1][v] * (before[v] - again * x[0][u]) - x[0][v] * closing(x[1])
 
 
+def close_triangles(
+    edges: Adjacency, onward: Adjacency, back: Adjacency, most: int, halt: Array, *, as_edges: bool = False
+) -> Adjacency | None:
+    """For each edge u → v, list each w that both `onward` has for v and `back` has for u. Count before storing.
+
+    Return `None` if there are more than `most`. With `as_edges`, w is given by its place in `onward`.
+    """
+    closers = NO_EDGES._replace(offsets=np.zeros(len(edges.vertices) + 1, np.int64))
+    count = _close_triangles(edges, onward, back, most, halt, closers=closers)
+    if count > most:
+        return None
+    if count:
+        closers = closers._replace(vertices=np.empty(count, np.int32))
+        _close_triangles(edges, onward, back, most, halt, closers=closers)
+    return closers if as_edges else closers._replace(vertices=onward.vertices[closers.vertices])
+
+
 @kernel
 def _close_triangles(
     edges: Adjacency, onward: Adjacency, back: Adjacency, most: int, halt: Array, closers: Adjacency
 ) -> int:
-    """Count the triangles, stopping past `most`, and store them if `closers` has room. `back` lists each w → u by u."""
+    """Count the triangles, stopping past `most`, and store them if `closers` has room."""
     points_back = np.zeros(len(back.offsets), np.bool_)
     store = len(closers.vertices) > 0
     count = ZERO
@@ -120,7 +135,7 @@ def _close_triangles(
                 for at in range(low, end):
                     if points_back[onward.vertices[at]]:
                         if store:
-                            closers.vertices[count] = onward.vertices[at]
+                            closers.vertices[count] = at
                         count += ONE
             else:  # v is a hub: look u's few in-neighbours up in its list
                 for at in range(first, last):
@@ -133,7 +148,7 @@ def _close_triangles(
                             high = middle
                     if low < end and onward.vertices[low] == back.vertices[at]:
                         if store:
-                            closers.vertices[count] = back.vertices[at]
+                            closers.vertices[count] = low
                         count += ONE
             closers.offsets[edge + ONE] = count
         for at in range(first, last):

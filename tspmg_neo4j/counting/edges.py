@@ -36,7 +36,7 @@ class EdgePaths(Paths):
     @cached_property
     def addends(self) -> int:
         lists = {id(adjacency): adjacency for hop in self.hops for adjacency in hop} if self.cycles else {}
-        return max((int(np.diff(each.offsets).max(initial=0)) + 16 for each in lists.values()), default=0)
+        return max([super().addends, *(int(np.diff(each.offsets).max(initial=0)) + 16 for each in lists.values())])
 
     @property
     def size(self) -> int:
@@ -65,10 +65,8 @@ class EdgePaths(Paths):
     def can_tighten(self, matrices: Sequence[CountMatrix]) -> bool:
         return self.length > 0
 
-    def _less_revisits(self, walks: list[Array], x: Sequence[Array]) -> list[Array]:
-        if not self.cycles:
-            return walks
-        return [every - some for every, some in zip(walks, self.cycles.revisiting(self.hops, x), strict=True)]
+    def _revisiting(self, x: Sequence[Array]) -> list[Array]:
+        return self.cycles.revisiting(self.hops, x) if self.cycles else []
 
     def of_hop(self, hop: int, sizes: Sequence[Offsets], arithmetic: Arithmetic) -> Paths:
         x, ends = self.weighted(sizes), self.factors[hop : hop + 2]
@@ -83,8 +81,9 @@ class EdgePaths(Paths):
         weights = whole.exactly(lambda dtype: around(self.hops, [np.rint(each).astype(dtype) for each in x], hop))
         return EdgePaths(ends, [Hop.of(self.hops[hop].outward._replace(weights=weights.astype(np.float64)))])
 
-    def listed(self, allowed: Array, most: int, halt: Array) -> Ids:
-        return list_paths([hop.outward for hop in self.hops], allowed, most, halt, truncate=True)[0]
+    def listed(self, x: Sequence[Floats], most: int, halt: Array) -> tuple[Ids, Floats]:
+        paths = list_paths([hop.outward for hop in self.hops], np.array(x) != 0, most, halt, truncate=True)[0]
+        return paths, np.prod([own[vertices] for own, vertices in zip(x, paths, strict=True)], axis=0)
 
     def scores(self, task: Task, *, simple: bool) -> Array:
         opening = Flow.opening(self.states, task.dtype), np.arange(self.states, dtype=np.int32), task.levels[0]

@@ -64,13 +64,13 @@ class Level(NamedTuple):
 
 
 @register_jitable
-def _scratch(size: Any, like: Array) -> tuple[Array, Array]:
+def scratch(size: Any, like: Array) -> tuple[Array, Array]:
     """Return room for a sparse vector: its places and its values."""
     return np.zeros(size + ONE, np.uint32), np.zeros(size + ONE, like.dtype)
 
 
 @inlined
-def _held(level: Level, state: int, holder: int, slots: Array, x: Array) -> int:
+def held_columns(level: Level, state: Any, holder: Any, slots: Array, x: Array) -> int:
     """List the holder's columns that have a slot, each with its x. Return how many there are."""
     held = ZERO
     for entry in range(level.counts.offsets[holder], level.counts.offsets[holder + ONE]):
@@ -93,12 +93,12 @@ def _look_ahead(counts: Sparse, holders: Ids, flow: Flow, state: int, stop: int)
 @kernel
 def carry_listed(flow: Flow, holders: Ids, level: Level, halt: Array, part: Part, out: Flow) -> int:
     """Return the state before which `out` was full, or else the end of the part."""
-    slots, x = _scratch(np.uint64(len(level.slots)), level.factor)
+    slots, x = scratch(np.uint64(len(level.slots)), level.factor)
     written = ZERO + part.entry
     for state in range(part.start, part.stop):
         _look_ahead(level.counts, holders, flow, state, part.stop)
         first, last, before = flow.spans[state, 0], flow.spans[state, 1], written
-        held = _held(level, state, holders[state], slots, x) if last and level.factor[state] != 0 else ZERO
+        held = held_columns(level, state, holders[state], slots, x) if last and level.factor[state] != 0 else ZERO
         if halt[0] or written + min(held * (last - first), np.uint64(MOST_PREFIXES)) >= len(out.prefixes):
             return state
         for at in range(held):
@@ -113,13 +113,13 @@ def carry_listed(flow: Flow, holders: Ids, level: Level, halt: Array, part: Part
 
 @kernel
 def score_listed(flow: Flow, holders: Ids, level: Level, halt: Array, part: Part, scores: Array) -> None:
-    slots, x = _scratch(np.uint64(len(level.slots)), level.factor)
+    slots, x = scratch(np.uint64(len(level.slots)), level.factor)
     for state in range(part.start, part.stop):
         if halt[0]:
             raise InterruptedError
         _look_ahead(level.counts, holders, flow, state, part.stop)
         if flow.spans[state, 1]:
-            for at in range(_held(level, state, holders[state], slots, x)):
+            for at in range(held_columns(level, state, holders[state], slots, x)):
                 for entry in range(flow.spans[state, 0], flow.spans[state, 1]):
                     slot, prefix = slots[at], flow.prefixes[entry]
                     scores[slot, prefix] = plus(scores[slot, prefix], times(x[at], flow.weights[entry]))
@@ -172,15 +172,15 @@ def _drain(seen: int, width: int, met: Array, sums: Array, amounts: Array) -> in
 def _held_if_reached(inward: Adjacency, level: Level, vertex: int, halt: Array, slots: Array, x: Array) -> int:
     if halt[0] or level.factor[vertex] == 0 or inward.offsets[vertex] == inward.offsets[vertex + ONE]:
         return ZERO
-    return _held(level, vertex, vertex, slots, x)
+    return held_columns(level, vertex, vertex, slots, x)
 
 
 @kernel
 def carry_along(
     inward: Adjacency, flow: Flow, corrections: Flow, level: Level, halt: Array, part: Part, out: Flow
 ) -> None:
-    slots, x = _scratch(np.uint64(len(level.slots)), level.factor)
-    met, amounts = _scratch(level.width, x)
+    slots, x = scratch(np.uint64(len(level.slots)), level.factor)
+    met, amounts = scratch(level.width, x)
     sums, written = np.zeros(level.width, x.dtype), ZERO + part.entry
     for vertex in range(part.start, part.stop):
         held = _held_if_reached(inward, level, vertex, halt, slots, x)
@@ -214,8 +214,8 @@ def _score_dense(wanted: Adjacency, slot: int, weight: float, sums: Array, score
 def score_along(
     inward: Adjacency, flow: Flow, corrections: Flow, level: Level, halt: Array, part: Part, scores: Array
 ) -> None:
-    slots, x = _scratch(np.uint64(len(level.slots)), level.factor)
-    met, amounts = _scratch(level.width, x)
+    slots, x = scratch(np.uint64(len(level.slots)), level.factor)
+    met, amounts = scratch(level.width, x)
     sums = np.zeros(level.width, x.dtype)
     for vertex in range(part.start, part.stop):
         held = _held_if_reached(inward, level, vertex, halt, slots, x)

@@ -11,7 +11,7 @@ import numpy as np
 from tspmg_neo4j.counting.matrices import CountMatrix, Sparse, pieces, renumber, stack
 from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.runtime import work
-from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets, entry_places, offsets_of
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets, entry_places, entry_rows, offsets_of
 from tspmg_neo4j.runtime.executor import Executor
 from tspmg_neo4j.runtime.kernels import NONE, ONE, ZERO, kernel
 
@@ -27,24 +27,35 @@ class TransactionIndex:
     offsets: Offsets  # holder → its stretch of transactions
     transactions: Sparse  # transaction → its items, ascending
     item_count: int
-    first: int  # the number of its first transaction in the table that it was made from
+    numbers: range | Array  # transaction → its number in the table that the index was made from
+    times: Offsets | None
+    weights: Ids | None = None  # transaction → how many it counts for
     _last_filtered: tuple[Array, Sparse] | None = None
 
     @classmethod
-    def of(cls, table: Transactions, offsets: Offsets) -> "TransactionIndex":
-        """Index the stretch of `table` that `offsets` divides among the holders."""
-        first, ends = int(offsets[0]), table.offsets[offsets[0] : offsets[-1] + 1]
+    def of(cls, table: Transactions, offsets: Offsets, numbers: Array | None = None) -> "TransactionIndex":
+        """Index the stretch of `table`, or of its transactions `numbers`, that `offsets` divides among the holders."""
+        table = table if numbers is None else table.take(numbers)
+        first, last = int(offsets[0]), int(offsets[-1])
+        ends, times = table.offsets[first : last + 1], None if table.times is None else table.times[first:last]
         transactions = Sparse(ends - ends[0] if first else ends, table.members[ends[0] : ends[-1]])
-        return cls(offsets - first if first else offsets, transactions, len(table.items), first)
+        origins = range(first, last) if numbers is None else numbers
+        return cls(offsets - first if first else offsets, transactions, len(table.items), origins, times)
+
+    @cached_property
+    def holders(self) -> Array:
+        """For each transaction, its holder."""
+        return entry_rows(np.diff(self.offsets))
 
     @cached_property
     def sizes(self) -> Offsets:
-        return np.diff(self.offsets)
+        """For each holder, what its transactions count for."""
+        return np.diff(self.offsets if self.weights is None else offsets_of(self.weights)[self.offsets])
 
     @cached_property
     def single(self) -> bool:
-        """Whether each holder is one transaction."""
-        return bool((self.sizes == 1).all())
+        """Whether each holder is one transaction, which counts once."""
+        return self.weights is None and bool((self.sizes == 1).all())
 
     @staticmethod
     def blocks(itemsets: Sequence[Itemset], cells_each: int) -> Iterator[Sequence[Itemset]]:
@@ -58,17 +69,28 @@ class TransactionIndex:
 
     def items(self, required: Itemset, executor: Executor) -> CountMatrix:
         """Return each holder's item occurrences, in those of its transactions that contain `required`."""
-        occurrences = self._by_holder(self.transactions)
+        occurrences = self.transactions
         if required:
-            holding = np.flatnonzero(np.diff(self.matches([required], executor).offsets))
-            starts = self.transactions.offsets[holding]
-            sizes = self.transactions.offsets[holding + 1] - starts
-            members = self.transactions.columns[entry_places(sizes, starts)]
-            occurrences = Sparse(offsets_of(sizes)[np.searchsorted(holding, self.offsets)], members)
-        return CountMatrix.of_occurrences(occurrences, self.item_count, executor)
+            sizes = np.diff(occurrences.offsets) * np.diff(self.matches([required], executor).offsets)
+            holding = np.flatnonzero(sizes)
+            members = occurrences.columns[entry_places(sizes[holding], occurrences.offsets[holding])]
+            occurrences = Sparse(offsets_of(sizes), members)
+        matrix = CountMatrix.of_occurrences(self._by_holder(occurrences), self.item_count, executor)
+        if self.weights is not None:
+            np.maximum.at(heaviest := np.zeros(len(matrix.tops), np.int32), self.holders, self.weights)
+            matrix.tops[:] *= heaviest
+        return matrix
+
+    def everything(self, uses: Offsets) -> CountMatrix:
+        """Return the matrix of the empty itemset alone."""
+        present = self.sizes > 0
+        counts = Sparse(offsets_of(present), np.zeros(present.sum(), np.int32), self.sizes[present].astype(np.int32))
+        return CountMatrix(counts, np.zeros(1, np.int32), self.sizes.astype(float), np.array([uses[present].sum()]))
 
     def _by_holder(self, occurrences: Sparse) -> Sparse:
-        return occurrences if self.single else Sparse(occurrences.offsets[self.offsets], occurrences.columns)
+        if self.weights is not None:
+            occurrences = occurrences._replace(values=self.weights.repeat(np.diff(occurrences.offsets)))
+        return occurrences if self.single else occurrences._replace(offsets=occurrences.offsets[self.offsets])
 
     def only(self, items: Array, executor: Executor) -> Sparse:
         """Return the transactions with only the distinct `items`, each replaced by its place among them."""
@@ -111,8 +133,10 @@ class TransactionIndex:
         present, matches = self.only(items, executor), self.matches(itemsets, executor)
         shape = (len(itemsets), len(items), len(weights))
 
+        counting = np.zeros(0, np.int32) if self.weights is None else self.weights
+
         def part(piece: tuple[int, int]) -> Floats:
-            _accompany(self.offsets, present, matches, weights, *piece, sums=(sums := np.zeros(shape)))
+            _accompany(self.offsets, present, matches, counting, weights, *piece, sums=(sums := np.zeros(shape)))
             return sums
 
         pairs = len(matches.columns) * len(present.columns) / max(1, len(present.offsets) - 1) * len(weights)
@@ -190,11 +214,12 @@ def _match(transactions: Sparse, trie: _Trie, start: int, halt: Array, out: Spar
 
 @kernel
 def _accompany(
-    holders: Offsets, items: Sparse, matches: Sparse, lanes: Floats, start: int, stop: int, sums: Floats
+    holders: Offsets, items: Sparse, matches: Sparse, counting: Ids, lanes: Floats, start: int, stop: int, sums: Floats
 ) -> None:
     for holder in range(start, stop):
         for transaction in range(holders[holder], holders[holder + ONE]):
+            count = float(counting[transaction]) if len(counting) else 1.0
             for match in range(matches.offsets[transaction], matches.offsets[transaction + ONE]):
                 for entry in range(items.offsets[transaction], items.offsets[transaction + ONE]):
                     for lane in range(np.uint64(len(lanes))):
-                        sums[matches.columns[match], items.columns[entry], lane] += lanes[lane, holder]
+                        sums[matches.columns[match], items.columns[entry], lane] += count * lanes[lane, holder]

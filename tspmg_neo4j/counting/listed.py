@@ -37,10 +37,8 @@ class ListedPaths(Paths):
     def at(self, position: int, by_holder: Array) -> Array:
         return by_holder[self.holders[position]]
 
-    def to_holders(self, by_state: Sequence[Array], holders: int) -> Floats:
-        sums = np.zeros((len(by_state), holders))
-        for stands, values, position_sums in zip(self.holders, by_state, sums, strict=True):
-            scatter(stands, np.asarray(values, float), sums=position_sums)
+    def to_holders(self, position: int, by_state: Array, holders: int) -> Floats:
+        scatter(self.holders[position], np.asarray(by_state, np.float64), sums=(sums := np.zeros(holders)))
         return sums
 
     def uses(self, holders: int) -> Offsets:
@@ -55,8 +53,10 @@ class ListedPaths(Paths):
             weights *= self.at(position, sizes[position])
         return ListedPaths.of(self.holders[hop : hop + 2], weights)
 
-    def listed(self, allowed: Array, most: int, halt: Array) -> Ids:
-        return np.tile(np.flatnonzero(allowed.all(axis=0))[:most].astype(np.int32), (len(allowed), 1))
+    def listed(self, x: Sequence[Floats], most: int, halt: Array) -> tuple[Ids, Floats]:
+        weights = np.prod(x, axis=0)
+        states = np.flatnonzero(weights)[:most].astype(np.int32)
+        return np.tile(states, (len(x), 1)), weights[states]
 
     def scores(self, task: Task, *, simple: bool) -> Array:
         return task.scores(partial(self._score, task))

@@ -5,8 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from tspmg_neo4j.answers import Rules
 from tspmg_neo4j.counting.adjacency import NO_EDGES, Adjacency
-from tspmg_neo4j.runtime.arrays import Array, Ids, Offsets, entry_places, entry_rows, offsets_of
+from tspmg_neo4j.graph.data import GraphData
+from tspmg_neo4j.runtime.arrays import Array, Ids, Offsets, entry_places, offsets_of
 from tspmg_neo4j.runtime.kernels import ONE, ZERO, kernel
 
 _STEPS_PER_PATH = 40  # spent on dead ends before the listing gives up
@@ -42,15 +44,21 @@ def _stacked(hops: Sequence[Adjacency], vertices: int) -> tuple[Adjacency, Offse
     ) * vertices
 
 
-def list_sequences(paths: Ids, offsets: Sequence[Offsets]) -> Ids:
-    """Return every transaction sequence on `paths`, as [position, sequence] → transaction."""
-    sizes = np.stack([np.diff(held)[vertices] for held, vertices in zip(offsets, paths, strict=True)])
-    counts = sizes.prod(axis=0)
-    path, rest = entry_rows(counts), entry_places(counts)
-    sequences = np.empty((len(paths), len(path)), np.int32)
-    for position in reversed(range(len(paths))):
-        rest, pick = np.divmod(rest, sizes[position, path])
-        sequences[position] = offsets[position][paths[position, path]] + pick
+def list_sequences(paths: Ids, graph: GraphData, rules: Rules, most: int) -> Ids | None:
+    """Return the sequences on `paths` that keep the rules, as [position, sequence] → transaction.
+
+    Return `None` if more than `most` of them, or of their prefixes, would have to be looked at.
+    """
+    sequences, path = np.zeros((0, paths.shape[1]), np.int32), np.arange(paths.shape[1])
+    for vertices, offsets in zip(paths, graph.held(len(paths) - 1), strict=True):
+        starts, sizes = offsets[vertices[path]], np.diff(offsets)[vertices[path]]
+        if sizes.sum() > most:
+            return None
+        sequences = np.vstack([sequences.repeat(sizes, axis=1), entry_places(sizes, starts)], dtype=np.int32)
+        path = path.repeat(sizes)
+        if graph.transactions.bound_by(rules):
+            allowed = graph.transactions.allowed(rules, sequences)
+            sequences, path = sequences.compress(allowed, axis=1), path[allowed]
     return sequences
 
 

@@ -18,7 +18,7 @@ _FLAT_HOLDERS = np.uint64(256)
 
 
 class Sparse(NamedTuple):
-    """A sparse matrix. Without values it is a list of occurrences, each worth 1, in which a column may repeat."""
+    """A sparse matrix. In a list of occurrences a column may repeat. Without values, each entry is worth 1."""
 
     offsets: Offsets
     columns: Ids
@@ -73,7 +73,9 @@ class CountMatrix:
         return cls(matrix, np.arange(width, dtype=np.int32), tops, np.zeros(0, np.int64))
 
 
-def select(matrix: Sparse, labels: Ids, kept: Array, uses: Offsets, executor: Executor) -> CountMatrix:
+def select(
+    matrix: Sparse, labels: Ids, kept: Array, uses: Offsets, executor: Executor, merged: bool = False
+) -> CountMatrix:
     """Return the columns `kept` of `matrix`, in order, with repeats merged. Holder h stands in `uses[h]` states."""
     renumbered = np.full(len(labels), -1, np.int32)
     renumbered[kept] = np.arange(len(kept))
@@ -84,7 +86,7 @@ def select(matrix: Sparse, labels: Ids, kept: Array, uses: Offsets, executor: Ex
         room = matrix.offsets[stop] - matrix.offsets[start] + 1
         out = Sparse(np.zeros(stop - start + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.int32))
         reach = np.zeros(len(kept), np.int64)
-        _select(matrix, renumbered, uses, start, out=out, tops=tops[start:stop], reach=reach)
+        _select(matrix, renumbered, uses, merged, start, out=out, tops=tops[start:stop], reach=reach)
         return out, reach
 
     parts, reaches = zip(*executor.map(part, pieces(matrix.offsets, executor.threads, 8 * len(kept))), strict=True)
@@ -145,17 +147,17 @@ def _most_repeats(matrix: Sparse, width: int, start: int, tops: Floats) -> None:
 
 @kernel
 def _select(
-    matrix: Sparse, renumbered: Ids, uses: Offsets, start: int, out: Sparse, tops: Floats, reach: Offsets
+    matrix: Sparse, renumbered: Ids, uses: Offsets, merged: bool, start: int, out: Sparse, tops: Floats, reach: Offsets
 ) -> None:
     counts = np.zeros(len(reach), np.uint32)
-    merged = len(matrix.values) > 0
+    valued = len(matrix.values) > 0
     written = ZERO
     for place in range(len(tops)):
         first = stop = written
         for entry in range(matrix.offsets[start + place], matrix.offsets[start + place + 1]):
             column = renumbered[matrix.columns[entry]]
             out.columns[stop] = column
-            if merged:
+            if valued:
                 out.values[stop] = matrix.values[entry]
             stop += np.uint64(column != NONE)
         if merged:
@@ -164,8 +166,8 @@ def _select(
             for entry in range(first, stop):
                 column = out.columns[entry]
                 out.columns[written] = column
-                written += np.uint64(counts[column] == 0)
-                counts[column] += 1
+                written += np.uint64(counts[column] == 0 and (not valued or out.values[entry] > 0))
+                counts[column] += out.values[entry] if valued else np.uint32(1)
         top = np.uint32(0)
         for entry in range(first, written):
             column = out.columns[entry]
@@ -199,12 +201,12 @@ def _renumber(matrix: Sparse, numbers: Ids, start: int, out: Sparse) -> None:
 
 @kernel
 def _column_sums(matrix: Sparse, lanes: _Lanes, start: int, stop: int, sums: Floats) -> None:
-    merged = len(matrix.values) > 0
+    valued = len(matrix.values) > 0
     for holder in range(start, stop):
         a, b, c, d = lanes.a[holder], lanes.b[holder], lanes.c[holder], lanes.d[holder]
-        if a + b + c + d > 0:
+        if a != 0 or b != 0 or c != 0 or d != 0:
             for entry in range(matrix.offsets[holder], matrix.offsets[holder + ONE]):
-                column, count = matrix.columns[entry], float(matrix.values[entry]) if merged else 1.0
+                column, count = matrix.columns[entry], float(matrix.values[entry]) if valued else 1.0
                 sums[column, 0] += a * count
                 sums[column, 1] += b * count
                 sums[column, 2] += c * count

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
@@ -19,12 +19,13 @@ from tspmg_neo4j.runtime.precise import as_type
 class Paths(ABC):
     """A state has a holder at each position. It is that holder itself, unless a subclass says otherwise.
 
-    Some walks through the states may not count, because they revisit a vertex. They are subtracted, so `sweep` gives
-    upper bounds, and only `through` and simple `scores` are exact.
+    Some walks through the states may not count, as they revisit a vertex or a transaction. They are subtracted, so
+    `sweep` gives upper bounds, and only `through` and simple `scores` are exact.
     """
 
     factors: Sequence[Floats]  # position → state → its weight there
-    _typed_factors: dict[tuple[int, type], Array] = field(default_factory=dict, init=False)
+    excluded: Floats | None = field(default=None, kw_only=True)  # state → a weight at position 0 that is subtracted
+    _typed_factors: dict[tuple[int, type, bool], Array] = field(default_factory=dict, init=False)
 
     block_prefixes: ClassVar[int] = 512  # in a task. Cutting by cost at most doubles that
     flow_cost: ClassVar[int] = 1  # of an entry of a flow, in `work.ENTRY`
@@ -51,7 +52,7 @@ class Paths(ABC):
     @property
     def addends(self) -> int:
         """As in `Arithmetic`."""
-        return 0
+        return 0 if self.excluded is None else 4096
 
     @property
     @abstractmethod
@@ -66,26 +67,28 @@ class Paths(ABC):
     def scores(self, task: Task, *, simple: bool) -> Array:
         """Run a prefix task over the paths that count, if `simple`, or else over all walks."""
 
-    @abstractmethod
     def of_hop(self, hop: int, sizes: Sequence[Offsets], arithmetic: Arithmetic) -> "Paths":
-        """Return one hop alone, each step of which weighs as much as all the paths through it."""
+        """Return one of several hops alone, each step of which weighs as much as all the paths through it."""
+        raise NotImplementedError
 
     @abstractmethod
-    def listed(self, allowed: Array, most: int, halt: Array) -> Ids:
-        """Return up to `most` paths whose state at each position is `allowed` there, as [position, path] → state."""
+    def listed(self, x: Sequence[Floats], most: int, halt: Array) -> tuple[Ids, Floats]:
+        """Return up to `most` paths on which no x is 0, as [position, path] → state, and the product of x on each."""
 
     def factor(self, position: int, dtype: type, *, simple: bool = True) -> Array:
-        if (position, dtype) not in self._typed_factors:
-            self._typed_factors[position, dtype] = as_type(self.factors[position], dtype)
-        return self._typed_factors[position, dtype]
+        excluded = self.excluded if simple and position == 0 else None
+        if (key := (position, dtype, excluded is None)) not in self._typed_factors:
+            factor = self.factors[position]
+            self._typed_factors[key] = as_type(factor if excluded is None else factor - excluded, dtype)
+        return self._typed_factors[key]
 
     def at(self, position: int, by_holder: Array) -> Array:
         """Return the value of each state's holder at a position."""
         return by_holder
 
-    def to_holders(self, by_state: Sequence[Array], holders: int) -> Floats:
-        """Return [position, holder] → the sum of that position's values over the states that have the holder there."""
-        return np.stack(by_state, dtype=np.float64)
+    def to_holders(self, position: int, by_state: Array, holders: int) -> Floats:
+        """Return for each holder the sum of the values of the states that have it at a position."""
+        return np.asarray(by_state, np.float64)
 
     def uses(self, holders: int) -> Offsets:
         """Return how many states each holder stands in, at most, at any one position."""
@@ -101,10 +104,14 @@ class Paths(ABC):
         return [factor * as_type(self.at(q, counts[q]), dtype) for q, factor in enumerate(factors)]
 
     def sweep(self, x: Sequence[Array], *, backward: bool = False) -> list[Array]:
-        """Return for each position the weight of the walks that arrive at each state, or else go on from it."""
+        """Return for each position the weight of the walks that arrive at each state, or else go on from it.
+
+        `x` may cover only the first positions, or else the last.
+        """
         flows = [np.ones_like(x[0])]
-        for hop in range(self.length)[:: -1 if backward else 1]:
-            flows.append(self.carry(hop, flows[-1] * x[hop + backward], backward=backward))
+        for step, own in enumerate(x[:0:-1] if backward else x[:-1]):
+            hop = self.length - 1 - step if backward else step
+            flows.append(self.carry(hop, flows[-1] * own if step else own, backward=backward))
         return flows[::-1] if backward else flows
 
     def walks(self, counts: Sequence[Array]) -> float:
@@ -122,19 +129,27 @@ class Paths(ABC):
         """Tell whether dropping columns lowers the bounds by enough to pay. It does not where every count is 1."""
         return self.length > 0 and any(matrix.tops.max() > 1 for matrix in matrices)
 
-    def through(self, counts: Sequence[Array], arithmetic: Arithmetic) -> list[Array]:
-        """Return for each position the weight of the paths that have each state there, less its own count.
+    def through(self, counts: Sequence[Array], arithmetic: Arithmetic, at: int | None = None) -> list[Array]:
+        """Return for each position, or only `at` one, the weight of the paths that have each state there.
 
-        `counts` holds a whole number for each position and holder.
+        That leaves out the state's own count. `counts` holds a whole number for each position and holder.
         """
+        positions = range(self.length + 1) if at is None else [at]
 
         def weigh(dtype: type, simple: bool = True) -> Array:
             x = self.weighted(counts, dtype, simple=simple)
-            walks = [a * b for a, b in zip(self.sweep(x), self.sweep(x, backward=True), strict=True)]
-            paths = self._less_revisits(walks, x) if simple else walks
-            return np.stack([weights * self.factor(q, dtype, simple=simple) for q, weights in enumerate(paths)])
+            before, after = self.sweep(x[: positions[-1] + 1]), self.sweep(x[positions[0] :], backward=True)[::-1]
+            weights = [before[q] * after[self.length - q] for q in positions]
+            if simple and (revisits := self._revisiting(x)):
+                weights = [walks - revisits[q] for q, walks in zip(positions, weights, strict=True)]
+            return np.stack(
+                [own * self.factor(q, dtype, simple=simple) for q, own in zip(positions, weights, strict=True)]
+            )
 
+        if self.excluded is not None:  # such states are apart from the others, so nothing cancels yet
+            arithmetic = replace(arithmetic, addends=0)
         return list(arithmetic.exactly(weigh, lambda _: weigh(np.float64, simple=False)))
 
-    def _less_revisits(self, walks: list[Array], x: Sequence[Array]) -> list[Array]:
-        return walks
+    def _revisiting(self, x: Sequence[Array]) -> list[Array]:
+        """Return `through` for the walks that revisit a vertex, less their factors, if there are any."""
+        return []

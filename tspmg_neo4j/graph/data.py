@@ -1,7 +1,9 @@
 """A database graph as arrays. The public `Graph` adds the ways to read and write them."""
 
+import operator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tspmg_neo4j.answers import Origin, ReadReport
+from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.graph.columns import TEXT, distinct
 from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.runtime.arrays import Array, Ids, Offsets, each_once, entry_places, entry_rows, offsets_of
@@ -31,6 +34,14 @@ class Edges(NamedTuple):
         return cls(offsets_of(np.bincount(keys >> 32, minlength=vertices)), keys.astype(np.int32))
 
 
+class Window(NamedTuple):
+    """The span of time in which the transaction at one position must lie."""
+
+    at: int | str
+    since: int
+    until: int  # not included
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class GraphData:
     """Vertices that hold transactions, and edges between them. The arrays may be read-only.
@@ -48,14 +59,29 @@ class GraphData:
     positions: tuple[str, ...] = ()  # their names
     kinds: tuple[str, ...] = ()  # position → the kind of its vertices, such as a label
     origin: Origin = field(default_factory=Origin)
+    windows: tuple[Window, ...] = ()
+
+    @property
+    def repeats(self) -> bool:
+        """Whether one set of edges and one of transactions serve every hop and position."""
+        return len(self.transaction_offsets) == 1
+
+    @property
+    def symmetric(self) -> bool:
+        """Whether a pattern and its mirror image are about the same kinds of thing in the same relations."""
+        if not self.positions:
+            return True
+        backward = [Edges.between(hop.targets, hop.sources, len(self.names)) for hop in self.edges[::-1]]
+        same_hops = all(np.array_equal(*pair) for pair in zip(chain(*self.edges), chain(*backward), strict=True))
+        return same_hops and all(map(operator.is_, self.transaction_offsets, self.transaction_offsets[::-1]))
 
     def hops(self, length: int) -> tuple[Edges, ...]:
         """Return the edges of each hop of a path."""
-        return self.edges if self.positions else self.edges * length
+        return self.edges * length if self.repeats else self.edges
 
     def held(self, length: int) -> tuple[Offsets, ...]:
         """Return the transaction offsets of each position of a path."""
-        return self.transaction_offsets if self.positions else self.transaction_offsets * (length + 1)
+        return self.transaction_offsets * (length + 1) if self.repeats else self.transaction_offsets
 
     def sizes(self, length: int) -> list[Offsets]:
         """Return the number of transactions at each position and vertex."""
@@ -84,11 +110,31 @@ class GraphData:
         numbers = np.argsort(order)
         edges = each_once(lambda hop: Edges.between(numbers[hop.sources], numbers[hop.targets], len(order)), self.edges)
         by_content = self.transactions.order_within(self.transaction_offsets)
-        return self.dealt(
+        return self._dealt(
             [order] * len(self.transaction_offsets), by_content, names=self.names.take(order), edges=tuple(edges)
         )
 
-    def dealt(self, givers: list[Array], order: Array | None = None, **changes: Any) -> Self:
+    def shuffled(self, seed: int) -> Self:
+        """Return the graph with the vertices' lists of transactions dealt out at random, while the edges stay.
+
+        That is what `discover` means by chance. Each position is dealt on its own, unless it equals another.
+
+        >>> len(tspmg.discover(tspmg.datasets.demo_graph().shuffled(seed=1), length=1))
+        0
+        """
+        if not isinstance(seed, int | np.integer) or seed < 0:
+            raise TspmgError(f"A seed is a whole number from 0 up, not {seed!r}.")
+        graph, random = self.canonical, np.random.default_rng(seed)
+
+        def givers(offsets: Offsets) -> Array:
+            giver, holders = np.arange(len(graph.names)), np.flatnonzero(np.diff(offsets))
+            giver[holders] = random.permutation(holders)
+            return giver
+
+        origin = replace(self.origin, description=f"{self.origin.description}, shuffled with the seed {seed}")
+        return graph._dealt(each_once(givers, graph.transaction_offsets), origin=origin)
+
+    def _dealt(self, givers: list[Array], order: Array | None = None, **changes: Any) -> Self:
         """Return the graph in which each vertex v has, at position q, the transactions of `givers[q][v]`.
 
         They are taken from `transactions` as rearranged by `order`, if that is given.

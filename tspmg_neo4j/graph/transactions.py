@@ -47,6 +47,14 @@ class Transactions:
         bits = np.uint64(len(self).bit_length())
         return np.argsort(np.cumsum(starts[:-1]) << (np.uint64(64) - bits) | hashes >> bits)
 
+    @property
+    def copies_agree_in_time(self) -> bool:
+        if self.keys is None or self.times is None:
+            return True
+        some_time = np.zeros(self.keys.max(initial=0) + 2, np.int64)
+        some_time[self.keys] = self.times
+        return bool(((some_time[self.keys] == self.times) | (self.keys < 0)).all())
+
     def bound_by(self, rules: Rules) -> bool:
         """Tell whether the rules could remove any sequence of these transactions."""
         return bool(rules.direction or (rules.distinct and self.keys is not None))

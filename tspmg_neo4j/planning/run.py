@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.counting.counters import NotCountableError, baseline_counter, exact_counter, sample_counter
 from tspmg_neo4j.errors import Option, TimeLimitError, TooLargeError, TspmgError, Words, either
 from tspmg_neo4j.graph.data import GraphData
+from tspmg_neo4j.graph.periods import in_time, position_of
+from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.options import MineOptions, Options
 from tspmg_neo4j.planning.plan import Plan, Step, make_plan, shortage, too_large_to_read
@@ -43,13 +45,31 @@ class Evidence:
     """One graph, ready to be asked: counted exactly, or as a sample."""
 
     counter: Counter
-    items: pa.Array  # the names of the counter's item ids
+    transactions: Transactions
     read: ReadReport
     origin: Origin
     graph: GraphData | None  # if it is in memory, numbered as the counter numbers it
     executor: Executor
+    again: Callable[[GraphData], "Evidence"]  # makes the same of another graph
     sample: Sample | None = None
     beam: bool = False
+
+    @property
+    def items(self) -> pa.Array:
+        """The names of the counter's item ids."""
+        return self.transactions.items
+
+    @property
+    def identities(self) -> pa.Array:
+        """As in `GraphData`, for the counter's vertices."""
+        return self.graph.identities if self.graph else self.sample and self.sample.identities
+
+    def name(self, vertex: int) -> str:
+        return (self.graph.names if self.graph else self.identities)[vertex].as_py()
+
+    def has_mirrors(self, options: MineOptions) -> bool:
+        """Tell whether a pattern's mirror image says much the same. Under an order of time, it does not."""
+        return not options.time_order and (self.graph is None or self.graph.symmetric)
 
     @property
     def total(self) -> Any:
@@ -68,6 +88,7 @@ class Table:
     columns: dict[str, list[Any]]
     notes: Words = field(default_factory=list)
     more: Record = field(default_factory=dict)
+    applied: Record = field(default_factory=dict)  # options whose value in force is not the one that was asked for
 
     def __len__(self) -> int:
         return len(self.columns["pattern"])
@@ -161,18 +182,13 @@ class Run:
 
     def count(self, executor: Executor, method: str = "exact") -> list[Evidence]:
         make, options = baseline_counter if method == "baseline" else exact_counter, self.options
+
+        def counted(graph: GraphData) -> Evidence:
+            counter = make(graph, options.length, options.weighting, executor, options.rules)
+            return Evidence(counter, graph.transactions, graph.read, graph.origin, graph, executor, counted)
+
         with self.monitor.stage("index"):
-            return [
-                Evidence(
-                    make(g, options.length, options.weighting, executor),
-                    g.transactions.items,
-                    g.read,
-                    g.origin,
-                    g,
-                    executor,
-                )
-                for g in self.in_memory()
-            ]
+            return list(map(counted, self.in_memory()))
 
     def sample(self, step: Step, executor: Executor) -> list[Evidence]:
         """Draw and index a sample of each graph, once for all steps."""
@@ -187,11 +203,13 @@ class Run:
         options = options or self.options
         seed = None if about["exact"] else self.seed
         spent = {name: total - self._earlier_timings.get(name, 0) for name, total in self.monitor.timings.items()}
+        if "shuffles" in spent:  # which run within the search
+            spent["search"] -= spent["shuffles"]
         return Result(
             table.rows(),
             options.length,
             reason=str(TspmgError(*table.notes)).strip(),
-            options=options.model_dump(mode="json") | ({} if seed is None else {"random_seed": seed}),
+            options=options.model_dump(mode="json") | table.applied | ({} if seed is None else {"random_seed": seed}),
             random_seed=seed,
             timings={name: took for name, took in spent.items() if took > 0}
             | {"total": time.perf_counter() - self._started},
@@ -210,11 +228,15 @@ class Run:
             if short := shortage("Reading this view", sum(view.memory_needed() for view in views)):
                 raise too_large_to_read(short, can_sample=False)
         self.graphs = [next((v.project(self.monitor) for v in views if v is graph), graph) for graph in self.graphs]
+        length, timed = self.options.length, self.options.timed_positions()
+        for number, graph in enumerate(self.graphs):
+            if isinstance(graph, GraphData):
+                self.graphs[number] = in_time(graph, length, [position_of(at, graph.positions, length) for at in timed])
         if len(graphs := self.in_memory()) == len(self.graphs):
             check_items(self.options.named_items, graphs, [graph.transactions.items for graph in graphs])
 
     def _in_place(self, view: Any) -> bool:
-        return view.samples_in_place
+        return view.samples_in_place and not self.options.timed_positions()
 
     def _sample_of(self, graph: Minable, options: MineOptions, executor: Executor) -> Evidence:
         with ExitStack() as stack:
@@ -228,8 +250,9 @@ class Run:
             sample = draw(source, size, self.seed, options.weighting, self.clock, options.rules)
         with self.monitor.stage("index"):
             counter = sample_counter(sample.transactions, sample.sequences, sample.weights, sample.owners, executor)
+        again = partial(self._sample_of, options=options, executor=executor)
         at_hand = source.graph if isinstance(source, GraphSource) else None
-        return Evidence(counter, sample.transactions.items, source.read, source.origin, at_hand, executor, sample)
+        return Evidence(counter, sample.transactions, source.read, source.origin, at_hand, executor, again, sample)
 
     def described(self, table: Table, step: Step, evidence: list[Evidence], reasons: Words) -> Result:
         last, options = evidence[-1], step.options

@@ -1,20 +1,23 @@
 """What rose and what fell between two graphs."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 
 from tspmg_neo4j.answers import Pattern
-from tspmg_neo4j.errors import Option
+from tspmg_neo4j.graph.columns import Coded, united
 from tspmg_neo4j.keywords import CompareKeywords
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.options import CompareOptions
 from tspmg_neo4j.planning.run import Evidence, Run, Table
 from tspmg_neo4j.planning.sources import Minable, length_of
+from tspmg_neo4j.questions.changes import by_size, tested_changes
 from tspmg_neo4j.questions.rows import RowBuilder
 from tspmg_neo4j.result import Result
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
-from tspmg_neo4j.runtime.tolerances import DIGITS, SLACK, rounded
+from tspmg_neo4j.runtime.tolerances import SLACK, rounded
 from tspmg_neo4j.search.measures import excess
 from tspmg_neo4j.search.ranking import Scorer
 
@@ -38,7 +41,7 @@ def compare(
             where the pattern is commoner.
 
     Returns:
-        Rows that describe the pattern in `after`, with its frequency `before` and the `difference`.
+        Rows that describe the pattern in `after`, with its frequency `before`, the `difference` and its `z`.
 
     >>> tspmg.compare(tspmg.datasets.syn1(seed=1), tspmg.datasets.syn1(seed=1), length=1).rows
     ()
@@ -48,37 +51,70 @@ def compare(
 
 
 def _changes(options: CompareOptions, earlier: Evidence, later: Evidence) -> Table:
-    old, new, k = RowBuilder(earlier), RowBuilder(later), options.row_limit
+    old, new = RowBuilder(earlier), RowBuilder(later)
     # Between equal graphs, no bound would ever end the search for a difference.
     same = bool(earlier.graph and later.graph and earlier.graph.equals(later.graph))
-    changes: list[Pattern] = []
-    enough = 0.0
-    for here, there in ((new, old), (old, new)) if old.counter.total and new.counter.total and not same else ():
-        total = here.counter.total
-        ranking = here.search(options, k, _Lead(here, there, here.scorer(options)), (enough * total, np.inf))
-        changes += here.named(ranking.patterns)
-        enough = ranking.last_score / total * (1 - SLACK)
-    table, before = new.describe_named(changes), old.describe_named(changes).columns["frequency"]
-    after = table.columns["frequency"]
-    differences = rounded(np.subtract(after, before))
-    table.columns |= {"before": before, "difference": differences.tolist()}
-    if later.sample:
-        reach = _reach(old, new, changes)
-        table.columns |= {
-            "difference_low": (differences - reach).tolist(),
-            "difference_high": (differences + reach).tolist(),
-        }
-    sizes, larger = rounded(abs(differences), DIGITS - 2), rounded(np.maximum(after, before), DIGITS - 1)
-    order = sorted(
-        range(len(changes)), key=lambda at: (-sizes[at], -larger[at], sum(map(len, changes[at])), changes[at])
+    sides = {"both": [(new, old), (old, new)], "rising": [(new, old)], "falling": [(old, new)]}[options.direction]
+
+    def search(k: int | None) -> Table:
+        changes: list[Pattern] = []
+        enough = 0.0
+        for here, there in sides if old.counter.total and new.counter.total and not same else ():
+            total = here.counter.total
+            ranking = here.search(options, k, _Lead(here, there, here.scorer(options)), (enough * total, np.inf))
+            changes += here.named(ranking.patterns)
+            enough = ranking.last_score / total * (1 - SLACK)
+        table = new.describe_named(changes)
+        before, after = (
+            old.counter.arithmetic.comparable(old.frequencies(old.supports(old.numbered(changes)))),
+            table.columns["frequency"],
+        )
+        differences, reach = (
+            rounded(after - before),
+            _reach(old, new, changes) if later.sample else np.zeros(len(changes)),
+        )
+        table.columns |= {"before": before.tolist(), "difference": differences.tolist()}
+        if later.sample:
+            table.columns["difference_low"] = (differences - reach).tolist()
+            table.columns["difference_high"] = (differences + reach).tolist()
+        table.notes = ["The two graphs are equal."] if same else []
+        order = by_size(table, differences, np.maximum(after, before))
+        return table.take([at for at in order if not later.sample or abs(differences[at]) > reach[at]][:k])
+
+    return tested_changes(options, later, "difference", search, partial(_errors, old, new))
+
+
+def _errors(old: RowBuilder, new: RowBuilder, patterns: list[Pattern]) -> Floats:
+    """A vertex's influence is Σ weight·(x − f) / total after, less the same before. The two are joined by its name."""
+    everyone, places = united(
+        [
+            Coded(names, np.arange(len(names), dtype=np.int32))
+            for names in (old.evidence.identities, new.evidence.identities)
+        ]
     )
-    table = table.take([at for at in order if not later.sample or sizes[at] > reach[at]][:k])
-    if same:
-        table.notes = ["The two graphs are equal."]
-    elif later.sample and len(table) < (k or np.inf):
-        found = f"Only {len(table):,} of the changes" if table else "No change"
-        table.notes = [f"{found} can be told from the luck of the samples. More ", Option("samples"), " may show more."]
-    return table
+
+    def influences(side: RowBuilder) -> Callable[[int], Floats]:
+        counter, itemsets, vertices = side.counter, side.itemsets(patterns), len(side.evidence.identities)
+        carriers = counter.carriers(itemset for pattern in itemsets for itemset in pattern if -1 not in itemset)
+        everything = carriers.weights(counter.sizes, vertices).sum(axis=0) / counter.total
+
+        def of(place: int) -> Floats:
+            if any(-1 in itemset for itemset in itemsets[place]):
+                return np.zeros(vertices)
+            weights = carriers.weights(carriers.counts(itemsets[place]), vertices) / counter.total
+            return weights.sum(axis=0) - weights[0].sum() * everything
+
+        return of
+
+    before, after = influences(old), influences(new)
+
+    def error(place: int) -> float:
+        sums = np.bincount(places[1], after(place), len(everyone)) - np.bincount(
+            places[0], before(place), len(everyone)
+        )
+        return float(np.sqrt(np.square(sums).sum()))
+
+    return np.array(new.counter.trace(error, range(len(patterns))))
 
 
 def _reach(old: RowBuilder, new: RowBuilder, patterns: list[Pattern]) -> Floats:

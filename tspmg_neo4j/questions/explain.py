@@ -1,12 +1,13 @@
 """Where a pattern's support comes from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Unpack
 
 import numpy as np
+import pyarrow as pa
 
-from tspmg_neo4j.answers import Pattern, Record, pattern_text
+from tspmg_neo4j.answers import Pattern, Record, Rules, pattern_text
 from tspmg_neo4j.counting.counters import NotCountableError
 from tspmg_neo4j.graph.codec import to_lists
 from tspmg_neo4j.graph.data import GraphData
@@ -16,9 +17,11 @@ from tspmg_neo4j.options import ExplainOptions
 from tspmg_neo4j.planning.run import Evidence, Run
 from tspmg_neo4j.planning.sources import Minable, check_items, length_of
 from tspmg_neo4j.questions.guided import Estimator
-from tspmg_neo4j.questions.patterns import NamedPattern, as_pattern, numbered_itemsets
+from tspmg_neo4j.questions.patterns import NamedPattern, one_pattern
+from tspmg_neo4j.questions.rows import RowBuilder
 from tspmg_neo4j.report.table import aligned
 from tspmg_neo4j.report.wording import counted, numbers, percents, visible
+from tspmg_neo4j.result import Result
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids
 from tspmg_neo4j.runtime.tolerances import rounded
 
@@ -69,20 +72,24 @@ class Explanation:
 
 
 def explain(
-    graph: Minable, pattern: NamedPattern, *, monitor: Monitor | None = None, **options: Unpack[ExplainKeywords]
+    graph: Minable,
+    pattern: NamedPattern | Result,
+    *,
+    monitor: Monitor | None = None,
+    **options: Unpack[ExplainKeywords],
 ) -> Explanation:
     """Return how many paths carry `pattern`, the vertices that contribute most, and example paths.
 
     Args:
         graph, monitor: As in `mine`.
-        pattern: A sequence of itemsets.
+        pattern: A sequence of itemsets. Or a result, whose row of that `rank` is taken, with its weighting and rules.
         options: Those of `ExplainOptions`.
 
     >>> found = tspmg.explain(tspmg.datasets.paper_example(), ["i1", "i2"])
     >>> found.support, found.paths, found.vertices[0]["vertex"]
     (4, 2, 'v2')
     """
-    named, asked = as_pattern(pattern), ExplainOptions.parse(options)
+    named, asked = one_pattern(pattern, ExplainOptions, options)
     run = Run([graph], asked, monitor, length=length_of([graph], len(named) - 1), method="exact")
     with run.working() as executor:
         (data,) = run.in_memory()
@@ -99,41 +106,34 @@ def shares_of(weights: Floats) -> Floats:
     return rounded(weights.sum(axis=0) / (weights[0].sum() or 1))
 
 
-def top_vertices(shares: Floats, graph: GraphData, count: int) -> Array:
+def top_vertices(shares: Floats, identities: pa.Array, count: int) -> Array:
     """Return the vertices with the largest shares. Among equals the first by name comes first."""
     least = np.partition(shares, -count)[-count] if 0 < count < len(shares) else 0
     best = np.flatnonzero((shares >= least) & (shares > 0))
-    return best[np.lexsort((graph.names.take(best).to_numpy(zero_copy_only=False), -shares[best]))[:count]]
+    return best[np.lexsort((identities.take(best).to_numpy(zero_copy_only=False), -shares[best]))[:count]]
 
 
 def _counted(evidence: Evidence, graph: GraphData, pattern: Pattern, asked: ExplainOptions) -> Explanation:
-    counter, itemsets = evidence.counter, numbered_itemsets(pattern, evidence.items)
-    carriers = counter.carriers(itemsets)
+    counter, builder = evidence.counter, RowBuilder(evidence)
+    (itemsets,), (support,) = (
+        builder.itemsets([pattern]),
+        counter.arithmetic.comparable(builder.supports(builder.numbered([pattern]))).tolist(),
+    )
+    carriers, frequency = counter.carriers(itemsets), support / (counter.total or 1)
     counts = carriers.counts(itemsets)
     weights = carriers.weights(counts, len(graph.names))
-    support = counter.supports(
-        list(dict.fromkeys(itemsets)), np.array([[list(dict.fromkeys(itemsets)).index(i) for i in itemsets]])
-    )
-    frequency = support.item() / (counter.total or 1)
     # Take a path through each of the main vertices, and then any others.
     found: dict[tuple[int, ...], None] = {}
-    for vertex in [*top_vertices(shares_of(weights), graph, asked.examples), None]:
-        only = None if vertex is None else (int(weights[:, vertex].argmax()), np.arange(len(graph.names)) == vertex)
-        fresh = [
-            path
-            for path in map(tuple, carriers.paths(counts, 2 * asked.examples, only)[0].T.tolist())
-            if path not in found
-        ]
+    for vertex in [*top_vertices(shares_of(weights), graph.identities, asked.examples), None]:
+        allowed = weights > 0
+        if vertex is not None:
+            allowed[weights[:, vertex].argmax()] = np.arange(len(graph.names)) == vertex
+        paths = carriers.paths(counts, 2 * asked.examples, list(allowed))[0]
+        fresh = [path for path in map(tuple, paths.T.tolist()) if path not in found]
         found.update(dict.fromkeys(fresh if vertex is None else fresh[:1]))
     holding = [carriers.holding.transactions(*at) for at in enumerate(itemsets)]
-    sequences = [_matching(graph, path, holding) for path in list(found)[: asked.examples]]
-    figures = (
-        counter.arithmetic.comparable(support).item(),
-        frequency,
-        frequency,
-        frequency,
-        carriers.count_paths(counts),
-    )
+    sequences = [_matching(graph, path, holding, asked.rules) for path in list(found)[: asked.examples]]
+    figures = support, frequency, frequency, frequency, carriers.count_paths(counts)
     return Explanation(
         pattern, *figures, *_evidence(graph, weights, sequences, asked), asked.weighting, True, graph.positions
     )
@@ -154,12 +154,20 @@ def _estimated(run: Run, estimator: Estimator, pattern: Pattern, asked: ExplainO
     return Explanation(pattern, *figures, *found, asked.weighting, False, graph.positions, run.seed)
 
 
-def _matching(graph: GraphData, path: Sequence[int], holding: Sequence[Array]) -> Ids:
-    """Return a sequence on a path that carries the pattern."""
-    held = graph.held(len(path) - 1)
-    return np.array(
-        [found[np.searchsorted(found, offsets[v])] for v, found, offsets in zip(path, holding, held, strict=True)]
-    )
+def _matching(graph: GraphData, path: Sequence[int], holding: Sequence[Array], rules: Rules) -> Ids:
+    """Return a sequence on a path that carries the pattern and keeps the rules."""
+    held = zip(path, holding, graph.held(len(path) - 1), strict=True)
+    choices = [found[slice(*np.searchsorted(found, offsets[v : v + 2]))] for v, found, offsets in held]
+
+    def completions(prefix: list[int]) -> Iterator[list[int]]:
+        if len(prefix) == len(choices):
+            yield prefix
+            return
+        longer = np.array([[*prefix, choice] for choice in choices[len(prefix)]]).T
+        for sequence in longer.T[graph.transactions.allowed(rules, longer)].tolist():
+            yield from completions(sequence)
+
+    return np.array(next(completions([])), np.int32)
 
 
 def _evidence(graph: GraphData, weights: Floats, sequences: Sequence[Ids], asked: ExplainOptions) -> tuple[Any, Any]:
@@ -167,7 +175,7 @@ def _evidence(graph: GraphData, weights: Floats, sequences: Sequence[Ids], asked
     shares = shares_of(weights)
     vertices = (
         {"vertex": graph.names[v].as_py(), "position": int(weights[:, v].argmax()), "share": float(shares[v])}
-        for v in top_vertices(shares, graph, asked.top)
+        for v in top_vertices(shares, graph.identities, asked.top)
     )
     examples = (
         {

@@ -7,7 +7,7 @@ import numpy as np
 from tspmg_neo4j.answers import Pattern
 from tspmg_neo4j.counting.adjacency import Adjacency
 from tspmg_neo4j.counting.carriers import Holding
-from tspmg_neo4j.counting.index import TransactionIndex
+from tspmg_neo4j.counting.counters import vertex_indexes
 from tspmg_neo4j.counting.listing import list_paths
 from tspmg_neo4j.errors import TooLargeError
 from tspmg_neo4j.options import AUTO_TIME_LIMIT
@@ -36,7 +36,7 @@ class Estimator:
         names = list({itemset for pattern in patterns for itemset in pattern if itemset})
         numbered = dict(zip(names, numbered_itemsets(names, graph.transactions.items), strict=True))
         self._itemsets = {name: itemset for name, itemset in numbered.items() if -1 not in itemset}
-        indexes = each_once(lambda held: TransactionIndex.of(graph.transactions, held), graph.held(options.length))
+        indexes = vertex_indexes(graph, options.length)
         self._holding = Holding(indexes, self._itemsets.values(), executor)
         self.total = self.share(((),) * (options.length + 1), _TOTAL_HITS)
         if not self.total.weight and self.total.high:
@@ -47,7 +47,7 @@ class Estimator:
         holding = [
             self._holding.transactions(q, self._itemsets[name])
             if name in self._itemsets
-            else np.zeros(0, int)
+            else np.zeros(0, np.int32)
             if name
             else None
             for q, name in enumerate(pattern)

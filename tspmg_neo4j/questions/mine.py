@@ -49,7 +49,7 @@ def _top_rows(options: MineOptions, evidence: Evidence) -> Table:
     builder, k = RowBuilder(evidence), options.row_limit
     # In a sample, the first pattern left out says which rows are certain.
     ranking = builder.search(options, k + 1 if k and evidence.sample else k, builder.scorer(options))
-    kept = np.flatnonzero(builder.supported(ranking, options)[:k])
+    kept = np.flatnonzero(builder.supported(ranking.patterns, options, ranking.supports)[:k])
     table = builder.describe_ranked(ranking, options, kept)
     if evidence.sample:
         table.columns["certain"] = _certain(builder, ranking, kept, options).tolist()
@@ -67,14 +67,16 @@ def _certain(builder: RowBuilder, ranking: Ranking, kept: Array, options: MineOp
     certain = estimates.least >= (options.min_frequency or 0)
     if options.min_lift:
         certain &= builder.least_lifts(patterns, estimates) >= options.min_lift
+    surely = estimates.least / estimates.frequencies  # of each figure
+    if options.min_confidence:
+        certain &= surely * builder.measures.confidences(patterns, ranking.supports[kept]) >= options.min_confidence
     if not k:
         return certain
     rivals = ranking
-    if options.closed or options.min_lift:  # what is closed in a sample is closed, but it may hide others that are
-        doubt = float((estimates.least / estimates.frequencies).min())
-        lenient = options.model_copy(
-            update={"closed": False, "min_lift": options.min_lift and options.min_lift * doubt}
-        )
+    # What is closed in a sample is closed, but it may hide others that are. So may bad luck at a threshold.
+    lower = {name: least * surely.min() for name in ("min_lift", "min_confidence") if (least := getattr(options, name))}
+    if options.closed or lower:
+        lenient = options.model_copy(update={"closed": False, **lower})
         rivals = builder.search(lenient, k + 1, builder.scorer(lenient))
     scores = ranking.scores[kept] / total if options.rank_by == "leverage" else None
     unseen = max(builder.least_frequency, (options.min_frequency or 0) * (scores is None))

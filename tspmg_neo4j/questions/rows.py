@@ -9,6 +9,7 @@ import numpy as np
 from tspmg_neo4j.answers import Pattern, pattern_text
 from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.counting.counters import sample_counter
+from tspmg_neo4j.counting.index import Itemset
 from tspmg_neo4j.errors import Option, Words
 from tspmg_neo4j.options import MineOptions
 from tspmg_neo4j.planning.run import Evidence, Table
@@ -31,22 +32,37 @@ class RowBuilder:
         self.measures = Measures(self.counter, self.catalogue)
 
     def scorer(self, options: MineOptions) -> Scorer | None:
-        by_leverage = options.rank_by == "leverage"
-        return Interest(self.measures, by_leverage, options.min_lift) if by_leverage or options.min_lift else None
+        given = options.rank_by == "leverage", options.min_lift, options.min_confidence
+        return Interest(self.measures, *given) if any(given) else None
 
     def search(
-        self, options: MineOptions, k: int | None, scorer: Scorer | None, scores: tuple[float, float] = (0, np.inf)
+        self,
+        options: MineOptions,
+        k: int | None,
+        scorer: Scorer | None,
+        scores: tuple[float, float] = (0, np.inf),
+        permitted: Mask | None = None,
+        counter: Counter | None = None,
     ) -> Ranking:
-        """Return the best `k` rows that the options allow, in order. `scores` is as in `Search.run`."""
+        """Return the best `k` rows that the options allow, in order. `scores` is as in `Search.run`.
+
+        Only the items `permitted` at a position may be added there. Another `counter` must give no smaller supports.
+        """
         constraints = Constraints.of(options, self.evidence.items)
-        search = Search(self.counter, self.catalogue, constraints, options.closed, options.maximal, self.evidence.beam)
-        # What is maximal depends on the floor, so there the rows with too few hits are dropped afterwards.
-        least = least_support(
-            self.counter, max(options.min_frequency or 0, 0 if options.maximal else self.least_frequency)
+        constraints.permitted[:] &= True if permitted is None else permitted
+        search = Search(
+            counter or self.counter, self.catalogue, constraints, options.closed, options.maximal, self.evidence.beam
         )
-        ranking = search.run(k, least, scorer, scores)
+        # What is maximal depends on the floor, so there the rows with too few hits are dropped afterwards.
+        least = max(options.min_frequency or 0, 0 if options.maximal else self.least_frequency)
+        ranking = search.run(k, least_support(self.counter, least), scorer, scores)
         ranking.settle()
         return ranking
+
+    def itemsets(self, patterns: Sequence[Pattern]) -> list[list[Itemset]]:
+        """Return the item ids of named patterns, which are -1 for the items that the graph lacks."""
+        found = iter(numbered_itemsets([itemset for pattern in patterns for itemset in pattern], self.evidence.items))
+        return [[next(found) for _ in pattern] for pattern in patterns]
 
     def named(self, patterns: Array) -> list[Pattern]:
         itemsets, places = self.catalogue.distinct(patterns)
@@ -101,6 +117,10 @@ class RowBuilder:
             figures |= {"support": frequencies * sample.total, "low": low, "high": high}
         columns: dict[str, list[Any]] = {"pattern": names, "text": list(map(pattern_text, names))}
         columns |= {name: values.tolist() for name, values in figures.items()} | {"lift": lifts}
+        confidences = np.full(len(patterns), np.nan)
+        known = (patterns[:, :-1] >= 0).all(axis=1) & bool(self.counter.total)
+        confidences[known] = self.measures.confidences(np.maximum(patterns[known], ANYTHING), supports[known])
+        columns["confidence"] = [share if share >= 0 else None for share in confidences.tolist()]
         if sample:
             columns["hits"] = (self.supports(patterns, self._powers[0]) if self._powers else supports).tolist()
         return Table(columns)
@@ -138,16 +158,16 @@ class RowBuilder:
             least = np.minimum(least, surely / self.measures.marginals(patterns)[:, hop : hop + 2].prod(axis=1))
         return least
 
-    def supported(self, ranking: Ranking, options: MineOptions) -> Mask:
-        """Tell which rows of a ranking are more than the luck of a sample."""
-        if not self.evidence.sample or not len(ranking.scores):
-            return np.ones(len(ranking.scores), bool)
-        estimates = self.estimates(ranking.patterns, ranking.supports)
+    def supported(self, patterns: Ids, options: MineOptions, supports: Array | None = None) -> Mask:
+        """Tell which patterns are more than the luck of a sample."""
+        if not self.evidence.sample or not len(patterns):
+            return np.ones(len(patterns), bool)
+        estimates = self.estimates(patterns, self.supports(patterns) if supports is None else supports)
         sound = np.rint(estimates.frequencies * estimates.sizes) >= self._luck.least_hits
         if options.rank_by == "leverage":
-            sound &= ranking.scores / self.counter.total > estimates.frequencies - estimates.least
+            sound &= estimates.least > self.measures.expected(patterns) / self.counter.total
         if options.min_lift and options.min_lift >= 1:
-            sound &= self.least_lifts(ranking.patterns, estimates) > 1
+            sound &= self.least_lifts(patterns, estimates) > 1
         return sound
 
     def too_few(self, rows: int) -> Words:

@@ -1,28 +1,25 @@
 """The figures of patterns that the user names."""
 
 import math
-from collections.abc import Iterable
 from functools import cache
 from typing import Any, Unpack
 
-from tspmg_neo4j import limits
 from tspmg_neo4j.answers import COLUMNS, Pattern, Record, pattern_text
 from tspmg_neo4j.counting.counters import NotCountableError
-from tspmg_neo4j.errors import TooLargeError, TspmgError
 from tspmg_neo4j.keywords import SupportKeywords
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.options import SupportOptions
 from tspmg_neo4j.planning.run import Run, Table
 from tspmg_neo4j.planning.sources import Minable, length_of
 from tspmg_neo4j.questions.guided import Estimator
-from tspmg_neo4j.questions.patterns import NamedPattern, as_pattern
+from tspmg_neo4j.questions.patterns import NamedPatterns, several_patterns
 from tspmg_neo4j.questions.rows import RowBuilder
 from tspmg_neo4j.result import Result
 
 
 def support(
     graph: Minable,
-    patterns: Result | Iterable[NamedPattern],
+    patterns: Result | NamedPatterns,
     *,
     monitor: Monitor | None = None,
     **options: Unpack[SupportKeywords],
@@ -41,15 +38,8 @@ def support(
     >>> [row["support"] for row in tspmg.support(tspmg.datasets.paper_example(), [["i1", ["i2", "i3"]]]).rows]
     [4]
     """
-    given = [row["pattern"] for row in patterns.rows] if isinstance(patterns, Result) else list(patterns)
-    if len(given) > limits.MAX_ROWS:
-        raise TooLargeError(f"{len(given):,} patterns were named, and the limit is {limits.MAX_ROWS:,}.")
-    named = [as_pattern(pattern) for pattern in given]
-    sizes = [patterns.length + 1] if isinstance(patterns, Result) else sorted({len(pattern) for pattern in named})
-    if len(sizes) != 1:
-        found = f"these have {' and '.join(map(str, sizes))}" if sizes else "none was given"
-        raise TspmgError(f"Name one or more patterns with the same number of itemsets: {found}.")
-    run = Run([graph], SupportOptions.parse(options), monitor, length=length_of([graph], sizes[0] - 1), method="exact")
+    named, length = several_patterns(patterns)
+    run = Run([graph], SupportOptions.parse(options), monitor, length=length_of([graph], length), method="exact")
     with run.working() as executor:
         try:
             evidence = run.count(executor)
@@ -61,18 +51,21 @@ def support(
 
 def _estimated(run: Run, estimator: Estimator, patterns: list[Pattern], cause: str) -> Result:
     @cache
-    def marginal(position: int, itemset: tuple[str, ...]) -> float:
-        alone = tuple(itemset if at == position else () for at in range(run.options.length + 1))
-        return estimator.frequency(estimator.share(alone))[0]
+    def estimated(pattern: Pattern) -> float:
+        return estimator.frequency(estimator.share(pattern))[0]
 
     columns: dict[str, list[Any]] = {name: [] for name in (*COLUMNS[1:], "hits")}
     with run.clock.stage("sample", len(patterns)) as advance:
         for pattern in patterns:
             share = estimator.share(pattern)
             frequency, low, high = estimator.frequency(share)
-            even = math.prod(marginal(*at) for at in enumerate(pattern))
+            even = math.prod(
+                estimated(tuple(itemset * (q == at) for q, itemset in enumerate(pattern))) for at in range(len(pattern))
+            )
             row = pattern, pattern_text(pattern), share.weight, frequency, low, high, frequency / even if even else None
-            for cells, cell in zip(columns.values(), (*row, share.paths.shape[1]), strict=True):
+            antecedent = estimated((*pattern[:-1], ()))
+            confidence = min(1.0, frequency / antecedent) if antecedent else None
+            for cells, cell in zip(columns.values(), (*row, confidence, share.paths.shape[1]), strict=True):
                 cells.append(cell)
             advance(1)
     table, graph = Table(columns, [cause, " So each row is an estimate from walks that carry it."]), estimator.graph

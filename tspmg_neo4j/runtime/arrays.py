@@ -40,3 +40,9 @@ def each_once(function: Callable[..., Made], *columns: Sequence[Any]) -> list[Ma
         if key not in made:
             made[key] = function(*arguments)
     return [made[key] for key in keys]
+
+
+def sort_with_order(values: Ids) -> tuple[Ids, Array]:
+    """Return `values` sorted, and where each came from. This is several times faster than a stable `argsort`."""
+    packed = np.sort(values.astype(np.int64) << 32 | np.arange(len(values)))
+    return (packed >> 32).astype(np.int32), packed & 0xFFFFFFFF

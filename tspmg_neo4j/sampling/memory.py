@@ -24,7 +24,7 @@ class GraphSource:
 
     def __init__(self, graph: GraphData, length: int, guide: Guide, clock: Clock | None = None) -> None:
         self.length, self.guide, self.read, self.origin = length, guide, graph.read, graph.origin
-        self.repeats = not graph.positions
+        self.repeats = graph.repeats
         with (clock or Clock()).stage("degrees", len(graph.names)) as advance:
             self.graph = graph = graph.canonical
             self._hops, self._offsets = each_once(_matrix, graph.hops(length)), graph.held(length)

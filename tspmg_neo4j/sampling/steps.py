@@ -5,16 +5,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from tspmg_neo4j.monitor import Advance
-from tspmg_neo4j.runtime.arrays import Array, Floats, Ids
+from tspmg_neo4j.runtime.arrays import Floats, Ids, sort_with_order
 from tspmg_neo4j.sampling.source import Choices
 
 Lookup = Callable[[Ids, int], Iterator[Choices]]  # `Source.starts` or `Source.steps`
-
-
-def sort_with_order(values: Ids) -> tuple[Ids, Array]:
-    """Return `values` sorted, and where each came from. This is several times faster than a stable `argsort`."""
-    packed = np.sort(values.astype(np.int64) << 32 | np.arange(len(values)))
-    return (packed >> 32).astype(np.int32), packed & 0xFFFFFFFF
 
 
 def list_sums(choices: Choices) -> Floats:

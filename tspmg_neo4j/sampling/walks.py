@@ -13,13 +13,13 @@ from tspmg_neo4j.graph.columns import TEXT
 from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.monitor import Advance
 from tspmg_neo4j.runtime import memory
-from tspmg_neo4j.runtime.arrays import Floats, Ids
+from tspmg_neo4j.runtime.arrays import Floats, Ids, sort_with_order
 from tspmg_neo4j.runtime.clock import Clock
 from tspmg_neo4j.runtime.tolerances import DIGITS, all_equal, rounded
 from tspmg_neo4j.sampling.listing import provably_no_path
 from tspmg_neo4j.sampling.sample import Sample
 from tspmg_neo4j.sampling.source import Source
-from tspmg_neo4j.sampling.steps import sort_with_order, step
+from tspmg_neo4j.sampling.steps import step
 
 _ROUND = 1_000_000  # most walks under way at once
 _ATTEMPTS_PER_SAMPLE = 50

@@ -27,7 +27,7 @@ class Constraints:
     """A pattern meets them if it contains one of `templates` and keeps within the other three."""
 
     templates: list[Template]
-    permitted: Mask  # by item
+    permitted: Mask  # [position, item]
     max_items: int
     distinct: bool
 
@@ -38,8 +38,8 @@ class Constraints:
             item_ids(names, items)
             for names in (question.starts_with, question.ends_with, question.include_items, question.exclude_items)
         )
-        permitted = np.ones(len(items), bool)
-        permitted[[item for item in excluded if item >= 0]] = False
+        permitted = np.ones((question.length + 1, len(items)), bool)
+        permitted[:, [item for item in excluded if item >= 0]] = False
         rules = cls([], permitted, question.max_items or limits.MAX_TRANSACTION_ITEMS, question.distinct_items)
         if -1 in (*first, *last, *included):
             return rules
@@ -65,7 +65,7 @@ class Constraints:
     def first_items(self, template: Template, position: int) -> Mask:
         """Return the items that may join the template's at a position. Its own first item stands for adding none."""
         required = template[position]
-        allowed = self.permitted & (len(required) < self.max_items)
+        allowed = self.permitted[position] & (len(required) < self.max_items)
         for itemset in template if self.distinct else [required]:
             allowed[list(itemset)] = False
         allowed[list(required[:1])] = True

@@ -5,7 +5,7 @@ import numpy as np
 from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
 from tspmg_neo4j.runtime.tolerances import DIGITS, EQUAL, rounded
-from tspmg_neo4j.search.catalogue import Catalogue
+from tspmg_neo4j.search.catalogue import ANYTHING, Catalogue
 
 
 def excess(larger: Array, smaller: Floats) -> tuple[Mask, Floats]:
@@ -46,13 +46,26 @@ class Measures:
         with np.errstate(divide="ignore", invalid="ignore"):
             return supports / (self.marginals(patterns)[:, hop : hop + 2].prod(axis=1) * self.counter.total)
 
+    def confidences(self, patterns: Ids, supports: Array) -> Floats:
+        """Return the supports over those of the same patterns with an empty last itemset, or NaN where those are 0."""
+        if self.counter.length > 1:
+            antecedents = self.counter.supports(
+                self.catalogue.itemsets, np.c_[patterns[:, :-1], ANYTHING + 0 * patterns[:, -1]]
+            )
+        else:
+            antecedents = self.marginals(patterns)[:, :-1].prod(axis=1) * self.counter.total
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return rounded(supports / antecedents)
+
 
 class Interest:
-    """The `Scorer` for `rank_by="leverage"` and `min_lift`."""
+    """The `Scorer` for `rank_by="leverage"`, `min_lift` and `min_confidence`."""
 
-    def __init__(self, measures: Measures, by_leverage: bool, min_lift: float | None) -> None:
+    def __init__(
+        self, measures: Measures, by_leverage: bool, min_lift: float | None, min_confidence: float | None
+    ) -> None:
         self.measures, self.scores_by_support, self.min_lift = measures, not by_leverage, min_lift
-        self._least_lift = (min_lift or 0) * (1 - EQUAL)
+        self._least_lift, self._least_confidence = ((least or 0) * (1 - EQUAL) for least in (min_lift, min_confidence))
 
     def __call__(self, patterns: Ids, supports: Array, floor: float) -> tuple[Mask, Array]:
         rows, scores = np.ones(len(supports), bool), self.measures.counter.arithmetic.comparable(supports)
@@ -61,6 +74,8 @@ class Interest:
         rows &= scores >= floor
         for hop in range(patterns.shape[1] - 1) if self.min_lift else ():
             rows[rows] = self.measures.hop_lifts(patterns[rows], hop, supports[rows]) >= self._least_lift
+        if self._least_confidence:
+            rows[rows] = self.measures.confidences(patterns[rows], supports[rows]) >= self._least_confidence
         return rows, scores
 
     def spares(self, prefixes: Ids) -> Mask:

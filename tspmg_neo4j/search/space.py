@@ -72,8 +72,11 @@ class Space:
                 closed.append(built[key])
         return closed
 
-    def guess_floor(self, counter: Counter, k: int) -> float:
-        """Return about the support that the k-th best pattern of seeds would have, if positions were independent."""
+    def guess_floor(self, counter: Counter, k: int, or_fewer: bool) -> float:
+        """Return about the support that the k-th best pattern of seeds would have, if positions were independent.
+
+        If there are fewer, return that of the last if `or_fewer`, and else 0.
+        """
         best = np.array([float(counter.total)])
         for matrix, live, bounds, standing in zip(
             self.matrices, self.live, self.upper.columns, counter.standing, strict=True
@@ -84,7 +87,7 @@ class Space:
             partners = np.minimum(k // np.arange(1, len(best) + 1), len(frequencies))
             seconds = entry_places(partners)
             best = np.sort(np.repeat(best, partners) * frequencies[seconds])[::-1][:k]
-        return float(best[-1]) if len(best) else 0.0
+        return float(best[-1]) if len(best) >= (1 if or_fewer else k) else 0.0
 
     def narrowed(self, counter: Counter, floor: float) -> "Space":
         """Drop the columns that cannot reach `floor`. That lowers the bounds on the others, so repeat."""

@@ -69,10 +69,7 @@ class Search:
             return ranking
         enough, highest = scores
         if k and not self.goal.maximal:
-            guesses = [
-                self._whole_space(template).guess_floor(self.counter, k) for template in self.constraints.templates
-            ]
-            ranking.guess = min((_JUDGED_CAUTION if scorer else _CAUTION) * max(guesses, default=0), highest)
+            ranking.guess = min((_JUDGED_CAUTION if scorer else _CAUTION) * self.guess_floor(k), highest)
         descent = _DESCENT
         while True:
             rows = len(ranking.scores)
@@ -82,6 +79,11 @@ class Search:
                 return ranking
             descent = _DESCENT if len(ranking.scores) > rows else 2 * descent
             ranking.guess = max(ranking.last_score, ranking.guess / descent, enough)
+
+    def guess_floor(self, k: int, *, or_fewer: bool = True) -> float:
+        """As `Space.guess_floor`, for the best of the templates."""
+        spaces = map(self._whole_space, self.constraints.templates)
+        return max((space.guess_floor(self.counter, k, or_fewer) for space in spaces), default=0)
 
     def _explore(self, space: Space, ranking: Ranking) -> None:
         counter, goal = self.counter, self.goal
