@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 import tspmg_neo4j as tspmg
@@ -21,10 +22,12 @@ def data_folder():
 
 @cache
 def load(name):
-    """Return one of `REAL`, `forum`, `flat`, or a look-alike such as `cn2-seed-1`."""
+    """Return one of `REAL`, `physics-qa`, `physics-qa-askers`, `forum`, `flat`, or one such as `cn2-seed-1`."""
     if name in REAL:
         folder = data_folder() / name
         return tspmg.Graph.from_files(folder / "edges.csv.gz", folder / "transactions.csv.gz")
+    if name.startswith("physics-qa"):
+        return physics_qa(data_folder() / "physics-qa", repeating=name.endswith("-askers"))
     if name in ("forum", "flat"):
         return forum() if name == "forum" else flat()
     size, _, seed = name.split("-")
@@ -60,3 +63,16 @@ def flat(vertices=50_000, degree=10, items=3000, held=3, size=8, seed=7):
     lists = pa.ListArray.from_arrays(np.arange(0, len(members) + 1, size), members)
     transactions = pa.table({"vertex": np.repeat(np.arange(vertices), held), "items": lists})
     return tspmg.Graph.from_frames(pa.table({"source": sources, "target": targets}), transactions)
+
+
+def physics_qa(folder, repeating=False):
+    """Who helps whom on the site. If `repeating`, it has any length, and a user holds only what they asked."""
+    questions, answers = (pd.read_csv(folder / f"{name}.csv.gz", dtype=str) for name in ("questions", "answers"))
+    asks = questions[["id", "user", "tags", "created"]].rename(columns={"id": "question"})
+    knows = answers[["question", "user"]].dropna().merge(asks.rename(columns={"user": "asker"}))
+    helps, asks = knows.dropna(subset="asker"), asks.dropna(subset="user")
+    columns = {"source_column": "user", "target_column": "asker", "vertex_column": "user", "items_column": "tags"}
+    columns |= {"transaction_key_column": "question", "time_column": "created"}
+    if repeating:
+        return tspmg.Graph.from_frames(helps, asks, **columns)
+    return tspmg.Graph.from_frames([helps], [knows, asks], positions={"helper": "User", "asker": "User"}, **columns)

@@ -12,35 +12,33 @@ import numpy as np
 import scipy.sparse as sp
 
 
-def sample(out, sizes, length, count, rng):
+def sample(hops, offsets, count, rng):
     """Return sampled transaction numbers, a row a sequence, and their weights."""
-    walks = [np.ones(len(sizes))]
-    for _ in range(length):
+    walks = [np.sign(np.diff(offsets[-1])).astype(float)]
+    for out in hops[::-1]:
         walks.append(out @ walks[-1])
-    path = [rng.choice(len(sizes), count, p=walks[-1] / walks[-1].sum())]
-    for table in walks[-2::-1]:
+    path = [rng.choice(len(walks[0]), count, p=walks[-1] / walks[-1].sum())]
+    for out, table in zip(hops, walks[-2::-1], strict=True):
         running = np.r_[0, np.cumsum(table[out.indices])]
         low, high = running[out.indptr[path[-1]]], running[out.indptr[path[-1] + 1]]
         path.append(out.indices[np.searchsorted(running, low + rng.random(count) * (high - low), "right") - 1])
     paths = np.stack(path, axis=1)
     paths = paths[(np.diff(np.sort(paths), axis=1) != 0).all(axis=1)]
-    first = np.r_[0, np.cumsum(sizes)].astype(int)
-    return first[paths] + (rng.random(paths.shape) * sizes[paths]).astype(int), sizes[paths].prod(axis=1)
+    first, sizes = (np.stack([held[at] for held, at in zip(table, paths.T, strict=True)], axis=1) for table in (offsets, [np.diff(held) for held in offsets]))
+    return first + (rng.random(paths.shape) * sizes).astype(int), sizes.prod(axis=1, dtype=float)
 
 
 def sampling_peer(graph, length, k, kth_frequency, count=800_000):
     """Return the peer's top k patterns and the seconds it spent sampling and mining."""
     import fim
 
-    every, sizes = graph.transactions, graph.sizes(0)[0].astype(float)
+    every, shape = graph.transactions, (len(graph.names),) * 2
     names = every.items.to_pylist()
-    out = sp.csr_array(
-        (np.ones(len(graph.edges[0].targets)), graph.edges[0].targets, graph.edges[0].offsets), (len(sizes),) * 2
-    )
+    hops = [sp.csr_array((np.ones(len(hop.targets)), hop.targets, hop.offsets), shape) for hop in graph.hops(length)]
     contains = sp.csr_array((np.ones(len(every.members)), every.members, every.offsets), (len(every), len(names)))
 
     started = time.perf_counter()
-    sequences, weights = sample(out, sizes, length, count, np.random.default_rng(0))
+    sequences, weights = sample(hops, graph.held(length), count, np.random.default_rng(0))
     seconds = time.perf_counter() - started
     tagged = sp.hstack([contains[column] for column in sequences.T]).tocsr()
     scaled = np.maximum(1, np.rint(weights * (1e9 / weights.sum()))).astype(int)  # pyfim counts in int32

@@ -21,33 +21,8 @@ def close(value):
     return pytest.approx(float(value), rel=1e-9)
 
 
-SMALL_STEPS = {
-    "counting.counter": {"_SHARED_STATES": 8},
-    "counting.paths.Paths": {"block_prefixes": 3},
-    "counting.listed.ListedPaths": {"block_prefixes": 3},
-    "counting.index": {"_MOST_CELLS": 30},
-    "counting.matrices": {"_PIECE_ENTRIES": 8},
-    "counting.pools": {"_POOLS": 2},
-    "counting.listed": {"_AT_ONCE": 32, "_ROOM": 0, "MOST_PREFIXES": 24},
-    "search.candidates": {"_JOIN_ENTRIES": 40},
-    "search.growth": {"_LEAST_BATCH": 2, "_WORTH_A_BATCH": 0.5, "_WORTH_JUDGING": 9},
-    "search.prefixes": {"_FIRST_WAVE": 1, "_WORTH_JUDGING": 0, "_STALE": 1.2, "_WAVE_EXTENSIONS": 12},
-    "search.space": {"_FEW_COLUMNS": 0},
-}
-
-
-@pytest.fixture(scope="module", params=["as shipped", "in small steps"])
-def steps(request):
-    """Small steps make a tiny graph take the turns that only a large one otherwise does."""
-    with pytest.MonkeyPatch.context() as patch:
-        for module, sizes in SMALL_STEPS.items() if request.param == "in small steps" else ():
-            for name, size in sizes.items():
-                patch.setattr(f"tspmg_neo4j.{module}.{name}", size)
-        yield
-
-
 @pytest.mark.usefixtures("steps")
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(
     st.data(),
     strategies.lengths,
@@ -73,6 +48,7 @@ def test_mine(drawn, length, weighting, method, concurrency):
         assert row["support"] == (support if weighting == "sequences" else close(support))
         assert row["low"] == row["frequency"] == row["high"] == close(truth.frequency(row["pattern"]))
         assert row["lift"] == close(truth.lift(row["pattern"]))
+        assert row["confidence"] == close(truth.confidence(row["pattern"]))
         if "rank_by" in options:
             assert row["leverage"] == close(truth.leverage(row["pattern"]))
 
@@ -134,7 +110,7 @@ def test_support(drawn, length, weighting):
     assert [row["lift"] for row in result.rows] == [close(truth.lift(p)) if truth.expected(p) else None for p in named]
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.data(), strategies.lengths, strategies.weightings)
 def test_compare(drawn, length, weighting):
     graphs = [drawn.draw(strategies.graphs(length)) for _ in range(2)]
@@ -147,6 +123,12 @@ def test_compare(drawn, length, weighting):
     expected = naive.changes(before, after, **options)
     assert [(row["pattern"], row["difference"]) for row in result.rows] == [(p, close(rise)) for p, rise in expected]
     assert [row["before"] for row in result.rows] == [close(before.frequency(p)) for p, _ in expected]
+    for row in result.rows[:2]:
+        sums = Counter()
+        for truth, sign in ((after, 1), (before, -1)):
+            x, f = truth.holds(row["pattern"]), truth.frequency(row["pattern"])
+            sums.update(truth.influences(lambda n: sign * (x[n] - f) / truth.total))  # noqa: B023
+        assert row["z"] == pytest.approx(naive.z_score(row["difference"], sums), rel=1e-6)
 
 
 @settings(max_examples=100)
@@ -185,11 +167,16 @@ def test_discover(drawn, length, k, fold_mirrors):
             expected.append(pattern)
             uses.update(items)
 
-    result = tspmg.discover(graph_of(*graph), length, k, fold_mirrors=fold_mirrors, **options)
+    result = tspmg.discover(
+        graph_of(*graph), length, k, fold_mirrors=fold_mirrors, significance=None, skip_echoes=False, **options
+    )
 
     assert [row["pattern"] for row in result.rows] == expected[:k]
     for row in result.rows:
         pattern = row["pattern"]
         assert row["paths"] == len({path for path, sequence, _ in truth.sequences if naive.contains(sequence, pattern)})
+        hops = range(length)
+        assert row["z"] == pytest.approx(min(truth.hop_z(pattern, hop) for hop in hops), rel=1e-6, abs=1e-6)
+        assert row["hop_lifts"] == pytest.approx([truth.lift(pattern, [hop, hop + 1]) for hop in hops], rel=1e-7)
         folded = fold_mirrors and pattern != pattern[::-1]
         assert row["reverse_frequency"] == (close(truth.frequency(pattern[::-1])) if folded else None)

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections import Counter
+from datetime import date
 from fractions import Fraction
 
 import pandas as pd
@@ -103,7 +104,41 @@ class Naive:
     def lift(self, pattern, positions=None):
         return self.frequency(pattern, positions) / self.expected(pattern, positions)
 
-    def eligible(self, min_frequency=None, min_lift=None, closed=False, maximal=False, **constraints):
+    def confidence(self, pattern):
+        return self.frequency(pattern) / self.frequency(pattern, range(self.length))
+
+    def carrying(self, pattern):
+        """Return the weight of each path that carries the pattern."""
+        weights = Counter()
+        for path, sequence, weight in self.sequences:
+            if contains(sequence, pattern):
+                weights[path] += weight
+        return weights
+
+    def influences(self, term, positions=None):
+        """Return Σ weight · term(number of the sequence) over the sequences with each vertex at one of `positions`."""
+        sums = Counter()
+        for number, (path, _, weight) in enumerate(self.sequences):
+            for position in positions or range(self.length + 1):
+                sums[path[position]] += weight * term(number)
+        return sums
+
+    def holds(self, pattern, positions=None):
+        """Return for each sequence whether it holds the pattern's itemsets at `positions`."""
+        positions = positions or range(self.length + 1)
+        return [all(set(pattern[q]) <= sequence[q] for q in positions) for _, sequence, _ in self.sequences]
+
+    def hop_z(self, pattern, hop):
+        x, y = self.holds(pattern, [hop]), self.holds(pattern, [hop + 1])
+        p, q = self.frequency(pattern, [hop]), self.frequency(pattern, [hop + 1])
+        leverage = self.frequency(pattern, [hop, hop + 1]) - p * q
+        return z_score(
+            leverage, self.influences(lambda n: ((x[n] - p) * (y[n] - q) - leverage) / self.total, [hop, hop + 1])
+        )
+
+    def eligible(
+        self, min_frequency=None, min_lift=None, min_confidence=None, closed=False, maximal=False, **constraints
+    ):
         allowed = {pattern: support for pattern, support in self.supports.items() if meets(pattern, **constraints)}
         frequent = [pattern for pattern in allowed if self.frequency(pattern) >= Fraction(str(min_frequency or 0))]
         found = frequent
@@ -117,13 +152,76 @@ class Naive:
         if min_lift:
             hops = [[position, position + 1] for position in range(self.length)]
             found = [p for p in found if all(self.lift(p, hop) >= Fraction(str(min_lift)) for hop in hops)]
-        return found
+        return [p for p in found if not min_confidence or self.confidence(p) >= Fraction(str(min_confidence))]
 
     def top(self, k=None, rank_by="frequency", **options):
         found = sorted(self.eligible(**options), key=lambda pattern: (-self.supports[pattern], size(pattern), pattern))
         if rank_by == "leverage":
             found = sorted((p for p in found if self.leverage(p) > 0), key=lambda pattern: -self.leverage(pattern))
         return found[: k or (None if options.get("min_frequency") else 100)]
+
+
+def z_score(effect, influences):
+    error = math.sqrt(sum(influence**2 for influence in influences.values()))
+    return max(-1000, min(1000, effect / error if error else 10**12 * effect))
+
+
+class NaivePaths(Naive):
+    """Each hop has its own edges, and each position its own transactions, which are (items, key, year)."""
+
+    def __init__(
+        self, hops, held, weighting="sequences", distinct_transactions=False, time_order=None, within=None, timed=()
+    ):
+        """A transaction without a year is set aside at the positions `timed`, and everywhere under a `time_order`."""
+        held = [
+            {v: [t for t in own if t[2] is not None or not (time_order or q in timed)] for v, own in table.items()}
+            for q, table in enumerate(held)
+        ]
+        self.paths = [(vertex,) for vertex, own in held[0].items() if own]
+        for edges, table in zip(hops, held[1:], strict=True):
+            self.paths = [
+                (*p, v) for p in self.paths for u, v in set(edges) if u == p[-1] and v not in p and table.get(v)
+            ]
+        self.sequences, self.years, weights = [], [], Counter()
+        for path in self.paths:
+            choices = list(itertools.product(*(table[vertex] for table, vertex in zip(held, path, strict=True))))
+            for choice in choices:
+                items, keys, years = zip(*choice, strict=True)
+                keys = [key for key in keys if key is not None]
+                if distinct_transactions and len(set(keys)) < len(keys):
+                    continue
+                days = [date(year, 1, 1).toordinal() for year in years] if time_order else []
+                steps = [(b - a) * (1 if time_order == "increasing" else -1) for a, b in itertools.pairwise(days)]
+                if all(0 < step <= (int(within[:-1]) if within else math.inf) for step in steps):
+                    weight = Fraction(1, len(choices)) if weighting == "paths" else 1
+                    self.sequences.append((path, tuple(map(frozenset, items)), weight))
+                    self.years.append(years)
+                    weights[self.sequences[-1][1]] += weight
+        self._count(weights, len(hops))
+
+    def slope(self, pattern, at):
+        """Return the slope by year, and a function that gives its z."""
+        weights = [weight for *_, weight in self.sequences]
+        mean = Fraction(sum(w * years[at] for w, years in zip(weights, self.years, strict=True))) / self.total
+        d, x, f = [years[at] - mean for years in self.years], self.holds(pattern), self.frequency(pattern)
+        if not (spread := sum(w * one**2 for w, one in zip(weights, d, strict=True))):
+            return 0, None
+        slope = sum(w * one * holds for w, one, holds in zip(weights, d, x, strict=True)) / spread
+        return slope, lambda: z_score(slope, self.influences(lambda n: d[n] * (x[n] - f - slope * d[n]) / spread))
+
+
+def path_graph_of(hops, held, kinds):
+    """Return the product's graph for the arguments of `NaivePaths`. Without `kinds`, the first hop and position repeat.
+
+    A vertex is named by its kind and a number, of which the product is given only the number.
+    """
+    edges = [pd.DataFrame([(u[1:], v[1:]) for u, v in hop], columns=["source", "target"]) for hop in hops or [[]]]
+    rows = [[(vertex[1:], *one) for vertex, own in table.items() for one in own] for table in held]
+    tables = [pd.DataFrame(some, columns=["vertex", "items", "key", "year"]) for some in rows]
+    options = {"transaction_key_column": "key", "time_column": "year"}
+    if kinds is None:
+        return tspmg.Graph.from_frames(edges[0], tables[0], **options)
+    return tspmg.Graph.from_frames(edges, tables, positions={f"p{q}": kind for q, kind in enumerate(kinds)}, **options)
 
 
 def changes(before, after, k=None, **options):

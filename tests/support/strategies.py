@@ -1,5 +1,7 @@
 """Tiny graphs with cycles and hubs, and options, for the property-based tests. All of them shrink."""
 
+import itertools
+
 from hypothesis import strategies as st
 
 ITEMS = "abcd"
@@ -50,6 +52,35 @@ def graphs(draw, length):
 
 
 @st.composite
+def path_graphs(draw, length):
+    """Draw the hops, the positions' transactions with keys and years, and their kinds, or `None` if they all repeat."""
+    kinds = draw(st.none() | st.lists(st.sampled_from("UUQ"), min_size=length + 1, max_size=length + 1))
+    keys, years = st.none() | st.integers(0, 3), st.sampled_from([2020, 2021, 2022, 2023, 2025, None])
+    transactions = st.lists(
+        st.tuples(itemsets(3 if length < 3 else 2), keys, years), min_size=1, max_size=(0, 5, 3, 2, 2)[length]
+    )
+    vertices = [[f"{kind}{number}" for number in range(max(4, length + 1))] for kind in kinds or "U" * (length + 1)]
+    hops = [draw(edge_sets(*ends)) for ends in itertools.pairwise(vertices[: None if kinds else 2])]
+    held = [
+        {vertex: draw(transactions) for vertex in some[draw(st.integers(0, 1)) :]}
+        for some in vertices[: None if kinds else 1]
+    ]
+    for table, some in zip(held, vertices, strict=False):
+        table[f"{some[0][0]}9"] = [([item], None, 2020) for item in ITEMS]  # so that no option names an unknown item
+    for hop, (sources, targets) in zip(hops, itertools.pairwise(vertices), strict=False):
+        hop.append((sources[1], targets[2]))  # so that no hop is empty
+    return (hops, held, kinds) if kinds else (hops * length, held * (length + 1), None)
+
+
+@st.composite
+def rules(draw):
+    chosen = {"weighting": draw(weightings), "distinct_transactions": draw(st.booleans())}
+    if order := draw(st.sampled_from([None, "increasing", None, "decreasing"])):
+        chosen |= {"time_order": order, "within": draw(st.sampled_from([None, "365d", "366d", "800d"]))}
+    return chosen
+
+
+@st.composite
 def sometimes(draw, strategies, one_in=5):
     """Draw a dict with a few of the keys."""
     return {name: draw(values) for name, values in strategies.items() if draw(st.integers(1, one_in)) == one_in}
@@ -68,5 +99,6 @@ def constraints(draw):
 def options(draw, length):
     chosen = draw(constraints()) | {"k": draw(st.sampled_from([1, 2, 5, 20, 200, None]))}
     filters = {"min_frequency": st.sampled_from([0.02, 0.05, 0.1, 0.25, 0.5]), "closed": st.just(True)}
+    filters["min_confidence"] = st.sampled_from([0.2, 0.5, 1])
     chosen |= draw(sometimes(filters | ({"min_lift": st.sampled_from([0.9, 1, 1.1, 1.5])} if length else {}), 3))
     return chosen | (draw(sometimes({"maximal": st.just(True)}, 2)) if "min_frequency" in chosen else {})

@@ -35,7 +35,7 @@ class TransactionIndex:
     @classmethod
     def of(cls, table: Transactions, offsets: Offsets, numbers: Array | None = None) -> "TransactionIndex":
         """Index the stretch of `table`, or of its transactions `numbers`, that `offsets` divides among the holders."""
-        table = table if numbers is None else table.take(numbers)
+        table = table if numbers is None else table.take(numbers, compiled=True)
         first, last = int(offsets[0]), int(offsets[-1])
         ends, times = table.offsets[first : last + 1], None if table.times is None else table.times[first:last]
         transactions = Sparse(ends - ends[0] if first else ends, table.members[ends[0] : ends[-1]])

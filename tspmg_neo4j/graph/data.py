@@ -3,7 +3,6 @@
 import operator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -72,7 +71,8 @@ class GraphData:
         if not self.positions:
             return True
         backward = [Edges.between(hop.targets, hop.sources, len(self.names)) for hop in self.edges[::-1]]
-        same_hops = all(np.array_equal(*pair) for pair in zip(chain(*self.edges), chain(*backward), strict=True))
+        pairs = zip(self.edges, backward, strict=True)
+        same_hops = all(np.array_equal(a.offsets, b.offsets) and np.array_equal(a.targets, b.targets) for a, b in pairs)
         return same_hops and all(map(operator.is_, self.transaction_offsets, self.transaction_offsets[::-1]))
 
     def hops(self, length: int) -> tuple[Edges, ...]:
@@ -148,7 +148,7 @@ class GraphData:
 
         dealt = tuple(each_once(deal, self.transaction_offsets, givers))
         numbers = np.concatenate(taken)
-        transactions = self.transactions.take(numbers if order is None else order[numbers])
+        transactions = self.transactions.take(numbers if order is None else order[numbers], compiled=True)
         return replace(self, transaction_offsets=dealt, transactions=transactions, **changes)
 
     def equals(self, other: "GraphData") -> bool:

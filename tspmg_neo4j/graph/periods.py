@@ -97,7 +97,7 @@ def in_time(graph: Data, length: int, timed: list[int]) -> Data:
         return first + offsets_of(kept)[offsets - offsets[0]]
 
     offsets = tuple(each_once(keep, held, masks))
-    transactions = graph.transactions.take(np.concatenate(taken))
+    transactions = graph.transactions.take(np.concatenate(taken), compiled=True)
     return replace(
         graph, edges=graph.hops(length), transaction_offsets=offsets, transactions=transactions, read=read, windows=()
     )

@@ -28,12 +28,21 @@ class Transactions:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def take(self, numbers: Array) -> Transactions:
-        """Return the transactions with these numbers, in this order. Every item keeps its id."""
-        taken = pa.LargeListArray.from_arrays(self.offsets, self.members).take(numbers)
+    def take(self, numbers: Array, *, compiled: bool = False) -> Transactions:
+        """Return the transactions with these numbers, in this order. Every item keeps its id.
+
+        The `compiled` way is faster, but not worth importing numba for.
+        """
+        if compiled:
+            from tspmg_neo4j.runtime.ragged import take_lists
+
+            offsets, members = take_lists(self.offsets, self.members, numbers)
+        else:
+            taken = pa.LargeListArray.from_arrays(self.offsets, self.members).take(numbers)
+            offsets, members = taken.offsets.to_numpy(), taken.values.to_numpy()
         keys = None if self.keys is None else self.keys[numbers]
         times = None if self.times is None else self.times[numbers]
-        return Transactions(self.items, taken.offsets.to_numpy(), taken.values.to_numpy(), keys, times)
+        return Transactions(self.items, offsets, members, keys, times)
 
     def order_within(self, stretches: Sequence[Offsets]) -> Array:
         """Return an order that sorts each stretch of transactions by a hash of their content."""

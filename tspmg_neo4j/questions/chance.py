@@ -4,6 +4,8 @@ The strongest pairs of each hop are tested. One passes if its z clears a Bonferr
 that leaves too few rows, the very strongest may also pass by beating the largest z in each of some shuffles.
 """
 
+from tspmg_neo4j.search.ranking import Ranking
+from tspmg_neo4j.runtime import work
 import math
 from collections.abc import Iterator, Sequence
 from statistics import NormalDist
@@ -25,14 +27,16 @@ from tspmg_neo4j.search.measures import Interest, Measures
 from tspmg_neo4j.search.topk import Search, least_support
 
 TESTED_PAIRS, _PAIRS_PER_ROW = 1000, 20
-_SHUFFLED_PAIRS = 200  # the strongest, for which shuffles may lower the bar
+_SHUFFLED_PAIRS, _SHALLOWER = 400, 4  # the strongest, for which shuffles may lower the bar, and how much less deep
+_TIMED_PAIRS = 120  # the same under an order of time, where each costs more
 _PAIRS_BY_SIZE, _FEWEST_PAIRS, _MOST_PAIRS = (
     10**11,
     20_000,
     200_000,
 )  # how far down in frequency a search for pairs goes
 _BONFERRONI = 0.2  # its share of the significance. The shuffles have the rest
-_SHUFFLES = 0.35  # their share of the time limit
+_SHUFFLES = 0.25  # their share of the time limit
+_DEALING = 10  # passes over the data that dealing and indexing a shuffle takes
 _CENTRING_SHUFFLES = 8  # where nothing is tested, but a z is shown
 _LEAST_Z, _MOST_Z = 2.0, 1000.0
 
@@ -49,34 +53,54 @@ def z_scores(effects: Floats, errors: Floats) -> Floats:
     return rounded(effects / np.maximum(errors, np.maximum(abs(effects) / _MOST_Z, 1e-300)), DIGITS - 3)
 
 
+def _shuffled_pairs(options: DiscoverOptions) -> int:
+    return _TIMED_PAIRS if options.time_order else _SHUFFLED_PAIRS
+
+
 class HopTest:
     """The pairs of itemsets at the two ends of one hop, on one graph."""
 
     def __init__(self, counter: Counter, catalogue: Catalogue) -> None:
         self.counter, self.catalogue, self.measures = counter, catalogue, Measures(counter, catalogue)
         self.pairs = self.shuffled = np.zeros((0, 2), np.int32)  # those that are tested, and that shuffles may pass
+        self.shallow: list[tuple[Constraints, float]] = []  # how those were sought, and down to which frequency
         self.shuffled_bar = math.inf
         self.means: dict[tuple[int, ...], float] = {}  # the leverage that chance gives, where that is not 0
         self._known: dict[tuple[int, ...], tuple[float, float, float]] = {}
         self._influence: tuple[set[int], Influence] | None = None
 
     def gather(self, questions: Sequence[Constraints], options: DiscoverOptions, least: float, most: int) -> None:
-        """Find the pairs of the highest leverage for each set of constraints, among those that are common enough."""
-        whole = options.length == 1  # then a pair is the pattern
-        found = []
+        """For each set of constraints, find the `most` pairs of the highest leverage among the common ones.
+
+        Fewer and commoner ones are `shuffled`.
+        """
+        depth = min(max(_PAIRS_BY_SIZE // self.counter.size, _FEWEST_PAIRS), _MOST_PAIRS)
+        tested, shuffled = [], []
         for constraints in questions:
-            search = Search(
-                self.counter, self.catalogue, constraints, whole and options.closed, whole and options.maximal
-            )
-            depth = min(max(_PAIRS_BY_SIZE // self.counter.size, _FEWEST_PAIRS), _MOST_PAIRS)
-            floor = least_support(self.counter, least)
-            floor = floor if options.maximal else max(floor, search.guess_floor(depth, or_fewer=False))
-            ranking = search.run(
-                most, floor, Interest(self.measures, True, options.min_lift, options.min_confidence if whole else None)
-            )
-            ranking.settle()
-            found.append(ranking.patterns)
-        self.pairs, self.shuffled = np.concatenate(found), np.concatenate([pairs[:_SHUFFLED_PAIRS] for pairs in found])
+            search = self._search(constraints, options)
+            guesses = (search.guess_floor(n, or_fewer=False) / self.counter.total for n in (depth, depth // _SHALLOWER))
+            deep, shallow = (max(least, 0 if options.maximal else guess) for guess in guesses)
+            ranking = self._strongest(search, options, most, deep, np.inf)
+            tested.append(ranking.patterns)
+            shuffled.append(ranking.patterns[ranking.supports >= least_support(self.counter, shallow)][: _shuffled_pairs(options)])
+            self.shallow.append((constraints, shallow))
+        self.pairs, self.shuffled = np.concatenate(tested), np.concatenate(shuffled)
+
+    def gather_like(self, other: "HopTest", options: DiscoverOptions) -> None:
+        """Find on a shuffle what `other` has as `shuffled`. Few pairs are strong here, so no higher floor is tried first."""
+        highest = 0 if options.max_items == 1 else np.inf
+        searches = ((self._search(constraints, options), least) for constraints, least in other.shallow)
+        self.pairs = np.concatenate([self._strongest(s, options, _shuffled_pairs(options), least, highest).patterns for s, least in searches])
+
+    def _search(self, constraints: Constraints, options: DiscoverOptions) -> Search:
+        whole = options.length == 1  # then a pair is the pattern
+        return Search(self.counter, self.catalogue, constraints, whole and options.closed, whole and options.maximal)
+
+    def _strongest(self, search: Search, options: DiscoverOptions, most: int, least: float, highest: float) -> Ranking:
+        scorer = Interest(self.measures, True, options.min_lift, options.min_confidence if options.length == 1 else None)
+        ranking = search.run(most, least_support(self.counter, least), scorer, (0, highest))
+        ranking.settle()
+        return ranking
 
     def leverages(self, pairs: Ids) -> Floats:
         supports = self.counter.supports(self.catalogue.itemsets, pairs)
@@ -124,21 +148,22 @@ class Chance:
         self.tests = [HopTest(builder.counter.hop(hop), builder.catalogue) for hop in range(options.length)]
         self.most = max(TESTED_PAIRS, _PAIRS_PER_ROW * (options.row_limit or 0))
         self.note = ""
-        self._questions: dict[int, list[Constraints]] = {}  # by hop, in the order in which they were asked
-        self._least = max(options.min_frequency or 0, builder.least_frequency)
+        self._backward = bool(options.ends_with and not options.starts_with)
+        self._order = list(range(options.length))[:: -1 if self._backward else 1]
 
     def gather(self) -> None:
         """Find the pairs to test, hop by hop. Each hop goes on from the items of the one before."""
         options, items, last = self.options, self.builder.evidence.items, self.options.length - 1
-        backward, reached = bool(options.ends_with and not options.starts_with), np.ones(len(items), bool)
-        for hop in range(last + 1)[:: -1 if backward else 1]:
+        backward, reached = self._backward, np.ones(len(items), bool)
+        least = max(options.min_frequency or 0, self.builder.least_frequency)
+        for hop in self._order:
             ends = {"starts_with": options.starts_with * (hop == 0), "ends_with": options.ends_with * (hop == last)}
             included = [(), *((item,) for item in options.include_items)] if last else [options.include_items]
             asked = [options.model_copy(update=ends | {"length": 1, "include_items": some}) for some in included]
-            self._questions[hop] = [Constraints.of(question, items) for question in asked]
-            for constraints in self._questions[hop]:
+            questions = [Constraints.of(question, items) for question in asked]
+            for constraints in questions:
                 constraints.permitted[int(backward)] &= reached
-            self.tests[hop].gather(self._questions[hop], options, self._least, self.most)
+            self.tests[hop].gather(questions, options, least, self.most)
             reached = self.items_in(self.tests[hop].pairs[:, int(not backward)])
 
     def items_in(self, numbers: Array) -> Mask:
@@ -176,7 +201,7 @@ class Chance:
         try:
             for tests in self._shuffles(self._shuffle_count, hops):
                 for hop, test in tests.items():
-                    test.gather(self._questions[hop], self.options, self._least, _SHUFFLED_PAIRS)
+                    test.gather_like(self.tests[hop], self.options)
                     bars[hop] = test.z(test.pairs)[0].max(initial=bars[hop])
                 if all(bars.get(hop, bars[hops[0]]) >= best for hop, best in enumerate(undecided)):
                     return False
@@ -201,7 +226,7 @@ class Chance:
         try:
             for tests in self._shuffles(count * tested, hops):
                 for hop, test in tests.items():
-                    test.gather(self._questions[hop], self.options, self._least, _SHUFFLED_PAIRS)
+                    test.gather_like(self.tests[hop], self.options)
                     own[hop].append((test.pairs, test.errors(test.pairs)))
             pairs = [np.concatenate([pairs[hop], *(some for some, _ in own[hop])]) for hop in hops]
             pairs = [some[distinct_rows(some)[0]] for some in pairs]
@@ -242,7 +267,7 @@ class Chance:
     def _shuffled_hops(self) -> list[int]:
         """Where all hops are alike, the bar of the first serves the others too."""
         graph = self.builder.evidence.graph
-        return list(self._questions)[: 1 if graph and graph.repeats else None]
+        return self._order[: 1 if graph and graph.repeats else None]
 
     def _shuffles(self, count: int, hops: list[int]) -> Iterator[dict[int, HopTest]]:
         evidence = self.builder.evidence
@@ -253,6 +278,7 @@ class Chance:
         ):
             started = self.clock.work
             for number in range(count):
+                self.clock.charge(_DEALING * work.ENTRY * evidence.counter.size)
                 shuffled = evidence.again(evidence.graph.shuffled(number))
                 if shuffled.counter.total:
                     yield {hop: HopTest(shuffled.counter.hop(hop), self.builder.catalogue) for hop in hops}

@@ -29,7 +29,7 @@ from tspmg_neo4j.search.measures import Interest, excess
 from tspmg_neo4j.search.ranking import Scorer
 
 MOST_TOP_SHARE = 0.6
-_CANDIDATES_PER_ROW, _CHAINS_PER_ROW = 5, 50
+_CANDIDATES_PER_ROW, _CHAINS_PER_ROW = 5, 100
 _ALIKE_ROWS, _ALIKE_ITEMS = 3, 300  # that are shown, and the commonest items among which they are sought
 _INTERVAL = 1.96
 
@@ -109,7 +109,7 @@ class _Discovery:
         required = {*item_ids(options.required_items, self.evidence.items)}
         taken: dict[Numbers, None] = {}
         uses: Tally[int] = Tally()
-        depth, highest = self.wanted * (_CHAINS_PER_ROW if self.tested else _CANDIDATES_PER_ROW), np.inf
+        depth, highest = self.wanted * (_CHAINS_PER_ROW if self.tested and options.length > 1 else _CANDIDATES_PER_ROW), np.inf
         while True:
             used_up = [item for item, count in uses.items() if count >= options.rows_per_item]
             patterns, last_score = self._ranked(depth, highest, used_up)
@@ -125,14 +125,15 @@ class _Discovery:
             if len(taken) == self.wanted or not last_score or depth == limits.MAX_ROWS:
                 return np.array([*taken], np.int32).reshape(-1, options.length + 1)
             highest = last_score / 2
-            if options.closed or options.maximal or len(taken) == before:
+            if options.closed or options.maximal or len(taken) == before or (self.tested and options.length == 1):
                 depth = min(4 * depth, limits.MAX_ROWS)
 
     def _ranked(self, depth: int, highest: float, used_up: list[int]) -> tuple[Ids, float]:
-        """Return the best patterns that may be rows, and the last one's score unless there are no more."""
+        """Return the best patterns that may be rows, and 0 if there are no more, or else about the last one's score."""
         options, builder = self.options, self.builder
         if self.tested and options.length == 1 and options.rank_by == "leverage":
-            return self.chance.tests[0].pairs, 0
+            (hopeful,) = self.chance.hopeful()
+            return hopeful[:depth], float(len(hopeful) > depth)
         permitted, scorer = np.ones((options.length + 1, len(self.evidence.items)), bool), builder.scorer(options)
         permitted[:, used_up] = False
         if self.tested:
@@ -142,6 +143,7 @@ class _Discovery:
             scorer = _Chains(
                 Interest(builder.measures, options.rank_by == "leverage", None, options.min_confidence), pairs
             )
+            highest = 0 if options.max_items == 1 else highest  # chains are few, so one pass over all beats guessing
             if not all(map(len, pairs)):
                 return self.nothing, 0
         # Leaving an item out would change which rows are closed.

@@ -68,7 +68,7 @@ class Search:
         if not self.counter.total:
             return ranking
         enough, highest = scores
-        if k and not self.goal.maximal:
+        if k and highest and not self.goal.maximal:
             ranking.guess = min((_JUDGED_CAUTION if scorer else _CAUTION) * self.guess_floor(k), highest)
         descent = _DESCENT
         while True:
