@@ -24,7 +24,10 @@ def sample(hops, offsets, count, rng):
         path.append(out.indices[np.searchsorted(running, low + rng.random(count) * (high - low), "right") - 1])
     paths = np.stack(path, axis=1)
     paths = paths[(np.diff(np.sort(paths), axis=1) != 0).all(axis=1)]
-    first, sizes = (np.stack([held[at] for held, at in zip(table, paths.T, strict=True)], axis=1) for table in (offsets, [np.diff(held) for held in offsets]))
+    first, sizes = (
+        np.stack([held[at] for held, at in zip(table, paths.T, strict=True)], axis=1)
+        for table in (offsets, [np.diff(held) for held in offsets])
+    )
     return first + (rng.random(paths.shape) * sizes).astype(int), sizes.prod(axis=1, dtype=float)
 
 

@@ -5,9 +5,6 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-import scipy.sparse as sp
-
 import tspmg_neo4j as tspmg
 from benchmarks import graphs
 from benchmarks.exact import in_fresh_process
@@ -31,7 +28,13 @@ def paths(targets):
     found, theirs = sampling_peer(site, 1, 100, truth[-1]["frequency"])
     detail = f"we {plain:.3f} s; peer {theirs:.2f} s, {len({row['pattern'] for row in truth} & set(found))} of 100"
     targets.at_least("physics-qa: exact against the sampling peer", theirs / plain, 20, detail)
-    ratio(targets, "distinct_transactions over the plain run", seconds(tspmg.mine, site, distinct_transactions=True), plain, 2)
+    ratio(
+        targets,
+        "distinct_transactions over the plain run",
+        seconds(tspmg.mine, site, distinct_transactions=True),
+        plain,
+        2,
+    )
     for within in (None, "30d"):
         ours = seconds(tspmg.mine, site, time_order="increasing", within=within)
         ratio(targets, f"time_order, within={within}, over the plain run", ours, plain, 10)
@@ -49,9 +52,20 @@ def back(targets):
     graph = graphs.load("cn2-seed-1")
     for length in (1, 2):
         result, mining = timed(partial(tspmg.mine, graph, length), 3)
-        ratio(targets, f"CN2, {length} hops: features of 100 rows over mining them", seconds(tspmg.features, graph, result, repeats=2), mining, 5)
+        ratio(
+            targets,
+            f"CN2, {length} hops: features of 100 rows over mining them",
+            seconds(tspmg.features, graph, result, repeats=2),
+            mining,
+            5,
+        )
     found, took = timed(partial(tspmg.matches, graph, result), 2)
-    targets.at_least("CN2, 2 hops: millions of paths that matches lists a second", len(found) / took / 1e6, 1, f"{len(found):,} paths")
+    targets.at_least(
+        "CN2, 2 hops: millions of paths that matches lists a second",
+        len(found) / took / 1e6,
+        1,
+        f"{len(found):,} paths",
+    )
     with tempfile.TemporaryDirectory() as folder:
         graph.save(saved := Path(folder) / "cn2")
         code = f"import tspmg_neo4j as t; g = t.Graph.open({str(saved)!r}); t.features(g, t.mine(g, 2))"

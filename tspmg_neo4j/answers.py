@@ -41,6 +41,7 @@ class Row(TypedDict, total=False):
     reverse_lift: float | None
     paths: int | None
     top_vertex: str | None
+    top_position: int
     top_share: float | None
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tspmg_neo4j.answers import Answer, Record
-from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.errors import Option, TspmgError
 from tspmg_neo4j.report import export, table
 
 if TYPE_CHECKING:
@@ -55,14 +55,30 @@ class Result(Answer):
         """Return the rows as CSV that is safe to open in a spreadsheet."""
         return export.to_csv(self)
 
-    def to_html(self) -> str:
-        """Return one self-contained page: the picture, a sortable table, the options and what was read."""
+    def to_html(self, title: str | None = None, *, view: Any = None, vertex_property: str | None = None) -> str:
+        """Return one self-contained page, which a colleague can understand alone.
+
+        Args:
+            title: Its heading.
+            view, vertex_property: Show each vertex by this property of its node in the view, in place of its key.
+        """
         from tspmg_neo4j.report.page import page  # Jinja takes a while to import
 
-        return page(self)
+        return page(self if vertex_property is None else self._named(view, vertex_property), title)
+
+    def _named(self, view: Any, vertex_property: str) -> Result:
+        if not hasattr(view, "property_of"):
+            raise TspmgError(Option("vertex_property"), " is read from the database, so it needs a view.")
+        rows = [row.copy() for row in (*self.rows, *self.like_with_like)]
+        for position in {row.get("top_position") or 0 for row in rows if row.get("top_vertex")}:
+            here = [row for row in rows if row.get("top_vertex") and (row.get("top_position") or 0) == position]
+            shown = view.property_of(position, [row["top_vertex"] for row in here], vertex_property)
+            for row in here:
+                row["top_vertex"] = shown.get(row["top_vertex"], row["top_vertex"])
+        return replace(self, rows=tuple(rows[: len(self)]), like_with_like=tuple(rows[len(self) :]))
 
     def plot(self, rows: int = 20) -> Figure:
-        """Draw the flow of itemsets from position to position. Needs the extra `plot`."""
+        """Draw the flow of itemsets from position to position, or a trend's series as lines. Needs the extra `plot`."""
         from tspmg_neo4j.report.picture import plot
 
         return plot(self, rows)

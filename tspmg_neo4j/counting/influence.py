@@ -41,7 +41,10 @@ class Influence:
     def __init__(self, paths: Paths, holding: Holding, sizes: Sequence[Array], owners: Ids | None) -> None:
         self._paths, self._holding = paths, holding
         holders = np.arange(len(sizes[0]), dtype=np.int32) if owners is None else owners
-        self._vertices, self._count = [paths.at(position, holders) for position in (0, 1)], int(holders.max(initial=0)) + 1
+        self._vertices, self._count = (
+            [paths.at(position, holders) for position in (0, 1)],
+            int(holders.max(initial=0)) + 1,
+        )
         self._any = self._weigh(0, sizes[0]), self._weigh(1, sizes[1])
         self._every, self._total = self._by_vertex(*self._any)
         self._end = lru_cache(max(4, _CACHED_STATES // max(1, paths.states)))(self._uncached_end)

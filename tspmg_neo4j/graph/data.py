@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tspmg_neo4j.answers import Origin, ReadReport
-from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.errors import TspmgError, either
 from tspmg_neo4j.graph.columns import TEXT, distinct
+from tspmg_neo4j.graph.periods import Moment, Window, position_of
 from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.runtime.arrays import Array, Ids, Offsets, each_once, entry_places, entry_rows, offsets_of
 
@@ -31,14 +32,6 @@ class Edges(NamedTuple):
         """Sort edges, and keep one of each."""
         keys = distinct(sources.astype(np.int64) << 32 | targets.astype(np.int64))
         return cls(offsets_of(np.bincount(keys >> 32, minlength=vertices)), keys.astype(np.int32))
-
-
-class Window(NamedTuple):
-    """The span of time in which the transaction at one position must lie."""
-
-    at: int | str
-    since: int
-    until: int  # not included
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,6 +106,39 @@ class GraphData:
         return self._dealt(
             [order] * len(self.transaction_offsets), by_content, names=self.names.take(order), edges=tuple(edges)
         )
+
+    @property
+    def times(self) -> Offsets:
+        if self.transactions.times is None:
+            raise TspmgError(
+                "No transaction has a time. Read the graph with ", *either("time_property", "time_column"), "."
+            )
+        return self.transactions.times
+
+    def between(self, since: Moment, until: Moment, at: int | str = 0) -> Self:
+        """Return the graph of the sequences whose transaction at one position lies in a span of time.
+
+        Args:
+            since, until: A year, a date or a time, as ISO 8601 if text. `until` is not included. `None` is no limit.
+            at: The position, by its name or its index.
+
+        >>> forum = tspmg.datasets.forum()
+        >>> changes = tspmg.compare(forum.between(None, 2023, at="asker"), forum.between(2023, None, at="asker"), k=3)
+        >>> len(changes)
+        3
+        """
+        window, _ = Window.of(at, since, until), self.times
+        place = self.positions[position_of(at, self.positions, len(self.edges))] if self.positions else f"position {at}"
+        ends = [f"{word} {moment}" for word, moment in (("from", since), ("before", until)) if moment is not None]
+        description = (
+            f"{self.origin.description}, with the transaction at {place} {' and '.join(ends) or 'at any time'}"
+        )
+        return replace(self, windows=(*self.windows, window), origin=replace(self.origin, description=description))
+
+    def require_whole(self, action: str) -> None:
+        """Refuse to store a span of time, which takes shape only once a question gives the length."""
+        if self.windows:
+            raise TspmgError(f"A graph from between is only for questions. To {action}, use the whole graph.")
 
     def shuffled(self, seed: int) -> Self:
         """Return the graph with the vertices' lists of transactions dealt out at random, while the edges stay.

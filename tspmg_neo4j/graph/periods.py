@@ -1,19 +1,16 @@
-"""Time on a graph: calendar periods, and the part of a graph that a question about time looks at."""
+"""Periods of the calendar, and the position whose transaction lies in one."""
 
 import re
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, date, datetime
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tspmg_neo4j.errors import Option, TspmgError, did_you_mean, either
-from tspmg_neo4j.graph.data import GraphData, Window
+from tspmg_neo4j.errors import Option, TspmgError, did_you_mean
 from tspmg_neo4j.graph.transactions import NO_TIME
-from tspmg_neo4j.runtime.arrays import Array, Offsets, each_once, offsets_of
+from tspmg_neo4j.runtime.arrays import Offsets
 
-Data = TypeVar("Data", bound=GraphData)
 Moment = str | int | date | None
 Period = Literal["year", "quarter", "month", "week", "day"]
 
@@ -51,64 +48,19 @@ def position_of(at: int | str, positions: tuple[str, ...], length: int) -> int:
     raise TspmgError(Option("at", at), f" is no position. They are {known}.{did_you_mean(str(at), positions)}")
 
 
-def between(graph: Data, since: Moment, until: Moment, at: int | str) -> Data:
-    """Return the graph with one more window of time. It takes effect once a question gives the length."""
-    _times(graph)
-    window = Window(at, _moment(since, "since", NO_TIME + 1), _moment(until, "until", _LAST))
-    if window.since >= window.until:
-        raise TspmgError(Option("since"), " must come before ", Option("until"), ", which is not included.")
-    if graph.positions:
-        position_of(at, graph.positions, len(graph.positions) - 1)
-    ends = [f"{word} {moment}" for word, moment in (("from", since), ("before", until)) if moment is not None]
-    place = (
-        f"position {at}"
-        if isinstance(at, int) and not graph.positions
-        else graph.positions[at]
-        if isinstance(at, int)
-        else at
-    )
-    origin = replace(
-        graph.origin, description=f"{graph.origin.description}, {' and '.join(ends) or 'at any time'} at {place}"
-    )
-    return replace(graph, windows=(*graph.windows, window), origin=origin)
+class Window(NamedTuple):
+    """The span of time in which the transaction at one position must lie."""
 
+    at: int | str
+    since: int
+    until: int  # not included
 
-def in_time(graph: Data, length: int, timed: list[int]) -> Data:
-    """Return the graph without the transactions outside its windows, or without a time at the positions `timed`."""
-    if not (graph.windows or timed):
-        return graph
-    times, held = _times(graph), graph.held(length)
-    has_time, anything = times != NO_TIME, np.ones(len(times), bool)
-    masks = [has_time if position in timed else anything for position in range(length + 1)]
-    untimed = np.zeros(len(times), bool)
-    for window in graph.windows:
-        timed = [*timed, position := position_of(window.at, graph.positions, length)]
-        masks[position] = masks[position] & (window.since <= times) & (times < window.until)
-    for position in timed:
-        untimed[held[position][0] : held[position][-1]] = True
-    read = replace(graph.read, transactions_without_time=int((untimed & ~has_time).sum()))
-    if not graph.windows and not read.transactions_without_time:
-        return graph
-    taken: list[Array] = []
-
-    def keep(offsets: Offsets, mask: Array) -> Offsets:
-        first, kept = sum(map(len, taken)), mask[offsets[0] : offsets[-1]]
-        taken.append(offsets[0] + np.flatnonzero(kept))
-        return first + offsets_of(kept)[offsets - offsets[0]]
-
-    offsets = tuple(each_once(keep, held, masks))
-    transactions = graph.transactions.take(np.concatenate(taken), compiled=True)
-    return replace(
-        graph, edges=graph.hops(length), transaction_offsets=offsets, transactions=transactions, read=read, windows=()
-    )
-
-
-def _times(graph: GraphData) -> Offsets:
-    if graph.transactions.times is None:
-        raise TspmgError(
-            "No transaction has a time. Read the graph with ", *either("time_property", "time_column"), "."
-        )
-    return graph.transactions.times
+    @classmethod
+    def of(cls, at: int | str, since: Moment, until: Moment) -> "Window":
+        window = cls(at, _moment(since, "since", NO_TIME + 1), _moment(until, "until", _LAST))
+        if window.since >= window.until:
+            raise TspmgError(Option("since"), " must come before ", Option("until"), ", which is not included.")
+        return window
 
 
 def _moment(moment: Moment, name: str, default: int) -> int:

@@ -16,8 +16,9 @@ from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.counting.counters import NotCountableError, baseline_counter, exact_counter, sample_counter
 from tspmg_neo4j.errors import Option, TimeLimitError, TooLargeError, TspmgError, Words, either
 from tspmg_neo4j.graph.data import GraphData
-from tspmg_neo4j.graph.periods import in_time, position_of
+from tspmg_neo4j.graph.periods import position_of
 from tspmg_neo4j.graph.transactions import Transactions
+from tspmg_neo4j.graph.windows import in_time
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.options import MineOptions, Options
 from tspmg_neo4j.planning.plan import Plan, Step, make_plan, shortage, too_large_to_read

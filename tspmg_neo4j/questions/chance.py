@@ -4,8 +4,6 @@ The strongest pairs of each hop are tested. One passes if its z clears a Bonferr
 that leaves too few rows, the very strongest may also pass by beating the largest z in each of some shuffles.
 """
 
-from tspmg_neo4j.search.ranking import Ranking
-from tspmg_neo4j.runtime import work
 import math
 from collections.abc import Iterator, Sequence
 from statistics import NormalDist
@@ -17,6 +15,7 @@ from tspmg_neo4j.counting.influence import Influence
 from tspmg_neo4j.errors import Option, TooLargeError
 from tspmg_neo4j.options import DiscoverOptions
 from tspmg_neo4j.questions.rows import RowBuilder
+from tspmg_neo4j.runtime import work
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
 from tspmg_neo4j.runtime.clock import OverBudgetError
 from tspmg_neo4j.runtime.hashing import distinct_rows, find_rows
@@ -24,6 +23,7 @@ from tspmg_neo4j.runtime.tolerances import DIGITS, SLACK, rounded
 from tspmg_neo4j.search.catalogue import Catalogue
 from tspmg_neo4j.search.constraints import Constraints
 from tspmg_neo4j.search.measures import Interest, Measures
+from tspmg_neo4j.search.ranking import Ranking
 from tspmg_neo4j.search.topk import Search, least_support
 
 TESTED_PAIRS, _PAIRS_PER_ROW = 1000, 20
@@ -82,22 +82,28 @@ class HopTest:
             deep, shallow = (max(least, 0 if options.maximal else guess) for guess in guesses)
             ranking = self._strongest(search, options, most, deep, np.inf)
             tested.append(ranking.patterns)
-            shuffled.append(ranking.patterns[ranking.supports >= least_support(self.counter, shallow)][: _shuffled_pairs(options)])
+            shuffled.append(
+                ranking.patterns[ranking.supports >= least_support(self.counter, shallow)][: _shuffled_pairs(options)]
+            )
             self.shallow.append((constraints, shallow))
         self.pairs, self.shuffled = np.concatenate(tested), np.concatenate(shuffled)
 
     def gather_like(self, other: "HopTest", options: DiscoverOptions) -> None:
-        """Find on a shuffle what `other` has as `shuffled`. Few pairs are strong here, so no higher floor is tried first."""
+        """Find on a shuffle what `other` has as `shuffled`. Few are strong here, so no higher floor is tried."""
         highest = 0 if options.max_items == 1 else np.inf
         searches = ((self._search(constraints, options), least) for constraints, least in other.shallow)
-        self.pairs = np.concatenate([self._strongest(s, options, _shuffled_pairs(options), least, highest).patterns for s, least in searches])
+        self.pairs = np.concatenate(
+            [self._strongest(s, options, _shuffled_pairs(options), least, highest).patterns for s, least in searches]
+        )
 
     def _search(self, constraints: Constraints, options: DiscoverOptions) -> Search:
         whole = options.length == 1  # then a pair is the pattern
         return Search(self.counter, self.catalogue, constraints, whole and options.closed, whole and options.maximal)
 
     def _strongest(self, search: Search, options: DiscoverOptions, most: int, least: float, highest: float) -> Ranking:
-        scorer = Interest(self.measures, True, options.min_lift, options.min_confidence if options.length == 1 else None)
+        scorer = Interest(
+            self.measures, True, options.min_lift, options.min_confidence if options.length == 1 else None
+        )
         ranking = search.run(most, least_support(self.counter, least), scorer, (0, highest))
         ranking.settle()
         return ranking

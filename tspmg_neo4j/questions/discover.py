@@ -73,7 +73,7 @@ class _Discovery:
         self.folds = options.fold_mirrors and evidence.has_mirrors(options)
         self.tested = bool(options.significance and options.length and evidence.counter.total)
         self.chance = Chance(self.builder, options)
-        self._tops: dict[Numbers, tuple[int, float]] = {}
+        self._tops: dict[Numbers, tuple[int, float, int]] = {}
 
     def table(self) -> Table:
         options, chance, timed = (
@@ -109,7 +109,10 @@ class _Discovery:
         required = {*item_ids(options.required_items, self.evidence.items)}
         taken: dict[Numbers, None] = {}
         uses: Tally[int] = Tally()
-        depth, highest = self.wanted * (_CHAINS_PER_ROW if self.tested and options.length > 1 else _CANDIDATES_PER_ROW), np.inf
+        depth, highest = (
+            self.wanted * (_CHAINS_PER_ROW if self.tested and options.length > 1 else _CANDIDATES_PER_ROW),
+            np.inf,
+        )
         while True:
             used_up = [item for item, count in uses.items() if count >= options.rows_per_item]
             patterns, last_score = self._ranked(depth, highest, used_up)
@@ -199,13 +202,13 @@ class _Discovery:
         rows &= builder.frequencies(supports) >= (options.min_frequency or 0)
         return patterns[rows][np.argsort(-scores[rows], kind="stable")[: 4 * _ALIKE_ROWS]]
 
-    def _top(self, carriers: Carriers, numbers: Numbers) -> tuple[int, float]:
-        """Return the vertex through which most of a pattern's support passes, and that share."""
+    def _top(self, carriers: Carriers, numbers: Numbers) -> tuple[int, float, int]:
+        """Return the vertex through which most of a pattern's support passes, that share, and its usual position."""
         if numbers not in self._tops:
             counts = carriers.counts([self.builder.catalogue.itemsets[number] for number in numbers])
-            shares = shares_of(carriers.weights(counts, len(self.evidence.identities)))
+            shares = shares_of(weights := carriers.weights(counts, len(self.evidence.identities)))
             (top,) = top_vertices(shares, self.evidence.identities, 1)
-            self._tops[numbers] = int(top), float(shares[top])
+            self._tops[numbers] = int(top), float(shares[top]), int(weights[:, top].argmax())
         return self._tops[numbers]
 
     def _described(self, patterns: Ids) -> Table:
@@ -235,8 +238,9 @@ class _Discovery:
         carriers = counter.carriers(itemsets)
         tops = counter.trace(partial(self._top, carriers), numbered)
         columns["paths"] = self._paths(carriers, patterns)
-        columns["top_vertex"] = [self.evidence.name(vertex) for vertex, _ in tops]
-        columns["top_share"] = [share for _, share in tops]
+        columns["top_vertex"] = [self.evidence.name(vertex) for vertex, _, _ in tops]
+        columns["top_share"] = [share for _, share, _ in tops]
+        columns["top_position"] = [position for _, _, position in tops]
         return table
 
     def _paths(self, carriers: Carriers, patterns: Ids) -> list[Any]:

@@ -1,6 +1,7 @@
 """The figures of patterns that the user names."""
 
 import math
+from dataclasses import replace
 from functools import cache
 from typing import Any, Unpack
 
@@ -15,6 +16,8 @@ from tspmg_neo4j.questions.guided import Estimator
 from tspmg_neo4j.questions.patterns import NamedPatterns, several_patterns
 from tspmg_neo4j.questions.rows import RowBuilder
 from tspmg_neo4j.result import Result
+
+_NAMED = {"named": True}  # the rows are not a ranking
 
 
 def support(
@@ -46,7 +49,8 @@ def support(
         except NotCountableError as refusal:
             return _estimated(run, Estimator(run, executor, named), named, str(refusal))
         with run.monitor.stage("search", 1):
-            return run.described(RowBuilder(*evidence).describe_named(named), run.plan.steps[0], evidence, [])
+            table = replace(RowBuilder(*evidence).describe_named(named), applied=_NAMED)
+        return run.described(table, run.plan.steps[0], evidence, [])
 
 
 def _estimated(run: Run, estimator: Estimator, patterns: list[Pattern], cause: str) -> Result:
@@ -68,6 +72,9 @@ def _estimated(run: Run, estimator: Estimator, patterns: list[Pattern], cause: s
             for cells, cell in zip(columns.values(), (*row, confidence, share.paths.shape[1]), strict=True):
                 cells.append(cell)
             advance(1)
-    table, graph = Table(columns, [cause, " So each row is an estimate from walks that carry it."]), estimator.graph
+    table, graph = (
+        Table(columns, [cause, " So each row is an estimate from walks that carry it."], applied=_NAMED),
+        estimator.graph,
+    )
     about: Record = {"method": "sample", "exact": False, "total": estimator.total.weight, "read": graph.read}
     return run.result(table, origins=(graph.origin,), **about)

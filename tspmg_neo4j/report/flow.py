@@ -1,23 +1,34 @@
-"""Lays out the flow of itemsets: a box for each itemset at each position, and a band through them for each row.
-
-Lengths are in pixels, with y pointing down. The page draws the shapes as SVG, and `plot` with matplotlib.
-"""
+"""Lays out the flow of itemsets: a box for each itemset at each position, and a band through them for each row."""
 
 import math
-import textwrap
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
-from rich.cells import cell_len, chop_cells
-
 from tspmg_neo4j.answers import Answer, Row
 from tspmg_neo4j.report import wording
+from tspmg_neo4j.report.drawing import (
+    BOX,
+    FALLING,
+    LINE,
+    MARGIN,
+    MUTED,
+    OUTLINE,
+    RISING,
+    TOP,
+    Drawing,
+    Label,
+    Point,
+    Shape,
+    rectangle,
+    text_width,
+    wrapped,
+)
+from tspmg_neo4j.report.series import draw_series
 
 DEFAULT_ROWS = 20
-INK, MUTED, BOX, OUTLINE = "#1c2530", "#5b6775", "#f3f5f8", "#c5ccd6"
 # A band takes the first colour whose bound its lift, or its change, is below.
 LIFT_COLOURS = (
     (0.95, "#d9924c", "lift below 0.95"),
@@ -26,56 +37,8 @@ LIFT_COLOURS = (
     (5, "#3079b8", "to 5"),
     (math.inf, "#3b3a8f", "5 or more"),
 )
-CHANGE_COLOURS = ((0, "#d9924c", "fell"), (math.inf, "#3079b8", "rose"))
-
-FONT, LETTER, LINE = 12, 6.8, 15  # a font size, with the usual width of a letter and the height of a line
-MARGIN, TOP, SPACING, THICKEST = 16, 84, 6, 26
-LABEL_LETTERS, LABEL_LINES = 30, 3
-
-Point = tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Shape:
-    """A filled polygon. `ranks` are the rows that it belongs to."""
-
-    points: list[Point]
-    fill: str
-    opacity: float = 1
-    outline: str = "none"
-    tip: str = ""
-    ranks: tuple[int, ...] = ()
-
-
-@dataclass(frozen=True)
-class Label:
-    """A line of text, with `y` at its middle."""
-
-    x: float
-    y: float
-    text: str
-    centred: bool = False
-    colour: str = INK
-    size: int = FONT
-    ranks: tuple[int, ...] = ()
-
-
-@dataclass
-class Drawing:
-    """What to draw, from back to front."""
-
-    title: str
-    width: float = 0
-    height: float = TOP
-    shapes: list[Shape] = field(default_factory=list)
-    labels: list[Label] = field(default_factory=list)
-
-    def write(self, label: Label) -> float:
-        """Add a label that starts at its `x`, make room for it, and return where it ends."""
-        self.labels.append(label)
-        end = label.x + _width(label.text) * label.size / FONT
-        self.width = max(self.width, end + MARGIN)
-        return end
+CHANGE_COLOURS = ((0, FALLING, "fell"), (math.inf, RISING, "rose"))
+SPACING, THICKEST = 6, 26
 
 
 def draw(result: Answer, rows: int = DEFAULT_ROWS) -> Drawing:
@@ -84,6 +47,9 @@ def draw(result: Answer, rows: int = DEFAULT_ROWS) -> Drawing:
     flow = Drawing(wording.title(result, len(shown)))
     flow.write(Label(MARGIN, 22, flow.title, size=15))
     if not shown:
+        return flow
+    if "series" in result.columns:
+        draw_series(result, shown, flow)
         return flow
     compared = "difference" in result.columns
     measure, colour_by, colours = (
@@ -96,15 +62,18 @@ def draw(result: Answer, rows: int = DEFAULT_ROWS) -> Drawing:
     # Left to right: each position's boxes, then the figures of each row.
     gap = max(90, 300 // max(1, result.length))
     tracks: list[list[Point]] = [[] for _ in shown]
+    names = [wrapped(wording.visible(name))[0] for name in wording.position_names(result)]
     frames, left = [], float(MARGIN)
     for position, column in enumerate(boxes):
-        right = left + max(60, 20 + max(_width(line) for box in column for line in box.lines))
+        right = left + max(
+            60, text_width(names[position]), 20 + max(text_width(line) for box in column for line in box.lines)
+        )
         middle = (left + right) / 2
-        flow.labels.append(Label(middle, TOP - 12, f"position {position}", centred=True, colour=MUTED))
+        flow.labels.append(Label(middle, TOP - 12, names[position], centred=True, colour=MUTED))
         opacity = 0.9 if 0 < position < result.length else 1  # shows which band comes out where
         for box in column:
             ranks = tuple(shown[index]["rank"] for index in box.lanes)
-            frames.append(Shape(_rectangle(left, box.top, right, box.bottom), BOX, opacity, OUTLINE, box.text, ranks))
+            frames.append(Shape(rectangle(left, box.top, right, box.bottom), BOX, opacity, OUTLINE, box.text, ranks))
             first = (box.top + box.bottom - LINE * (len(box.lines) - 1)) / 2
             flow.labels += [
                 Label(middle, first + LINE * n, line, True, ranks=ranks) for n, line in enumerate(box.lines)
@@ -115,7 +84,7 @@ def draw(result: Answer, rows: int = DEFAULT_ROWS) -> Drawing:
         left = right + gap
 
     for row, track, thick, note in zip(shown, tracks, thickness, _notes(result, shown), strict=True):
-        value = 1 if row[colour_by] is None else row[colour_by]
+        value = min(row["hop_lifts"]) if row.get("hop_lifts") else 1 if row[colour_by] is None else row[colour_by]
         colour = next(colour for bound, colour, _ in colours if value < bound)
         x, y = track[-1]
         ranks = (row["rank"],)
@@ -126,7 +95,7 @@ def draw(result: Answer, rows: int = DEFAULT_ROWS) -> Drawing:
 
     x = flow.write(Label(MARGIN, 46, f"Thickness: {'change' if compared else 'frequency'}", colour=MUTED, size=11))
     for _, colour, meaning in colours if result.length or compared else ():
-        flow.shapes.append(Shape(_rectangle(x + 8, 41, x + 22, 51), colour, 0.72))
+        flow.shapes.append(Shape(rectangle(x + 8, 41, x + 22, 51), colour, 0.72))
         x = flow.write(Label(x + 27, 46, meaning, colour=MUTED, size=11))
     return flow
 
@@ -154,8 +123,8 @@ def _stack(rows: tuple[Row, ...], room: list[float]) -> list[list[_Box]]:
             members[rows[index]["pattern"][position]].append(index)
         boxes[position], top = [], float(TOP)
         for itemset, indices in sorted(members.items(), key=lambda box: fmean(pull[index] for index in box[1])):
-            text = wording.visible(", ".join(itemset))
-            lines, filled = _wrap(text), sum(room[index] for index in indices)
+            text = wording.visible(", ".join(itemset)) or "anything"
+            lines, filled = wrapped(text), sum(room[index] for index in indices)
             height = max(filled, LINE * len(lines)) + 6
             y, lanes = top + (height - filled) / 2, {}
             for index in indices:
@@ -167,18 +136,6 @@ def _stack(rows: tuple[Row, ...], room: list[float]) -> list[list[_Box]]:
     return boxes
 
 
-def _width(text: str) -> float:
-    """Guess how wide a line is, as the reader's font is not known. Capitals and m and w are the broad letters."""
-    return LETTER * (cell_len(text) + sum(letter.isupper() / 4 + (letter in "mwMW%@") / 2 for letter in text))
-
-
-def _wrap(text: str) -> list[str]:
-    lines = [part for line in textwrap.wrap(text[:400], LABEL_LETTERS) for part in chop_cells(line, LABEL_LETTERS)]
-    if len(lines) > LABEL_LINES:
-        lines[LABEL_LINES - 1 :] = [lines[LABEL_LINES - 1] + "…"]
-    return lines or [""]
-
-
 def _notes(result: Answer, rows: tuple[Row, ...]) -> list[str]:
     """Write the figures that stand at the end of each band."""
     columns, about = wording.columns(result, rows), "" if result.exact else "≈ "
@@ -186,13 +143,10 @@ def _notes(result: Answer, rows: tuple[Row, ...]) -> list[str]:
         styles = {"rank": "#{}", "before": f" · from {about}{{}}", "frequency": f" to {about}{{}}"}
     else:
         styles = {"rank": "#{}", "frequency": f" · {about}{{}}"}
-        styles |= {"lift": " · lift {}", "reverse_lift": ", reversed {}"} if result.length else {}
+        styles |= {"lift": " · lift {}", "hop_lifts": " · lift {}"} if result.length else {}
+    styles["within_chance"] = " · within chance"
     parts = [[cell and styles[key].format(cell) for cell in columns[key].cells] for key in styles if key in columns]
     return list(map("".join, zip(*parts, strict=True)))
-
-
-def _rectangle(left: float, top: float, right: float, bottom: float) -> list[Point]:
-    return [(left, top), (right, top), (right, bottom), (left, bottom)]
 
 
 def _band(track: list[Point], thickness: float) -> list[Point]:

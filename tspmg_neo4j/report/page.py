@@ -1,32 +1,30 @@
 """A result as HTML: a self-contained page, or a cell of a notebook."""
 
-import json
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tspmg_neo4j.answers import Answer
-from tspmg_neo4j.report import wording
+from tspmg_neo4j.report import story, wording
 from tspmg_neo4j.report.flow import DEFAULT_ROWS, draw
 
+TOLD_ROWS = 100  # the sentences of later rows are tips on the table
 PAGE_ROWS = 10_000  # a browser stalls on a much longer table
 
 
-def page(result: Answer) -> str:
-    """Write one page that loads nothing: the picture, a sortable table, the options and what was read."""
-    options = {name: _option(value) for name, value in result.options.items() if value not in (None, [], ())}
-    read = wording.named(result.read) if result.read else {}
-    return _render("page.html", result, PAGE_ROWS, flow=draw(result), options=options, read=read)
+def page(result: Answer, title: str | None = None) -> str:
+    """Write one page that loads nothing: what was analysed, the picture, each row in words, and a sortable table."""
+    heading, read = (
+        wording.visible(title) if title else story.heading(result),
+        wording.named(result.read) if result.read else {},
+    )
+    return _render("page.html", result, PAGE_ROWS, flow=draw(result), title=heading, read=read, told=TOLD_ROWS)
 
 
 def notebook_html(result: Answer) -> str:
     """Write the first rows as a table that takes the notebook's own style."""
     return _render("notebook.html", result, DEFAULT_ROWS)
-
-
-def _option(value: Any) -> str:
-    return wording.visible(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
 def _render(template: str, result: Answer, rows: int, **values: Any) -> str:
@@ -41,6 +39,6 @@ def _templates() -> Environment:
     templates = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    templates.globals["wording"] = wording
+    templates.globals |= {"wording": wording, "story": story}
     templates.filters["visible"] = wording.visible
     return templates

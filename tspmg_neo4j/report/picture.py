@@ -16,7 +16,7 @@ MAX_ROWS = 200
 
 
 def plot(result: Answer, rows: int = DEFAULT_ROWS) -> Figure:
-    """Draw the first `rows` patterns as bands from position to position.
+    """Draw the first `rows` patterns as bands from position to position, or a trend's as lines.
 
     The figure is pyplot's: a notebook shows it, as does `pyplot.show()`, and its `savefig` writes PNG, SVG or PDF.
     """
@@ -33,6 +33,9 @@ def plot(result: Answer, rows: int = DEFAULT_ROWS) -> Figure:
     axes.set_axis_off()
     for shape in flow.shapes:
         xs, ys = zip(*shape.points, strict=True)
+        if shape.fill == "none":
+            axes.plot(xs, ys, color=shape.outline, linewidth=1.5)
+            continue
         axes.fill(xs, ys, facecolor=shape.fill, edgecolor=shape.outline, alpha=shape.opacity, linewidth=0.75)
     for label in flow.labels:
         axes.text(

@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from tspmg_neo4j.answers import Answer
+from tspmg_neo4j.answers import Answer, Row
 from tspmg_neo4j.report import wording
 from tspmg_neo4j.report.wording import numbers, visible
 
@@ -13,13 +13,31 @@ from tspmg_neo4j.report.wording import numbers, visible
 def table(result: Answer, rows: int | None = None) -> str:
     """Write the first `rows` rows, or all, between a title and the notes on how they were reached."""
     shown = result.rows[:rows]
-    columns = wording.columns(result, shown)
+    parts = [wording.title(result, len(shown)), _body(result, shown)]
+    if result.like_with_like:
+        parts.append(f"Left out, as like with like:\n{_body(result, result.like_with_like)}")
+    return "\n\n".join(filter(None, [*parts, notes(result)]))
+
+
+def _body(result: Answer, rows: Sequence[Row]) -> str:
+    columns = wording.columns(result, rows)
     if "text" in columns:
         columns["text"] = columns.pop("text")  # last, where a long pattern pushes no figure out of line
-    if "leverage" in columns:
-        columns.pop("support", None)  # room for the columns of that question
-    body = aligned(([column.heading, *column.cells], column.numeric) for column in columns.values())
-    return "\n\n".join(filter(None, [wording.title(result, len(shown)), body, notes(result)]))
+    hidden = {"support"} if columns.keys() & {"leverage", "slope"} else set()  # room for the columns of that question
+    hidden |= {"leverage", "reverse_frequency", "low", "high"} if "hop_lifts" in columns else set()
+    hidden |= set() if result.options.get("min_confidence") else {"confidence"}
+    if "hop_lifts" in columns:
+        lows, highs = (columns.pop(f"hop_lifts_{end}").cells for end in ("low", "high"))
+        hops = (
+            zip(*(cell.split(" · ") for cell in row), strict=True)
+            for row in zip(columns["hop_lifts"].cells, lows, highs, strict=True)
+        )
+        columns["hop_lifts"].cells[:] = [
+            " · ".join(f"{lift} ({low}–{high})" for lift, low, high in row) for row in hops
+        ]
+    return aligned(
+        ([column.heading, *column.cells], column.numeric) for key, column in columns.items() if key not in hidden
+    )
 
 
 def notes(result: Answer) -> str:

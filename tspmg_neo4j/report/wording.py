@@ -38,8 +38,27 @@ def numbers(values: Sequence[float], scale: int = 1, sign: str = "", unit: str =
 percents = partial(numbers, scale=100, unit="%")
 
 
-def _lifts(values: Sequence[float]) -> list[str]:
-    return [f"{value:,.2f}" for value in values]
+def lifts(values: Sequence[float]) -> list[str]:
+    return [f"{value:,.{2 if value < 10 else 1 if value < 100 else 0}f}" for value in values]
+
+
+def _by_hop(values: Sequence[Sequence[float]]) -> list[str]:
+    return [" · ".join(lifts(hops)) for hops in values]
+
+
+def _z(values: Sequence[float]) -> list[str]:
+    return [f"{value:,.1f}" for value in values]
+
+
+def _marks(values: Sequence[bool]) -> list[str]:
+    return ["yes" if value else "" for value in values]
+
+
+def position_names(result: Answer) -> list[str]:
+    """Return the positions' own names, or else `1st vertex` and so on."""
+    endings = ({1: "st", 2: "nd", 3: "rd"}.get(n % 10 * (not 10 < n < 14), "th") for n in range(1, result.length + 2))
+    plain = [f"{n}{ending} vertex" for n, ending in enumerate(endings, 1)] if result.length else ["transaction"]
+    return list(result.positions) or plain
 
 
 def _words(values: Sequence[Any]) -> list[str]:
@@ -53,20 +72,47 @@ COLUMNS: dict[str, tuple[str, Callable[[Sequence[Any]], list[str]], str]] = {
     "difference": ("change", partial(percents, sign="+"), "The later graph's frequency minus the earlier one's."),
     "difference_low": ("change low", partial(percents, sign="+"), "The lower end of a sampled change's 95% interval."),
     "difference_high": ("change high", partial(percents, sign="+"), "The upper end of that interval."),
+    "slope": (
+        "slope",
+        partial(percents, sign="+"),
+        "The change in frequency from one period to the next, by least squares.",
+    ),
+    "slope_low": ("slope low", partial(percents, sign="+"), "The lower end of a sampled slope's 95% interval."),
+    "slope_high": ("slope high", partial(percents, sign="+"), "The upper end of that interval."),
     "before": ("before", percents, "The frequency in the earlier graph."),
-    "frequency": ("frequency", percents, "The support as a share of the total."),
+    "frequency": ("frequency", percents, "The share of all sequences, or of all paths, that hold the pattern."),
     "low": ("95% low", percents, "The lower end of the frequency's 95% interval."),
     "high": ("95% high", percents, "The upper end of the frequency's 95% interval."),
     "hits": ("hits", numbers, "The sampled walks that hold the pattern."),
     "certain": ("certain", _words, "Whether the row surely passes every filter, and is in the true top k."),
     "support": ("support", numbers, "The sequences that contain the pattern, or the paths' weight."),
-    "lift": ("lift", _lifts, "The frequency over what independent positions would give."),
+    "lift": ("lift", lifts, "The frequency over what independent positions would give."),
+    "hop_lifts": ("lift", _by_hop, "For each hop, how many times as often as usual its two ends go together."),
+    "hop_lifts_low": ("lift low", _by_hop, "For each hop, the lower end of the lift's 95% interval."),
+    "hop_lifts_high": ("lift high", _by_hop, "For each hop, the upper end of the lift's 95% interval."),
+    "z": (
+        "z",
+        _z,
+        "The effect in standard errors, with each vertex as one observation. A finding's is that of its weakest hop.",
+    ),
+    "within_chance": (
+        "within chance",
+        _marks,
+        "Whether chance could explain the change, given how many were looked at.",
+    ),
+    "confidence": (
+        "confidence",
+        percents,
+        "Of the sequences that hold all but the last itemset, the share that hold it too.",
+    ),
     "leverage": ("leverage", percents, "The frequency minus what independent positions would give."),
     "reverse_frequency": ("← frequency", percents, "The frequency of the same itemsets in the opposite order."),
-    "reverse_lift": ("← lift", _lifts, "The lift of the same itemsets in the opposite order."),
+    "reverse_lift": ("← lift", lifts, "The lift of the same itemsets in the opposite order."),
     "paths": ("paths", numbers, "The distinct paths that carry the pattern."),
     "top_share": ("top share", percents, "The largest share of the support that passes through one vertex."),
     "top_vertex": ("top vertex", _words, "The vertex with that share."),
+    "top_position": ("", numbers, "The position at which that vertex mostly stands."),
+    "series": ("", numbers, "The frequency in each period."),
 }
 
 
@@ -83,23 +129,26 @@ class PrintedColumn:
 
 def columns(result: Answer, rows: Sequence[Mapping[str, Any]]) -> dict[str, PrintedColumn]:
     """Return the columns that say something about `rows`. An exact frequency has no interval."""
-    table = {}
+    table, hidden = {}, {"low", "high"} if result.exact else set()
+    if "hop_lifts" in result.columns and result.length:  # their product tells a reader nothing
+        hidden |= {"lift", "reverse_lift"} if result.length > 1 else {"lift"}
     for key, (heading, write, meaning) in COLUMNS.items():
         values = [row.get(key) for row in rows]
         known = [value for value in values if value is not None]
-        if not known or (result.exact and key in ("low", "high")):
+        if not (known and heading) or key in hidden:
             continue
         if not result.exact and key in ("frequency", "support"):
             heading = f"≈ {heading}"
         written = iter(write(known))
         cells = ["" if value is None else next(written) for value in values]
-        table[key] = PrintedColumn(heading, meaning, values, cells, numeric=write is not _words)
+        keys = [min(value) if isinstance(value, tuple) else value for value in values]
+        table[key] = PrintedColumn(heading, meaning, keys, cells, numeric=write not in (_words, _marks))
     return table
 
 
 def title(result: Answer, shown: int | None = None) -> str:
     """Say what the rows are, how many of them are `shown`, and whether they are estimates."""
-    measures = {"difference": ", by change in frequency", "leverage": ", by leverage"}
+    measures = {"slope": ", by slope", "difference": ", by change in frequency", "leverage": ", by leverage"}
     measure = next((words for column, words in measures.items() if column in result.columns), "")
     rows = counted(len(result), "pattern") if result.rows else "No pattern"
     if shown is not None and shown < len(result):
