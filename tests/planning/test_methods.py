@@ -151,15 +151,6 @@ def test_too_many_rows_are_refused():
         tspmg.mine(graph_of([(0, 1)], {0: [items], 1: [items]}), 1, min_frequency=0.5)
 
 
-def test_discover_skips_echoes_of_a_word():
-    pairs = [("hole", "holes"), ("left", "right"), ("v1234", "v12345")]
-    held = {(number, end): [[pair[end]]] for number, pair in enumerate(pairs) for end in (0, 1)}
-    graph = graph_of([(str((n, 0)), str((n, 1))) for n in range(3)], {str(v): items for v, items in held.items()})
-
-    assert [row["text"] for row in tspmg.discover(graph, 1).rows] == ["(left) → (right)", "(v1234) → (v12345)"]
-    assert len(tspmg.discover(graph, 1, skip_echoes=False)) == 3
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [

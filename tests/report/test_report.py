@@ -170,8 +170,8 @@ def test_no_cell_of_a_csv_is_a_formula(formula):
 def test_an_empty_result_gives_its_reason(drawn):
     result = replace(result_of(), reason="The graph has no path of 1 hop.")
     assert all(result.reason in write(result) for write in (table, page.page, page.notebook_html))
-    assert to_csv(result) == "rank,pattern,text,support,frequency,low,high,lift,exact\n"
-    assert drawn(result) == ["No pattern at 1 hop: exact"]
+    assert to_csv(result) == "rank,pattern,text,support,frequency,low,high,lift,confidence,exact\n"
+    assert drawn(result) == ["No pattern at 1 hop"]
 
 
 def test_what_is_left_out_is_told(monkeypatch):

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 
 import click
 
-from tspmg_neo4j.cli import demo, graphs, questions, runs, services
+from tspmg_neo4j.cli import demo, evidence, graphs, questions, runs, services
 from tspmg_neo4j.cli.flags import spell
 from tspmg_neo4j.cli.interrupt import INTERRUPTED, prompt_interrupt
 from tspmg_neo4j.errors import Option, TspmgError
@@ -24,7 +24,8 @@ class _Commands(click.Group):
     cls=_Commands,
     commands=[
         *(demo.demo, graphs.inspect, graphs.load),
-        *(questions.mine, questions.discover, questions.compare, questions.explain, questions.support, questions.count),
+        *(questions.mine, questions.discover, questions.compare, questions.trend, questions.count),
+        *(evidence.explain, evidence.support, evidence.matches, evidence.features),
         *(graphs.project, graphs.degrees, runs.runs, runs.show, runs.delete, runs.clean),
         *(services.worker, services.server),
     ],

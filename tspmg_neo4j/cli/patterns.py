@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.result import Result
 
 HELP = """A pattern is written as in a table, "(a, b) -> (c)", or as JSON, [["a", "b"], ["c"]]. An item that holds a
 comma or an arrow needs JSON."""
@@ -22,9 +23,11 @@ def parse_pattern(text: str) -> Any:
     return [[item.strip() for item in itemset.split(",") if item.strip()] for itemset in itemsets]
 
 
-def read_patterns(path: Path) -> list[Any]:
-    """Return the patterns in a file that `--format json` wrote."""
+def read_result(path: Path) -> Result:
+    """Return the patterns and the options in a file that `--format json` wrote."""
     try:
-        return [row["pattern"] for row in json.loads(path.read_bytes())["patterns"]]
+        saved = json.loads(path.read_bytes())
+        rows: Any = tuple({"pattern": tuple(map(tuple, row["pattern"]))} for row in saved["patterns"])
+        return Result(rows, **{name: saved[name] for name in ("length", "total", "method", "exact", "options")})
     except (ValueError, KeyError, TypeError):
         raise TspmgError(f'"{path}" is not a result as --format json prints it.') from None

@@ -6,60 +6,76 @@ from typing import Any
 import click
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.cli import patterns
 from tspmg_neo4j.cli.flags import Flag, Given, command, flags_of, pick, spell
-from tspmg_neo4j.cli.output import OUTPUT, TABLE_OR_JSON, deliver, show
-from tspmg_neo4j.cli.sources import FILE, KINDS, SOURCE, check_source, database, source
+from tspmg_neo4j.cli.output import OUTPUT, deliver, show
+from tspmg_neo4j.cli.sources import KINDS, SOURCE, check_source, source
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.options import (
     CompareOptions,
     CountOptions,
     DiscoverOptions,
-    ExplainOptions,
     MineOptions,
     Options,
-    SupportOptions,
+    TrendOptions,
 )
 
 CLUSTER_SECONDS = 10
 SIDES = ("before", "after")
-SIDED = [name for kind in KINDS for name in kind] + ["parameter"]
+SIDED = [name for kind in KINDS for name in kind] + ["parameter", "since", "until"]
 
 SCHEDULER = [Flag("scheduler", "Question", "Search on the Dask cluster at this address.", metavar="ADDRESS")]
+GRAPH = [
+    Flag("since", "A span of time", "Only sequences from this year, date or time on.", metavar="TIME"),
+    Flag("until", "A span of time", "Only sequences before this one.", metavar="TIME"),
+    Flag(
+        "at",
+        "A span of time",
+        "The position whose transaction gives a sequence its time. [default: 0]",
+        metavar="POSITION",
+    ),
+    *SOURCE,
+]
 
 
-def _asked(given: Given, model: type[Options]) -> Given:
+def graph(given: Given) -> Any:
+    """Return the graph that the flags name, within their span of time."""
+    whole: Any = source(given)
+    span = given.get("since"), given.get("until")
+    return whole.between(*span, given.get("at", 0)) if any(span) else whole
+
+
+def asked(given: Given, model: type[Options]) -> Given:
     """Return the options of a question, checked before a graph is read."""
     options = pick(given, model)
-    model.parse(options)
+    model.parse({"length": 1} | options if "length" in model.model_fields else options)  # a path has its own
     check_source(given)
     return options
 
 
 @command(
-    flags_of(MineOptions, "Question"),
+    flags_of(MineOptions, "Question", required=False),
     [Flag("estimate", "Question", "Give the size of the job and its method, and stop.", is_flag=True, default=None)],
     SCHEDULER,
     OUTPUT,
-    SOURCE,
+    GRAPH,
 )
 def mine(given: Given) -> None:
     """Find the most frequent patterns."""
-    options = _asked(given, MineOptions)
+    options = asked(given, MineOptions)
     if "estimate" not in given:
-        deliver(given, lambda: tspmg.mine(client=_cluster(given), graph=source(given), **options))
+        deliver(given, lambda: tspmg.mine(client=_cluster(given), graph=graph(given), **options))
     elif given.keys() & {"write", "report"} or given["format"] == "csv":
         raise TspmgError("--estimate finds no patterns, so it does not go with --write, --report or --format csv.")
     else:
-        estimate = tspmg.estimate(source(given), **options)
+        estimate = tspmg.estimate(graph(given), **options)
         show(given, estimate, repr(estimate))
 
 
-@command(flags_of(DiscoverOptions, "Question"), SCHEDULER, OUTPUT, SOURCE)
+@command(flags_of(DiscoverOptions, "Question", required=False), SCHEDULER, OUTPUT, GRAPH)
 def discover(given: Given) -> None:
-    """Find varied patterns that are commoner than chance."""
-    options = _asked(given, DiscoverOptions)
-    deliver(given, lambda: tspmg.discover(client=_cluster(given), graph=source(given), **options))
+    """Find varied patterns that beat chance."""
+    options = asked(given, DiscoverOptions)
+    deliver(given, lambda: tspmg.discover(client=_cluster(given), graph=graph(given), **options))
 
 
 def _for_side(side: str, flag: Flag) -> Flag:
@@ -71,11 +87,11 @@ def _for_side(side: str, flag: Flag) -> Flag:
 
 
 @command(
-    [flag for flag in flags_of(CompareOptions, "Question") if flag.name != "rank_by"],
+    [flag for flag in flags_of(CompareOptions, "Question", required=False) if flag.name != "rank_by"],
     SCHEDULER,
-    [_for_side(side, flag) for side in SIDES for flag in SOURCE if flag.name in SIDED],
+    [_for_side(side, flag) for side in SIDES for flag in GRAPH if flag.name in SIDED],
     OUTPUT,
-    SOURCE,
+    GRAPH,
 )
 def compare(given: Given) -> None:
     """Find the largest rises and falls between two graphs.
@@ -83,11 +99,11 @@ def compare(given: Given) -> None:
     A flag that names a graph holds for both, unless a --before- or --after- flag takes its place.
     """
     before, after = (_one_side(given, side) for side in SIDES)
-    options = _asked(before, CompareOptions)
+    options = asked(before, CompareOptions)
     check_source(after)
     if before == after:
         raise TspmgError("The two graphs are the same. Tell them apart with --before- and --after- flags.")
-    deliver(given, lambda: tspmg.compare(client=_cluster(given), before=source(before), after=source(after), **options))
+    deliver(given, lambda: tspmg.compare(client=_cluster(given), before=graph(before), after=graph(after), **options))
 
 
 def _one_side(given: Given, side: str) -> Given:
@@ -98,48 +114,22 @@ def _one_side(given: Given, side: str) -> Given:
 
 
 @command(
-    [click.Argument(["pattern"], type=patterns.parse_pattern)],
-    flags_of(ExplainOptions, "Question"),
-    TABLE_OR_JSON,
-    SOURCE,
-)
-def explain(given: Given) -> None:
-    """Show the vertices and paths behind a pattern."""
-    options = _asked(given, ExplainOptions)
-    explanation = tspmg.explain(source(given), given["pattern"], **options)
-    show(given, explanation, repr(explanation))
-
-
-@command(
-    [
-        click.Argument(["pattern"], type=patterns.parse_pattern, nargs=-1),
-        Flag("from_file", "Question", "Also the patterns of a result saved with --format json.", type=FILE),
-        Flag("from_run", "Question", "Also the patterns of this stored run.", metavar="NAME"),
-    ],
-    flags_of(SupportOptions, "Question"),
+    [flag for flag in flags_of(TrendOptions, "Question", required=False) if flag.name != "rank_by"],
+    SCHEDULER,
     OUTPUT,
-    SOURCE,
+    GRAPH,
 )
-def support(given: Given) -> None:
-    """Give the figures of patterns that you name."""
-    if not given.keys() & {"pattern", "from_file", "from_run"}:
-        raise TspmgError('Name a pattern such as "(a, b) -> (c)", or give --from-file or --from-run.')
-    named = list(given.get("pattern", ()))
-    if "from_file" in given:
-        named += patterns.read_patterns(given["from_file"])
-    if "from_run" in given:
-        named += [row["pattern"] for row in database(given).read(given["from_run"]).rows]
-    deliver(given, lambda: tspmg.support(source(given), named, **pick(given, SupportOptions)))
+def trend(given: Given) -> None:
+    """Find what rises and falls most steeply over time."""
+    options = asked(given, TrendOptions)
+    deliver(given, lambda: tspmg.trend(client=_cluster(given), graph=graph(given), **options))
 
 
-explain.epilog = support.epilog = patterns.HELP
-
-
-@command(flags_of(CountOptions, "Question"), SOURCE)
+@command(flags_of(CountOptions, "Question", required=False), GRAPH)
 def count(given: Given) -> None:
     """Count the patterns above a frequency."""
-    options = _asked(given, CountOptions)
-    click.echo(tspmg.count_patterns(source(given), **options))
+    options = asked(given, CountOptions)
+    click.echo(tspmg.count_patterns(graph(given), **options))
 
 
 def _cluster(given: Given) -> Any:

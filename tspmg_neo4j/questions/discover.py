@@ -97,8 +97,8 @@ class _Discovery:
         table.more = {"like_with_like": beneath.rows()}
         table.applied = {"fold_mirrors": self.folds}
         if len(rows) < self.wanted and self.tested:
-            found = {0: "No pattern beats", 1: "Only 1 pattern beats"}.get(len(rows), f"Only {len(rows)} patterns beat")
-            table.notes = [f"{found} chance at a significance of {options.significance:g}.{chance.note}"]
+            found = "No further pattern that differs enough from these" if len(rows) else "No pattern"
+            table.notes = [f"{found} beats chance at a significance of {options.significance:g}.{chance.note}"]
         if len(rows) < self.wanted and self.evidence.sample:
             table.notes += [" ", *self.builder.too_few(len(rows))]
         return table

@@ -39,13 +39,13 @@ def one_pattern(given: NamedPattern | Answer, model: type[Asked], options: Mappi
         return as_pattern(given), asked
     if rank > len(given):
         raise TspmgError(Option("rank", rank), f" is not allowed: the result has {len(given):,} rows.")
-    return given.rows[rank - 1]["pattern"], asked
+    return as_pattern(given.rows[rank - 1]["pattern"]), asked
 
 
 def several_patterns(given: NamedPatterns | Answer) -> tuple[list[Pattern], int]:
     """Return the patterns that are named or stand in a result, and their length."""
     if isinstance(given, Answer):
-        return [row["pattern"] for row in given.rows], given.length
+        return [as_pattern(row["pattern"]) for row in given.rows], given.length
     if len(listed := list(given)) > limits.MAX_ROWS:
         raise TooLargeError(f"{len(listed):,} patterns were named, and the limit is {limits.MAX_ROWS:,}.")
     named = [as_pattern(pattern) for pattern in listed]

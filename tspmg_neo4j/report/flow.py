@@ -44,7 +44,7 @@ SPACING, THICKEST = 6, 26
 def draw(result: Answer, rows: int = DEFAULT_ROWS) -> Drawing:
     """Lay out the first `rows` rows. A band is as thick as its frequency, or its change in a comparison."""
     shown: Any = result.rows[:rows]
-    flow = Drawing(wording.title(result, len(shown)))
+    flow = Drawing(wording.title(result, len(shown)).removesuffix(": exact"))
     flow.write(Label(MARGIN, 22, flow.title, size=15))
     if not shown:
         return flow

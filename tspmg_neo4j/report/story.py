@@ -60,7 +60,7 @@ def reading(result: Answer) -> str:
     )
     level = result.options.get("significance")
     if level:
-        chance = f"Every row beats chance: data that is dealt out at random gives any row in at most {level * 100:g}% of tries."
+        chance = f"Every row beats chance: shuffled data gives any row in at most {level * 100:g}% of tries."
         return f"{shape} {chance} That shows that things go together, not that one causes the other."
     if "within_chance" in result.columns:
         return f"{shape} A row that is marked as within chance may be noise."
@@ -89,7 +89,8 @@ def sentence(result: Answer, row: Mapping[str, Any]) -> str:
             for hop, (lift, low, high) in enumerate(figures)
         ]
         seen = f"It is seen on {counted(row['paths'], 'path')}, and the" if row["paths"] else "The"
-        return f"{' '.join(hops)} {seen} largest part that rests on one vertex, {visible(row['top_vertex'])}, is {row['top_share']:.0%}."
+        top = f"one vertex, {visible(row['top_vertex'])}, is {row['top_share']:.0%}"
+        return f"{' '.join(hops)} {seen} largest part that rests on {top}."
     holds = [f"the {name} has {own}" for name, own in zip(names, items, strict=True)]
     where = " and ".join(filter(None, [", ".join(holds[:-1]), holds[-1]]))
     share = f"The share of {unit(result)}s in which {where}"

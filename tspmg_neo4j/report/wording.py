@@ -13,6 +13,8 @@ from tspmg_neo4j.answers import Answer, ReadReport
 # What a terminal obeys rather than shows, what reverses the text after it, and what UTF-8 or XML cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
+KEPT = ("vertices", "edges", "transactions", "items")  # the figures of a `ReadReport` that were not set aside
+
 
 def visible(text: str) -> str:
     r"""Spell out control characters as JSON does (`\u001b`), so that a user's text stays text, on one line."""
@@ -160,7 +162,8 @@ def basis(result: Answer) -> str:
     """Say what the frequencies are shares of, and what an estimate rests on."""
     total = counted(round(result.total) if result.total < 1e15 else result.total, unit(result))
     if result.exact:
-        return f"Counted over {total}."
+        in_part = unit(result) == "path" and result.options.get("time_order")  # most of a path's weight may be gone
+        return f"Counted over {'sequences that weigh as much as ' * bool(in_part)}{total}."
     sample = f" from {counted(result.samples, 'sample')}" if result.samples else ""
     effective = f", worth {result.effective_samples:,.0f} of equal weight" if result.effective_samples else ""
     seed = "" if result.random_seed is None else f" Random seed {result.random_seed}."
@@ -185,8 +188,6 @@ def figures(by_name: Mapping[str, int]) -> str:
 def read_summary(read: ReadReport) -> str:
     """Write what was read, and what was set aside if anything was."""
     known = named(read)
-    kept: dict[str, int] = {
-        name: known[name] for name in ("vertices", "edges", "transactions", "items") if name in known
-    }
+    kept: dict[str, int] = {name: known[name] for name in KEPT if name in known}
     aside = {name: number for name, number in known.items() if number and name not in kept}
     return f"Read: {figures(kept)}." + (f" Set aside: {figures(aside)}." if aside else "")

@@ -1,0 +1,92 @@
+"""The commands that start from patterns, and lead back to the graph."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import tspmg_neo4j as tspmg
+from tspmg_neo4j.cli import patterns
+from tspmg_neo4j.cli.flags import Flag, Given, command, flags_of
+from tspmg_neo4j.cli.output import ANY_FORMAT, OUTPUT, TABLE_OR_JSON, deliver, show, show_frame
+from tspmg_neo4j.cli.questions import GRAPH, asked, graph
+from tspmg_neo4j.cli.sources import FILE, database
+from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.options import ExplainOptions, FeatureOptions, MatchOptions, SupportOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PATTERNS = [
+    click.Argument(["pattern"], type=patterns.parse_pattern, nargs=-1),
+    Flag("from_file", "Question", "The patterns of a result that was saved with --format json.", type=FILE),
+    Flag("from_run", "Question", "The patterns of this stored run.", metavar="NAME"),
+]
+
+
+def _given(given: Given) -> list[Any]:
+    """Return the typed patterns as one list, and the results that are named."""
+    found: list[Any] = [list(given["pattern"])] if "pattern" in given else []
+    found += [patterns.read_result(given["from_file"])] if "from_file" in given else []
+    found += [database(given).read(given["from_run"])] if "from_run" in given else []
+    if not found:
+        raise TspmgError('Name a pattern such as "(a, b) -> (c)", or give --from-file or --from-run.')
+    return found
+
+
+def _several(given: Given) -> Any:
+    """A result that is given alone stays one, so that its weighting and rules can be used."""
+    parts = _given(given)
+    every = [part if isinstance(part, list) else [row["pattern"] for row in part.rows] for part in parts]
+    return parts[0] if len(parts) == 1 else [pattern for some in every for pattern in some]
+
+
+def _one(given: Given) -> Any:
+    found = _several(given)
+    if isinstance(found, list) and len(found) > 1:
+        raise TspmgError("Name one pattern, or one result and its --rank.")
+    return found[0] if isinstance(found, list) else found
+
+
+@command(PATTERNS, flags_of(ExplainOptions, "Question"), TABLE_OR_JSON, GRAPH)
+def explain(given: Given) -> None:
+    """Show the vertices and paths behind a pattern."""
+    options, pattern = asked(given, ExplainOptions), _one(given)
+    explanation = tspmg.explain(graph(given), pattern, **options)
+    show(given, explanation, repr(explanation))
+
+
+@command(PATTERNS, flags_of(SupportOptions, "Question"), OUTPUT, GRAPH)
+def support(given: Given) -> None:
+    """Give the figures of patterns that you name."""
+    options, named = asked(given, SupportOptions), _several(given)
+    deliver(given, lambda: tspmg.support(graph(given), named, **options))
+
+
+@command(PATTERNS, flags_of(MatchOptions, "Question"), ANY_FORMAT, GRAPH)
+def matches(given: Given) -> None:
+    """List the paths that carry a pattern."""
+    options, pattern = asked(given, MatchOptions), _one(given)
+    show_frame(given, tspmg.matches(graph(given), pattern, **options))
+
+
+@command(PATTERNS, flags_of(FeatureOptions, "Question"), ANY_FORMAT, GRAPH)
+def features(given: Given) -> None:
+    """Give each vertex's part in each pattern's support.
+
+    There is a line for each vertex and pattern whose part is not 0.
+    """
+    options, named = asked(given, FeatureOptions), _several(given)
+    show_frame(given, _long_form(tspmg.features(graph(given), named, **options)))
+
+
+def _long_form(frame: pd.DataFrame) -> pd.DataFrame:
+    import pandas as pd
+
+    cells = frame.sparse.to_coo() if frame.size else None
+    columns = (frame.index[cells.row], frame.columns[cells.col], cells.data) if cells is not None else ([], [], [])
+    return pd.DataFrame(dict(zip(("vertex", "pattern", "support"), columns, strict=True)))
+
+
+explain.epilog = support.epilog = matches.epilog = features.epilog = patterns.HELP
