@@ -142,7 +142,7 @@ def test_every_key_of_a_job_has_been_judged():
         transactionsOn keyProperty transactionsProperty itemsProperty textProperty textItems length k includeItems
         excludeItems startsWith endsWith maxItems distinctItems weighting minFrequency minLift closed maximal rankBy
         method timeLimit samples epsilon delta guide reuseDegrees randomSeed concurrency foldMirrors rowsPerItem
-        skipEchoes sampleLimit"""
+        skipEchoes sampleLimit distinctTransactions timeOrder within minConfidence significance"""
     assert {*judged.split()} == JOB_KEYS
 
 

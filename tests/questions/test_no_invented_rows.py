@@ -166,7 +166,7 @@ def test_common_rows_keep_their_digits_and_their_order_beside_a_million_leaves()
     thirds = ["x", "y", "z"]
     graph = hub_graph(1_000_000, {"h": thirds, "leaf": thirds, "a": thirds * 7, "b": thirds * 11})
 
-    result = tspmg.mine(graph, 3, weighting="paths")
+    result = tspmg.mine(graph, 3, 81, weighting="paths", method="exact")
 
     assert [row["pattern"] for row in result.rows] == list(itertools.product([("x",), ("y",), ("z",)], repeat=4))
     assert all(math.isclose(row["support"], 1e6 / 81, rel_tol=1e-9) for row in result.rows)

@@ -81,7 +81,7 @@ def features(given: Given) -> None:
     show_frame(given, _long_form(tspmg.features(graph(given), named, **options)))
 
 
-def _long_form(frame: pd.DataFrame) -> pd.DataFrame:
+def _long_form(frame: Any) -> pd.DataFrame:
     import pandas as pd
 
     cells = frame.sparse.to_coo() if frame.size else None

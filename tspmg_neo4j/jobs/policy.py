@@ -82,7 +82,10 @@ class Policy:
         if options.get("k", 0) > self.options.max_k:  # only there to notice too many rows
             result = replace(result, options={**result.options, "k": None})
         if "top_vertex" in result.columns and not (job.view or self._may_name_vertices(view)):
-            result = replace(result, rows=tuple(row | {"top_vertex": None} for row in result.rows))
+            rows, alike = (
+                tuple(row | {"top_vertex": None} for row in some) for some in (result.rows, result.like_with_like)
+            )
+            result = replace(result, rows=rows, like_with_like=alike)
         return result
 
     def cap(self, name: str) -> str:

@@ -143,7 +143,9 @@ def _notes(result: Answer, rows: tuple[Row, ...]) -> list[str]:
         styles = {"rank": "#{}", "before": f" · from {about}{{}}", "frequency": f" to {about}{{}}"}
     else:
         styles = {"rank": "#{}", "frequency": f" · {about}{{}}"}
-        styles |= {"lift": " · lift {}", "hop_lifts": " · lift {}"} if result.length else {}
+        styles |= (
+            {"lift": " · lift {}", "hop_lifts": " · lift {}", "reverse_lift": ", reversed {}"} if result.length else {}
+        )
     styles["within_chance"] = " · within chance"
     parts = [[cell and styles[key].format(cell) for cell in columns[key].cells] for key in styles if key in columns]
     return list(map("".join, zip(*parts, strict=True)))

@@ -1,16 +1,43 @@
 """The deadline of one question, and the work that each method may spend on it."""
 
 import math
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from numba.core import event
+
 from tspmg_neo4j.errors import Option, TimeLimitError, TooLargeError
 from tspmg_neo4j.monitor import Advance, Monitor
 
-now = time.monotonic
 _SETTLING = 1 / 20  # the share of a budget that is spent before a forecast is trusted
 _PATIENCE = 2  # a forecast is rough, so it must pass the budget so many times
+
+
+class _Stopwatch(event.Listener):  # type: ignore[misc]
+    """Stands still while numba compiles, which a rare kernel may need in the middle of any search."""
+
+    def __init__(self) -> None:
+        self._lock, self._compiling, self._stopped_at, self._lost = threading.Lock(), 0, 0.0, 0.0
+
+    def __call__(self) -> float:
+        with self._lock:
+            return (self._stopped_at if self._compiling else time.monotonic()) - self._lost
+
+    def on_start(self, _: event.Event) -> None:
+        with self._lock:
+            self._stopped_at = self._stopped_at if self._compiling else time.monotonic()
+            self._compiling += 1
+
+    def on_end(self, _: event.Event) -> None:
+        with self._lock:
+            self._compiling -= 1
+            self._lost += 0 if self._compiling else time.monotonic() - self._stopped_at
+
+
+now = _Stopwatch()
+event.register("numba:compile", now)
 
 
 class OverBudgetError(TooLargeError):
