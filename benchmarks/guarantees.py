@@ -5,7 +5,7 @@ python -m benchmarks.guarantees [PART ...] [--graph NAME] [--guide GUIDE] [--see
 
 import argparse
 from contextlib import nullcontext
-from functools import cache
+from functools import cache, partial
 from unittest.mock import patch
 
 import numpy as np
@@ -81,6 +81,34 @@ def coverage(targets, asked):
             targets.at_most(f"{about} runs with a wrongly certain row", wrong, 0.05, detail)
 
 
+def acyclic(graph):
+    edges, transactions = graph.to_frames()
+    return tspmg.Graph.from_frames(edges[edges["source"] > edges["target"]], transactions)
+
+
+def long(targets, asked):
+    """At 4 to 8 hops. `support` gives the truth: exactly without cycles, and else from walk counts, to about 2%."""
+    questions = {"mine": tspmg.mine, "leverage": partial(tspmg.mine, rank_by="leverage", max_items=1)}
+    questions["discover"] = tspmg.discover
+    held, worst = [], 1.0
+    for name in [asked.graph] if asked.graph else (*graphs.REAL, "random"):
+        whole = graphs.flat(5000, 8, 30, 2, 3) if name == "random" else graphs.load(name)
+        for kind, graph, method in (("acyclic", acyclic(whole), "sample"), ("as it is", whole, "auto")):
+            for length in (4, 6, 8):
+                counts = []
+                for label, question in questions.items():
+                    result = question(graph, length, method=method, random_seed=length)
+                    if result and not result.exact:
+                        truth = tspmg.support(graph, result, weighting=result.options["weighting"], random_seed=0)
+                        true, low, high = column([truth], "frequency"), *(column([result], e) for e in ("low", "high"))
+                        held += ((low <= true) & (true <= high))[0].tolist()
+                        worst = max(worst, (low / true).max(), (true / high).max())
+                    counts.append(f"{label} {len(result)}")
+                print(f"     {name}, {kind}, {length} hops: rows of", ", ".join(counts), flush=True)
+    targets.at_least("intervals that hold the truth", np.mean(held), 0.93, f"of {len(held):,}")
+    targets.at_most("the worst miss, as a factor", worst, 3)
+
+
 def epsilon(targets, asked):
     """At 1 hop, over the patterns that could err so much."""
     for name, graph, guides, goal in (
@@ -130,12 +158,12 @@ def bound(targets, _):
     targets.at_least("arxiv-hepth: Theorem 8's size over the default bound", theirs / ours, 100_000, detail)
 
 
-PARTS = {part.__name__: part for part in (coverage, epsilon, errors, bound)}
+PARTS = {part.__name__: part for part in (coverage, long, epsilon, errors, bound)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--graph", choices=graphs.REAL, help="for coverage")
+    parser.add_argument("--graph", choices=graphs.REAL, help="for coverage and long")
     parser.add_argument("--guide", choices=GUIDES, help="for coverage")
     parser.add_argument("--samples", type=int, default=20_000, help="for coverage")
     parser.add_argument("--seeds", type=int, default=200)
