@@ -6,6 +6,7 @@ from graph_contents import contents
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j import datasets
+from tspmg_neo4j.answers import ReadReport
 from tspmg_neo4j.datasets.demo import FLOWS
 
 
@@ -23,7 +24,7 @@ def test_the_papers_example():
 )
 def test_the_synthetic_graphs_have_the_papers_statistics(generate, transactions, items, totals):
     graph = generate(seed=3)
-    assert tuple(vars(graph.read).values()) == (24, 28, transactions, items, 0, 0, 0)
+    assert graph.read == ReadReport(24, 28, transactions, items)
     assert len(graph.transactions.members) == 5 * transactions
     assert [tspmg.estimate(graph, length).sequences for length in (1, 2)] == totals
 

@@ -147,8 +147,8 @@ def test_every_key_of_a_job_has_been_judged():
 
 
 def test_defaults_keep_within_the_caps(db, papers, job):
-    result = db.read(job(PAPERS | {"method": "sample"}, max_k=2, max_samples=50)["name"])
-    assert (len(result), result.samples) == (2, 50)
+    result = db.read(job(PAPERS | {"method": "sample"}, max_k=2, max_samples=500)["name"])
+    assert (len(result), result.samples) == (2, 500)
 
 
 def test_the_worker_allows_properties_and_views(db, papers, job, tmp_path):
