@@ -15,13 +15,7 @@ HEADER = "airline,airline_id,source,source_id,target,target_id,codeshare,stops,e
 def main(routes):
     # A route is both an edge and a transaction of the airport that it leaves from.
     graph = tspmg.Graph.from_files(
-        routes,
-        routes,
-        edges_header=HEADER,
-        transactions_header=HEADER,
-        vertex_column="source",
-        items_column="equipment",
-        separator=" ",
+        routes, transactions_header=HEADER, vertex_column="source", items_column="equipment", separator=" "
     )
     print(graph)
     result = tspmg.mine(graph, length=2, k=10, distinct_items=True)

@@ -2,8 +2,6 @@
 
 import json
 import os
-import shutil
-import uuid
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
@@ -20,6 +18,7 @@ from tspmg_neo4j.graph.columns import TEXT
 from tspmg_neo4j.graph.data import Edges, GraphData
 from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.runtime.arrays import Array, Ids, Mask, Offsets, each_once
+from tspmg_neo4j.runtime.files import written_whole
 
 FORMAT_VERSION = 2
 _VERSION_KEY = b"tspmg.formatVersion"
@@ -39,7 +38,7 @@ _VERSION_1 = {"positions": [], "kinds": [], "origin": {}, "hops": [""], "held": 
 
 
 def save_graph(graph: GraphData, path: Path) -> None:
-    """Write beside `path` and then rename, so that readers see the old graph or the new one, whole."""
+    """Write the graph whole or not at all, and over nothing but another saved graph."""
     hops, held = _suffixes(graph.edges), _suffixes(graph.transaction_offsets)
     fields = {"names": graph.names} | vars(graph.transactions)
     for suffix, hop in zip(hops, graph.edges, strict=True):
@@ -51,24 +50,10 @@ def save_graph(graph: GraphData, path: Path) -> None:
     about = {_VERSION_KEY: str(FORMAT_VERSION), "graph": text, "checksum": _checksum(arrays.values(), text)}
     row = [pa.LargeListArray.from_arrays([0, len(array)], array) for array in arrays.values()]
     batch = pa.record_batch(row, [*arrays], metadata=about)
-    try:
-        target = Path(os.path.realpath(path))
-        if target.exists() and not _is_saved_graph(target):
-            raise TspmgError(f'"{path}" exists and is not a saved graph, so it was left alone. Choose another name.')
-        draft = target.with_name(f".{uuid.uuid4().hex}.tspmg-draft")
-        try:
-            with draft.open("xb") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                with pa.ipc.new_file(file, batch.schema) as writer:
-                    writer.write(batch)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise TspmgError(f'Cannot write "{path}": {error.strerror or error}.') from error
+    if os.path.exists(path) and not _is_saved_graph(path):  # noqa: PTH110 (this one raises nothing)
+        raise TspmgError(f'"{path}" exists and is not a saved graph, so it was left alone. Choose another name.')
+    with written_whole(path) as file, pa.ipc.new_file(file, batch.schema) as writer:
+        writer.write(batch)
 
 
 def open_graph(path: Path) -> GraphData:

@@ -17,7 +17,8 @@ from tspmg_neo4j.runtime.arrays import Offsets
 _MISSING = ["", "-", "?", "\\n", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null"]
 _UNIX = {"unix_seconds": 10**6, "unix_milliseconds": 10**3}
 _ORDERS = Option("time_format", "day_first"), Option("time_format", "month_first")
-_ISO = r"^(\d{4}(-\d\d(-\d\d([T ]\d.*)?)?)?|\d{8}(T.+)?)$"
+_ZONED = r"[T ].*[Z+-]"
+_ISO = r"^(\d{4}-\d\d(-\d\d([T ]\d.*)?)?|\d{8}(T.+)?)$"
 _NUMBER = r"^[+-]?[\d,]*\.?\d+([eE][+-]?\d+)?$"
 _NUMERIC_DATE = r"(?:^|[\s,])(?P<one>\d\d?)[./-] ?(?P<two>\d\d?)[./-] ?(?P<year>\d\d(?:\d\d)?)(?:$|[\s,T])"
 _CLOCK = r"^(?P<before>(?:.*?[\s,T])?\d\d?):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?(?P<after>.*)$"
@@ -74,10 +75,12 @@ def _by_format(texts: pa.Array, form: str) -> Offsets:
 
 def _as_typed(texts: pa.Array, label: str, order: str | None) -> Offsets:
     # Neo4j adds the zone's name to its offset, and pandas writes a column of years with a gap as floats.
-    texts = pc.replace_substring_regex(texts, r"\[[\w/+-]+\]$|^(\d{4})\.0$", r"\1")
-    is_iso = pc.match_substring_regex(texts, _ISO).to_numpy(zero_copy_only=False)
+    texts = pc.replace_substring_regex(texts, r"\[[\w/+-]+\]$", "")
+    texts = pc.replace_substring_regex(texts, r"^(\d{4})(\.0)?$", r"\1-01-01")
+    is_iso, is_zoned = (pc.match_substring_regex(texts, form).to_numpy(zero_copy_only=False) for form in (_ISO, _ZONED))
     times = np.full(len(texts), NO_TIME)
-    times[is_iso] = _by_format(texts.filter(is_iso), "ISO8601")
+    for own in is_iso & is_zoned, is_iso & ~is_zoned:  # pandas 2 gives a time without a zone that of the one before
+        times[own] = _by_format(texts.filter(own), "ISO8601")
     left = (times == NO_TIME) & ~pc.match_substring_regex(texts, _NUMBER).to_numpy(zero_copy_only=False)
     if left.any():
         times[left] = _in_any_form(texts.filter(left), label, order)
