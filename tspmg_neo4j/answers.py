@@ -96,6 +96,7 @@ class Answer:
     columns: tuple[str, ...] = ()  # the keys of each row, which an empty result has too
     positions: tuple[str, ...] = ()  # their names, if the graph gave them any
     origins: tuple[Origin, ...] = field(default=(), compare=False)  # one for each graph that was asked
+    idle_options: tuple[str, ...] = ()  # those that are set, but have nothing to act on in this graph
     like_with_like: tuple[Row, ...] = ()  # the best that `discover` left out for having one item throughout
     periods: tuple[str, ...] = ()  # of a trend, those that have any sequence
     period_numbers: tuple[int, ...] = ()  # their places in the calendar, where neighbours differ by 1

@@ -1,4 +1,4 @@
-"""The commands on files. Those that need Neo4j are in test_cli_database.py."""
+"""The commands on files. Those that need Neo4j are in test_database_commands.py."""
 
 import csv
 import io

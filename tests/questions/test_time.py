@@ -174,3 +174,12 @@ def test_bad_questions_name_their_cause(call, message):
 
 def test_one_period_has_no_slope():
     assert "All sequences lie in one year" in tspmg.trend(one_edge("2020-01-01", "2020-06-01"), 1).reason
+
+
+def test_a_span_of_time_is_not_stored_as_if_it_were_whole(tmp_path):
+    span = FORUM.between(2022, 2023)
+
+    for store in (span.to_frames, lambda: span.save(tmp_path / "span")):
+        with pytest.raises(tspmg.TspmgError, match="use the whole graph"):
+            store()
+    assert not list(tmp_path.iterdir())

@@ -65,3 +65,13 @@ def test_data_is_sent_to_each_worker_once(client, monkeypatch):
         sums = [executor.deal(lambda data, task, halt: data + task, [shared], [1, 2]) for _ in range(3)]
 
     assert (sums, len(sent)) == ([[11, 12]] * 3, 1)
+
+
+@pytest.mark.parametrize(
+    ("question", "options"),
+    [(tspmg.mine, {"distinct_transactions": True}), (tspmg.mine, {"time_order": "increasing"}), (tspmg.trend, {})],
+)
+def test_a_cluster_takes_positions_and_rules(client, question, options):
+    forum = tspmg.datasets.forum()
+
+    assert question(forum, client=client, **options) == question(forum, **options)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import groupby
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 import click
@@ -90,7 +90,7 @@ def _flag(name: str, field: FieldInfo, section: str, required: bool) -> Flag:
     elif get_origin(kind) is tuple:
         help += " [repeatable]"
         settings["multiple"] = True
-    elif kind is not field.annotation and field.default is not None:  # `none` lifts a default, as None does in Python
+    elif NoneType in get_args(field.annotation) and field.default is not None:  # `none` lifts it, as None does
         settings |= {"type": lambda text: None if text.lower() == "none" else text, "metavar": "NUMBER|none"}
     else:
         settings["type"] = kind if kind in (int, float) else str

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tspmg_neo4j.cli.flags import Flag, Given
-from tspmg_neo4j.cli.sources import database
-from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.cli.sources import database, source
+from tspmg_neo4j.errors import Option, TspmgError
 from tspmg_neo4j.report.export import csv_text, to_csv, to_json
 from tspmg_neo4j.report.table import notes, records, table
 from tspmg_neo4j.result import Result
@@ -37,8 +37,13 @@ SHOWN = [
         type=click.Path(dir_okay=False, readable=False, writable=True, path_type=Path),
         metavar="FILE.html",
     ),
+    Flag("title", "Output", "The heading of the page."),
 ]
-OUTPUT = [*SHOWN, Flag("write", "Output", "Also store the result in Neo4j, as the run of this name.", metavar="NAME")]
+OUTPUT = [
+    *SHOWN,
+    Flag("vertex_property", "Output", "On the page, show a view's vertices by this property.", metavar="NAME"),
+    Flag("write", "Output", "Also store the result in Neo4j, as the run of this name.", metavar="NAME"),
+]
 
 
 def tell(message: str) -> None:
@@ -65,15 +70,20 @@ def deliver(given: Given, work: Callable[[], Result]) -> None:
         if report.suffix.lower() not in (".html", ".htm"):  # so that a slip never overwrites the data
             raise TspmgError(f'A report is a web page, so its name must end in .html, and "{report}" does not.')
         check_writable(report)
+    else:
+        for flag in sorted(given.keys() & {"title", "vertex_property"}):
+            raise TspmgError(Option(flag), " is for the page, so it needs ", Option("report"), ".")
+    shown_by = given.get("vertex_property")
+    if shown_by and given.keys() & {"graph", "edges", "transactions"}:
+        raise TspmgError(Option("vertex_property"), " is read from the database, so it needs a view.")
     if name is not None:
         database(given).check_write(name)
     result = work()
     # A reader that stops early, as `head` does, must not cost the run, nor a failed write the printed result.
     try:
         if report:
-            from tspmg_neo4j.report.page import page
-
-            write_text(report, page(result))
+            view = source(given) if shown_by else None
+            write_text(report, result.to_html(given.get("title"), view=view, vertex_property=shown_by))
             tell(f"Wrote {report}.")
         if name is not None:
             database(given).write(result, name)

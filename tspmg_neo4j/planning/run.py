@@ -273,6 +273,8 @@ class Run:
             table.notes = ["No pattern meets the options."]
         table.notes = [*reasons, " ", *table.notes]
         about: Record = {"method": step.method, "exact": not last.sample, "total": last.total, "read": last.read}
+        if options.distinct_transactions and all(each.transactions.keys is None for each in evidence):
+            about["idle_options"] = ("distinct_transactions",)
         if last.sample:
             about |= {"samples": len(last.sample.weights), "effective_samples": last.sample.effective_size}
         return self.result(table, options, origins=tuple(each.origin for each in evidence), **about)

@@ -127,11 +127,13 @@ class Graph(GraphData):
         """
         from tspmg_neo4j.reading.frames import frames_of
 
+        self.require_whole("make frames")
         edges, transactions = frames_of(self)
         return (edges, transactions) if self.positions else (edges[0], transactions[0])
 
     def save(self, path: FilePath) -> None:
         """Write the graph to one file, whole or not at all. Only a saved graph is ever overwritten."""
+        self.require_whole("save it")
         save_graph(self, file_path(path))
 
     @staticmethod

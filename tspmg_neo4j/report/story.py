@@ -71,7 +71,7 @@ def settings(result: Answer) -> list[str]:
     """List the options that shaped the rows."""
     lines = [f"Every {unit(result)} counts once"]
     for name, words in _SETTINGS.items():
-        if value := result.options.get(name):
+        if (value := result.options.get(name)) and name not in result.idle_options:
             lines.append(words.format(visible(", ".join(value) if isinstance(value, list) else str(value))))
     direction = result.options.get("direction", "both")
     return lines + [f"Only what is {direction}"] * (direction != "both")
