@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import pytest
 from distributed import Client, LocalCluster
@@ -36,16 +37,16 @@ def test_a_cluster_gives_the_same_answer(client, graph, options):
     assert tasks_run() > before
 
 
-@pytest.mark.parametrize("victims", [1, 2])
-def test_killed_workers_change_nothing(client, graph, victims, monkeypatch):
-    """When both die, the graph is lost with them and has to be sent again."""
+@pytest.mark.parametrize(("victims", "moment"), [(1, 2), (1, 6), (2, 6)])
+def test_killed_workers_change_nothing(client, graph, victims, moment, monkeypatch):
+    """They die while the graph is handed out, or during the search. When both do, it is lost with them."""
     client.wait_for_workers(2)
     doomed = list(client.run(os.getpid).values())[:victims]
     submit, submitted = client.submit, []
 
     def submit_and_kill(*arguments, **options):
         submitted.append(submit(*arguments, **options))
-        while len(submitted) == 4 and doomed:
+        while len(submitted) == moment and doomed:
             os.kill(doomed.pop(), signal.SIGKILL)
         return submitted[-1]
 
@@ -56,15 +57,28 @@ def test_killed_workers_change_nothing(client, graph, victims, monkeypatch):
 
 
 def test_data_is_sent_to_each_worker_once(client, monkeypatch):
+    """Between two rounds, Dask's memory manager drops all but one copy of what no task needs just then."""
     client.wait_for_workers(2)
     scatter, sent = client.scatter, []
     monkeypatch.setattr(client, "scatter", lambda *data, **options: sent.append(data) or scatter(*data, **options))
 
+    def passed_on():
+        return sum(client.run(lambda dask_worker: dask_worker.state.transfer_incoming_count_total).values())
+
+    def add(data, task, halt):
+        time.sleep(0.02)
+        return data + task, os.getpid()
+
+    before = passed_on()
     with ClusterExecutor(client, 1, Clock()) as executor:
         shared = executor.share(10)
-        sums = [executor.deal(lambda data, task, halt: data + task, [shared], [1, 2]) for _ in range(3)]
+        for _ in range(3):
+            sums, processes = zip(*executor.deal(add, [shared], range(20)), strict=True)
+            assert (sums, len({*processes})) == (tuple(range(10, 30)), 2)
+            client.amm.run_once()
+            time.sleep(0.1)
 
-    assert (sums, len(sent)) == ([[11, 12]] * 3, 1)
+    assert (len(sent), passed_on() - before) == (1, 1)
 
 
 @pytest.mark.parametrize(
