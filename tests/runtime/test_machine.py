@@ -1,8 +1,10 @@
-"""The limits of the client's machine: its control groups and its disk."""
+"""The limits of the client's machine: its control groups, its disk and its user."""
 
 import os
 import resource
 import stat
+import subprocess
+import sys
 
 import pytest
 from shell import FILES, Shell
@@ -87,3 +89,53 @@ def test_a_file_keeps_its_links_and_permissions(tmp_path):
     os.mkfifo(pipe)
     with pytest.raises(tspmg.TspmgError, match="not a regular file"):
         write_text(pipe, "")
+
+
+KERNEL = """
+from tspmg_neo4j.runtime.kernels import kernel
+
+@kernel
+def double(number):
+    return 2 * number
+
+print(double(21))
+"""
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_kernels_run_without_a_writable_home(tmp_path, shared):
+    """Files stand where numba would make its folders, which stops even root."""
+    (tmp_path / "program.py").write_text(KERNEL)
+    (tmp_path / "__pycache__").touch()
+    fallback = tmp_path / f"tspmg-neo4j-kernels-{os.getuid()}"
+    if shared:
+        fallback.mkdir()
+        fallback.chmod(0o777)
+    places = dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path / "program.py"))
+    environment = os.environ | places | {"TMPDIR": str(tmp_path), "NUMBA_CACHE_DIR": ""}
+    assert int(subprocess.check_output([sys.executable, tmp_path / "program.py"], env=environment)) == 42
+    assert bool([*fallback.rglob("*.nbi")]) != shared
+
+
+INTERRUPTED_IMPORT = """
+import signal, sys
+
+class Interrupting:
+    def find_spec(self, name, path, target):
+        if name == sys.argv[-1]:
+            try:
+                signal.raise_signal(signal.SIGINT)
+            except KeyboardInterrupt:
+                raise ImportError("as a library in C reports it") from None
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.meta_path.insert(0, Interrupting())
+from tspmg_neo4j.__main__ import main
+main()
+"""
+
+
+@pytest.mark.parametrize("library", ["click", "neo4j"])
+def test_ctrl_c_during_an_import_prints_no_traceback(library):
+    ended = subprocess.run([sys.executable, "-c", INTERRUPTED_IMPORT, "show", library], capture_output=True)
+    assert (ended.returncode, ended.stderr) == (130, b"")

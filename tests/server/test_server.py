@@ -5,22 +5,35 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 import psutil
 import pytest
+import trustme
 from neo4j import GraphDatabase
 
-from tspmg_neo4j import Monitor, TspmgError
+from tspmg_neo4j import Monitor, TspmgError, connect
 from tspmg_neo4j.server import jars
-from tspmg_neo4j.server.process import DEFAULT_VERSION, local_server
+from tspmg_neo4j.server.process import DEFAULT_VERSION, _java, local_server
 
 
 def processes_in(folder):
     return [found for found in psutil.process_iter(["cmdline"]) if str(folder) in " ".join(found.info["cmdline"] or ())]
 
 
-def test_a_folder_keeps_its_data_and_password(tmp_path, neo4j_version):
+def with_tls(folder):
+    """Return the settings for a certificate from an authority of our own, which is in `authority.pem`."""
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(folder / "authority.pem")
+    certificate = authority.issue_cert("127.0.0.1")
+    certificate.cert_chain_pems[0].write_to_path(folder / "public.crt")
+    certificate.private_key_pem.write_to_path(folder / "private.key")
+    policy = {"enabled": True, "base_directory": folder, "client_auth": "NONE"}
+    return {"server.bolt.tls_level": "OPTIONAL"} | {f"dbms.ssl.policy.bolt.{key}": policy[key] for key in policy}
+
+
+def test_a_folder_keeps_its_data_and_password_and_takes_settings(tmp_path, neo4j_version, monkeypatch):
     folder, password = tmp_path / "my database", '-a "b\\ #é@'
     with local_server(folder, password=password, version=neo4j_version) as server:
         with GraphDatabase.driver(server.uri, auth=("neo4j", password)) as driver:
@@ -34,10 +47,15 @@ def test_a_folder_keeps_its_data_and_password(tmp_path, neo4j_version):
     with pytest.raises(TspmgError, match="a password of your own"):
         local_server(folder, version=neo4j_version)
     with (
-        local_server(folder, port=server.port, password=password, version=neo4j_version),
+        local_server(folder, port=server.port, password=password, version=neo4j_version, settings=with_tls(tmp_path)),
         GraphDatabase.driver(server.uri, auth=server.auth) as driver,
     ):
         assert len(driver.execute_query("MATCH (n:Kept) RETURN n").records) == 1
+        for scheme in ("bolt+s", "neo4j+s"):
+            with pytest.raises(TspmgError, match=r"certificate of .* is not trusted: unable to get local issuer"):
+                connect(server.uri.replace("bolt", scheme), auth=server.auth)
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+        connect(server.uri.replace("bolt", "neo4j+s"), auth=server.auth).close()
 
 
 def test_it_is_private_and_ends_with_a_killed_parent(neo4j_version):
@@ -96,6 +114,25 @@ def test_missing_java_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(TspmgError, match="needs Java 17"):
         local_server()
+
+
+@pytest.mark.parametrize(
+    ("says", "fault"),
+    [
+        ('openjdk version "21.0.10-internal" 2026-01-20', None),
+        ('Picked up JAVA_TOOL_OPTIONS: -Xss1m\nopenjdk version "26-ea" 2026-03-17', None),
+        ('java version "1.8.0_402"', "needs Java 21 or later, but .* is 1.8.0_402"),
+        ("Unable to locate a Java Runtime.", "does not run: Unable to locate"),
+    ],
+)
+def test_any_build_of_java_is_recognised(tmp_path, monkeypatch, says, fault):
+    java = tmp_path / "bin" / "java"
+    java.parent.mkdir()
+    java.write_text(f"#!/bin/sh\necho '{says}' >&2")
+    java.chmod(0o700)
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    with pytest.raises(TspmgError, match=fault) if fault else nullcontext():
+        assert _java(21, "2026") == str(java)
 
 
 def test_the_suite_notices_deprecated_cypher(db, deprecations):

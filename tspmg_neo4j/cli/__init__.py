@@ -1,6 +1,5 @@
 """The `tspmg` command. Results go to standard output; progress and messages go to standard error."""
 
-import gc
 import logging
 import sys
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ import click
 
 from tspmg_neo4j.cli import demo, evidence, graphs, questions, runs, services
 from tspmg_neo4j.cli.flags import spell
-from tspmg_neo4j.cli.interrupt import INTERRUPTED, prompt_interrupt
+from tspmg_neo4j.cli.interrupt import INTERRUPTED, interruptible, prompt_interrupt
 from tspmg_neo4j.errors import Option, TspmgError
 from tspmg_neo4j.report.wording import visible
 
@@ -43,13 +42,10 @@ def main() -> None:
     """Run the program: `run`, with the settings that belong to the whole process."""
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     logging.getLogger("neo4j").addHandler(logging.NullHandler())  # what the driver warns of is raised as an error
-    # Collecting among the objects of numba and pandas, as they load and again at exit, would take half a second.
-    gc.set_threshold(200_000)
     arguments = sys.argv[1:]
     # A service takes its time to stop: it hands its job back, or closes its database.
-    with nullcontext() if arguments[:1] in (["worker"], ["server"]) else prompt_interrupt():
+    with nullcontext() if arguments[:1] in (["worker"], ["server"]) else prompt_interrupt(), interruptible():
         status = run(arguments)
-    gc.freeze()
     sys.exit(status)
 
 

@@ -45,6 +45,7 @@ def worker(given: Given) -> None:
         Flag("port", "Options", "0 takes any free one.", type=int, default=7687, show_default=True),
         Flag("neo4j_version", "Options", "The version of Neo4j Community. [default: the long-term release]"),
         Flag("heap", "Options", "The server's memory.", default="2g", show_default=True),
+        Flag("setting", "Options", "A further line of neo4j.conf. [repeatable]", metavar="NAME=VALUE", multiple=True),
     ]
 )
 def server(given: Given) -> None:
@@ -59,8 +60,9 @@ def server(given: Given) -> None:
         raise TspmgError("Give --folder or --temporary, not both.")
     folder = None if "temporary" in given else given.get("folder", user_data_path("tspmg-neo4j") / "server")
     version = {"version": given["neo4j_version"]} if "neo4j_version" in given else {}
+    settings = dict(line.partition("=")[::2] for line in given.get("setting", ()))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with tspmg.local_server(folder, port=given["port"], heap=given["heap"], **version) as running:
+    with tspmg.local_server(folder, port=given["port"], heap=given["heap"], settings=settings, **version) as running:
         variables = zip(("URI", "USERNAME", "PASSWORD", "DATABASE"), (running.uri, *running.auth, "neo4j"), strict=True)
         credentials = running.folder / "neo4j.env"
         write_text(credentials, "".join(f"export NEO4J_{name}={value}\n" for name, value in variables), private=True)

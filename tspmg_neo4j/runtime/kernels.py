@@ -1,7 +1,10 @@
 """Kernels: loops that numba compiles on first use, caches on disk, and runs without the GIL."""
 
+import os
+import tempfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -71,7 +74,27 @@ def _fingerprint() -> int:
 def _cached(function: Any) -> Any:
     """numba watches one file, and fails on a cache whose types have moved. So name it by all sources."""
     function.__qualname__ += f"_{_fingerprint():08x}"
-    return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    chosen = numba.config.CACHE_DIR
+    try:
+        compiled.enable_caching()
+    except RuntimeError:  # neither the package's folder nor a home can be written to
+        with suppress(OSError, RuntimeError):  # then each process compiles for itself
+            numba.config.CACHE_DIR = _private_folder()
+            compiled.enable_caching()
+    finally:
+        numba.config.CACHE_DIR = chosen
+    return compiled
+
+
+def _private_folder() -> str:
+    """Return a temporary folder that no other user can write to, since what is cached there is run."""
+    user = os.getuid() if os.name == "posix" else None  # Windows gives each user a temporary folder of their own
+    folder = Path(tempfile.gettempdir(), f"tspmg-neo4j-kernels-{user}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if user is not None and (folder.lstat().st_uid != user or folder.lstat().st_mode & 0o077):
+        raise PermissionError(folder)
+    return str(folder)
 
 
 def kernel(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:

@@ -72,7 +72,7 @@ def tuning(settings: Mapping[str, object]) -> str:
         if name.startswith("server.memory.heap."):  # only Neo4j's own start script reads these
             raise TspmgError(f"{name} would have no effect. Give ", Option("heap"), ".")
         text = str(value).lower() if isinstance(value, bool) else str(value)
-        if not text.isprintable():
+        if not text or not text.isprintable():
             raise TspmgError(f"The value of {name} must be one line of text.")
         lines += f"{name}={text}\n".replace("\\", "\\\\")  # a backslash at the end would swallow the next line
     return lines

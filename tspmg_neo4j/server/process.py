@@ -98,6 +98,10 @@ class LocalServer:
                 driver.verify_connectivity()
         except neo4j.exceptions.AuthError as error:
             raise TspmgError(f"The database in {self.folder} has another password.") from error
+        except neo4j.exceptions.DriverError as error:
+            raise TspmgError(
+                f"Neo4j started, but does not answer at {self.uri}. Do its settings ask for TLS?"
+            ) from error
 
     def stop(self, *, kill: bool = False) -> None:
         """Stop the server and keep its data. `kill` gives it no time to shut down, as in a crash."""
@@ -158,12 +162,19 @@ def local_server(
 
 
 def _java(oldest: int, version: str) -> str:
-    from jgo.util.java import JavaLocator, JavaSource
-
-    try:
-        return str(JavaLocator(JavaSource.SYSTEM, java_version=oldest).locate())
-    except RuntimeError as error:
-        raise TspmgError(f"Neo4j {version} needs Java {oldest} or later. Install it, or set JAVA_HOME.") from error
+    """Return the Java of `JAVA_HOME`, or else that of the `PATH`. `which` knows what Windows calls it."""
+    needs = f"Neo4j {version} needs Java {oldest} or later"
+    java_home = os.environ.get("JAVA_HOME")
+    java = (java_home and shutil.which("java", path=Path(java_home, "bin"))) or shutil.which("java")
+    if not java:
+        raise TspmgError(f"{needs}. Install it, or set JAVA_HOME.")
+    said = subprocess.run([java, "-version"], capture_output=True, text=True, errors="replace").stderr
+    found = re.search(r' version "((?:1\.)?(\d+)[^"]*)"', said)  # such as 1.8.0_402, 21.0.10-internal or 26-ea
+    if not found:
+        raise TspmgError(f"{needs}, and {java} does not run: {_cause(said)}")
+    if int(found[2]) < oldest:
+        raise TspmgError(f"{needs}, but {java} is {found[1]}. Install a later one, or set JAVA_HOME to it.")
+    return java
 
 
 def _free_port(wanted: int) -> int:
