@@ -1,3 +1,3 @@
-// The nodes that have transactions already, and whose key is in the map $keys. IN would search a list for each node.
-MATCH (n:{{label}}) WHERE $keys[toString(n.{{key}})] IS NOT NULL AND n.transactions <> []
-RETURN collect(elementId(n)) AS ids
+// The nodes that have something in one of $properties already, and whose key is among $keys.
+MATCH (n:{{label}}) WHERE {{among}} AND any(name IN $properties WHERE n[name] <> [])
+RETURN collect(elementId(n)) AS ids, collect(n.{{key}}) AS keys

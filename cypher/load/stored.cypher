@@ -1,5 +1,7 @@
-// The transactions of the nodes with the element ids $ids. A value of another type is given as [].
-UNWIND $ids AS id
-MATCH (n) WHERE elementId(n) = id AND CASE WHEN n:{{label}} THEN n.{{key}} IS NOT NULL ELSE false END
-RETURN collect(id) AS ids, collect(n.{{key}}) AS keys,
-       collect(CASE WHEN n.transactions IS :: LIST<STRING> NOT NULL THEN n.transactions ELSE [] END) AS transactions
+// What the nodes with the element ids $ids and the keys $keys have in $properties: a list of strings, or [] for
+// nothing, or null for a value of another type. `places` leaves out a node that has gone meanwhile.
+UNWIND range(0, size($ids) - 1) AS at
+MATCH (n) WHERE elementId(n) = $ids[at] AND n.{{key}} = $keys[at]
+RETURN collect(at) AS places,
+       collect([value IN [name IN $properties | n[name]] |
+                CASE WHEN value IS :: LIST<STRING> THEN coalesce(value, []) END]) AS held

@@ -40,7 +40,7 @@ def test_memory_that_another_client_holds_is_waited_for(db, driver):
 
 def test_the_wait_has_an_end(db, driver, monkeypatch):
     monkeypatch.setattr(connection, "RETRY_SECONDS", 0.3)
-    with memory_held(driver, seconds=60):
+    with memory_held(driver):
         started = time.monotonic()
         with pytest.raises(ServerMemoryError, match="ran out of memory"):
             Batches(8).split(collector(db, []), range(8))

@@ -1,8 +1,12 @@
 """Loading a graph, and the known answers through Neo4j."""
 
+from contextlib import contextmanager
+
+import pyarrow as pa
 import pytest
 from cases import CASES
 from graph_contents import contents
+from memory_hog import memory_held
 from papers import PAPERS, SEVERAL, everything, in_memory
 
 import tspmg_neo4j as tspmg
@@ -79,14 +83,92 @@ def test_numeric_keys_get_no_twins(db, cypher):
     assert contents(db.view(**PAPERS).project()) == contents(graph)
 
 
+def timed(rows):
+    """Make a graph of rows of a vertex, its items, and their key and time."""
+    table = pa.table(dict(zip(("vertex", "items", "transaction_key", "time"), zip(*rows, strict=True), strict=False)))
+    edges = pa.table({"source": [rows[0][0]], "target": [rows[-1][0]]})
+    columns = {f"{name}_column": name for name in table.column_names[2:]}
+    return tspmg.Graph.from_frames(edges, table, **columns)
+
+
+TIMED = [
+    ("a", "x", "shared", "2020-01-02T03:04:05.5+01:00"),
+    ("a", "y", "twin", None),
+    ("a", "y", "other twin", None),
+    ("a", "z", None, "1969-07-20"),
+    ("b", "y", "twin", None),
+    ("b", "y", "other twin", None),
+    ("b", "x", "shared", "2020-01-02T02:04:05.5Z"),
+]
+STORED = "MATCH (p:Paper) RETURN p.transactionTimes AS times, p.transactionKeys AS keys ORDER BY p.id"
+
+
+def test_times_and_keys_are_stored_beside_the_transactions(db, cypher):
+    db.load(timed(TIMED), **INTO)
+    a, b = cypher(STORED)
+    assert a["times"] == ["2020-01-02T02:04:05.500000Z", "", "", "1969-07-20T00:00:00Z"]
+    assert (len({*a["keys"]}), a["keys"][3]) == (4, "")
+    assert b["keys"] == [a["keys"][at] for at in (1, 2, 0)]
+
+    others = [(vertex.upper(), items, key and key.upper(), time) for vertex, items, key, time in TIMED]
+    db.load(timed(others), **INTO)
+    assert len({key for node in cypher(STORED) for key in node["keys"] if key}) == 6
+    assert db.load(timed(others + TIMED[::-1]), **INTO).nodes_changed == 0
+
+
+def test_times_and_keys_are_compared_and_replaced_with_the_transactions(db, cypher):
+    db.load(timed(TIMED), **INTO)
+    later, unshared = [*TIMED[:3], ("a", "z", None, "1970"), *TIMED[4:]], [*TIMED[:-1], ("b", "x", "own", TIMED[-1][3])]
+    for rows in (later, unshared, [row[:3] for row in TIMED], [row[:2] for row in TIMED]):
+        with pytest.raises(tspmg.TspmgError, match="other transactions"):
+            db.load(timed(rows), **INTO)
+    assert db.load(timed([row[:2] for row in TIMED]), replace=True, **INTO).nodes_changed == 2
+    assert cypher(STORED) == [{"times": None, "keys": None}] * 2
+
+
+def test_a_graph_with_positions_is_refused(db):
+    edges, transactions = in_memory(SEVERAL).to_frames()
+    graph = tspmg.Graph.from_frames([edges], [transactions] * 2, positions={"citing": "Paper", "cited": "Paper"})
+    with pytest.raises(tspmg.TspmgError, match="has the positions 'citing', 'cited'"):
+        db.load(graph, **INTO)
+
+
+def test_nodes_too_large_for_one_batch_are_compared_and_replaced(db, driver, cypher):
+    """The graph's own size is no guide here, since the nodes in the database are far larger."""
+    cypher("UNWIND range(0, 199) AS id CREATE (:Paper {id: toString(id), transactions: [$text]})", text="x" * 100_000)
+    graph = in_memory({str(name): [["x"]] for name in range(200)}, [("0", "1")])
+    with memory_held(driver, but_megabytes=8):
+        assert db.load(graph, replace=True, **INTO) == LoadReport(200, 1, 0, 200, 1)
+    assert contents(db.view(**PAPERS).project()) == contents(graph)
+
+
+@pytest.mark.parametrize("stage", ["load vertices", "load edges"])
+def test_a_load_waits_for_memory_that_others_hold(db, driver, stage):
+    class Crowded(tspmg.Monitor):
+        def display(self, name, total):
+            return crowded() if name == stage else super().display(name, total)
+
+    @contextmanager
+    def crowded():
+        with memory_held(driver, seconds=0.5):
+            yield lambda done: None
+
+    graph = tspmg.datasets.demo_graph()
+    db.load(graph, monitor=Crowded(), **INTO)
+    assert contents(db.view(**PAPERS).project()) == contents(graph)
+
+
 def test_a_refused_load_changes_nothing(db, cypher):
-    cypher("CREATE (:Twin {id: 'x'}), (:Twin {id: 'x'})")
+    cypher("CREATE (:Twin {id: 'x'}), (:Twin {id: 'x'}), (:Own {id: 'x', transactionKeys: 7})")
+    cypher("CREATE INDEX `by id` FOR (n:Indexed) ON n.id")
     before = everything(cypher)
     faults = [
         ("x", {"label": "TspmgJob"}, "kept for runs and jobs"),
         ("x", {"relationship_type": ""}, "cannot be a name"),
         ("x", {"key_property": "transactions"}, "cannot be the key_property"),
         ("x", {"label": "Twin"}, "unique"),
+        ("x", {"label": "Indexed"}, "run DROP INDEX `by id` and"),
+        ("x", {"label": "Own"}, "already have"),
         ("007", {"integer_keys": True}, "'007' is not"),
         ("9" * 20, {"integer_keys": True}, "64 bits"),
         ("x" * 9000, {}, "too long for a key"),

@@ -10,16 +10,21 @@ HOLD = "UNWIND range(1, $rows) AS row WITH collect($text + row) AS held UNWIND h
 
 
 @contextmanager
-def memory_held(driver, seconds):
-    """Take all the memory, and let go of it after `seconds` or at the end of the block."""
-    with ExitStack() as held:
-        for rows in (1000, 100, 10, 1):
+def memory_held(driver, seconds=600, but_megabytes=0):
+    """Take all the memory, or nearly, and let go of it after `seconds` or at the end of the block."""
+
+    def hold(stack, megabytes):
+        transaction = stack.enter_context(driver.session(fetch_size=1)).begin_transaction()
+        stack.callback(transaction.close)
+        transaction.run(HOLD, rows=2 + 10 * megabytes, text="x" * 50_000).peek()
+
+    with ExitStack() as held, ExitStack() as spared:
+        if but_megabytes:
+            hold(spared, but_megabytes)
+        for megabytes in (100, 10, 1, 0):
             with suppress(TransientError):
                 while True:
-                    session = held.enter_context(driver.session(fetch_size=1))
-                    transaction = session.begin_transaction()
-                    held.callback(transaction.close)
-                    transaction.run(HOLD, rows=rows + 2, text="x" * 50_000).peek()
+                    hold(held, megabytes)
         timer = threading.Timer(seconds, held.pop_all().close)
     timer.start()
     try:

@@ -59,26 +59,33 @@ class Batches:
     def split(self, run: Callable[[Entries], Answer], entries: Entries) -> list[Answer]:
         """Return `run(batch)` for consecutive slices of `entries`, one after another on this thread."""
         answers, start = [], 0
+
+        def take(size: int) -> int:
+            answers.append(run(entries[start : start + size]))
+            return size
+
         while start < len(entries):
-            batch = entries[start : start + self.size]
-            try:
-                with no_waiting_for_memory() if len(batch) > 1 else nullcontext():
-                    answers.append(run(batch))
-            except ServerMemoryError:
-                if len(batch) == 1:
-                    raise
-                self._shrink(len(batch))
-            else:
-                self._grow(len(batch))
-                start += len(batch)
+            start += self.fit(take, len(entries) - start)
         return answers
 
     def drain(self, run: Callable[[int], int]) -> int:
         """Call `run(limit)`, which returns how many entries it has removed, until none is left. Returns the sum."""
-        total = 0
-        while removed := sum(self.split(lambda batch: run(len(batch)), range(self.size))):
-            total += removed
-        return total
+        return sum(iter(lambda: self.fit(run), 0))
+
+    def fit(self, run: Callable[[int], Answer], most: int | None = None) -> Answer:
+        """Return `run(size)` for the first size that the server has the memory for."""
+        while True:
+            size = min(self.size, most or self.most)
+            try:
+                with no_waiting_for_memory() if size > 1 else nullcontext():
+                    answer = run(size)
+            except ServerMemoryError:
+                if size == 1:
+                    raise
+                self._shrink(size)
+            else:
+                self._grow(size)
+                return answer
 
     def _shrink(self, failed: int) -> None:
         with self._lock:

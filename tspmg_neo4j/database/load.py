@@ -1,6 +1,6 @@
 """Merge a `Graph` into the database."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any
@@ -11,15 +11,13 @@ import pyarrow.compute as pc
 from neo4j import EagerResult
 
 from tspmg_neo4j.database import schema
-from tspmg_neo4j.database.batches import overlapped
+from tspmg_neo4j.database.batches import Answer, Batches, overlapped
 from tspmg_neo4j.database.checks import check_label
 from tspmg_neo4j.database.connection import Connection
-from tspmg_neo4j.database.layout import DEFAULT_PROPERTY
 from tspmg_neo4j.database.options import LoadOptions
 from tspmg_neo4j.database.queries import quote, template
-from tspmg_neo4j.errors import Option, TspmgError
-from tspmg_neo4j.graph import codec
-from tspmg_neo4j.graph.columns import TEXT
+from tspmg_neo4j.database.stored_form import PROPERTIES, Held, StoredForm
+from tspmg_neo4j.errors import Option, TspmgError, listed
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.reading.graph import Graph
 from tspmg_neo4j.runtime.arrays import Array, Mask, Offsets, entry_rows, offsets_of
@@ -27,6 +25,7 @@ from tspmg_neo4j.runtime.arrays import Array, Mask, Offsets, entry_rows, offsets
 BATCH_NODES = 10_000
 BATCH_BYTES = 4_000_000
 BATCH_EDGES = 20_000
+SCANNED_KEYS = 200_000
 
 
 @dataclass(frozen=True)
@@ -43,13 +42,19 @@ class LoadReport:
 def load(connection: Connection, graph: Graph, options: LoadOptions, monitor: Monitor) -> LoadReport:
     if not isinstance(graph, Graph):
         raise TspmgError(f"load takes a Graph, not a {type(graph).__name__}. Make one with Graph.from_frames.")
+    if graph.positions:
+        raise TspmgError(
+            f"load stores one kind of node and of edge, but this graph has the positions {listed(graph.positions)}."
+            " Mine it in memory, or import its tables as they are modelled and use db.path_view."
+        )
     loader = _Loader(connection, graph, options, monitor)
     loader.check_key_type()
     same, changed = loader.compare()
     if changed.any() and not options.replace:
         raise TspmgError(
             f'{changed.sum():,} "{options.label}" nodes already have other transactions, such as '
-            f"{loader.keys[changed.argmax()]!r}. Nothing was written. To overwrite them, load with ",
+            f"{loader.keys[changed.argmax()]!r}. Their times and keys count too. Nothing was written. "
+            "To overwrite them, load with ",
             Option("replace"),
             ".",
         )
@@ -63,18 +68,16 @@ class _Loader:
 
     def __init__(self, connection: Connection, graph: Graph, options: LoadOptions, monitor: Monitor) -> None:
         check_label(options.label)
-        if options.key_property == DEFAULT_PROPERTY:
+        if options.key_property in PROPERTIES:
             raise TspmgError(
-                f'"{DEFAULT_PROPERTY}" holds the transactions, so it cannot be the ', Option("key_property"), "."
+                f'"{options.key_property}" holds the transactions, so it cannot be the ', Option("key_property"), "."
             )
         self.connection, self.graph, self.options, self.monitor = connection, graph, options, monitor
         self.names = {"label": options.label, "key": options.key_property, "type": options.relationship_type}
         self.names = {placeholder: quote(name) for placeholder, name in self.names.items()}
         self.keys = np.array(_keys(graph.names, options.integer_keys).to_pylist(), object)
         self.ids = np.empty_like(self.keys)  # vertex → the element id of its node, once that is known
-        encoded = codec.encode(graph.transactions)
-        self.lists = pa.LargeListArray.from_arrays(graph.transaction_offsets[0], encoded)
-        self.bulk = offsets_of(pc.binary_length(encoded).to_numpy() + 8)[graph.transaction_offsets[0]]
+        self.form = StoredForm(graph, f"{options.label}\0{options.key_property}")
 
     def check_key_type(self) -> None:
         """To Neo4j 1 is not '1', so merging one into a graph of the other would give every node a twin."""
@@ -94,50 +97,79 @@ class _Loader:
 
     def compare(self) -> tuple[Mask, Mask]:
         """Tell which vertices already have their transactions in the database, and which have others."""
-        wanted = dict.fromkeys(self.graph.names.to_pylist(), True)
-        [(ids,)] = self.connection.read(template("load/occupied", **self.names), keys=wanted)
         same, changed = np.zeros((2, len(self.keys)), bool)
-        if not ids:
-            return same, changed
-        places = dict(zip(self.keys, range(len(self.keys)), strict=True))
-        query = template("load/stored", **self.names)
-        batches = (ids[start : start + BATCH_NODES] for start in range(0, len(ids), BATCH_NODES))
-        with self.monitor.stage("compare", len(ids)) as advance:
-            for [(read, keys, stored)] in overlapped(lambda batch: self.connection.read(query, ids=batch), batches):
-                rows = [row for row, key in enumerate(keys) if key in places]
-                vertices = np.array([places[keys[row]] for row in rows], int)
-                self.ids[vertices] = [read[row] for row in rows]
-                equal = _equal(self.lists.take(vertices).to_pylist(), [stored[row] for row in rows])
-                same[vertices], changed[vertices] = equal, ~equal
-                advance(len(keys))
+        occupied, query = self._find_occupied(), template("load/stored", **self.names)
+
+        def read(batch: Array) -> tuple[Array, list[Held]]:
+            ids, keys = self.ids[batch].tolist(), self.keys[batch].tolist()
+            [(places, held)] = self.connection.read(query, ids=ids, keys=keys, properties=PROPERTIES)
+            return batch[places], held
+
+        if len(occupied):
+            with self.monitor.stage("compare", len(occupied)) as advance:
+                for vertices, held in self._by_bulk(read, occupied):
+                    equal = self.form.equals(vertices, held)
+                    same[vertices], changed[vertices] = equal, ~equal
+                    advance(len(vertices))
         return same, changed
 
+    def _find_occupied(self) -> Array:
+        """Return the vertices whose nodes have transactions, and note their ids."""
+        key, indexed = (
+            self.names["key"],
+            schema.is_unique(self.connection, self.options.label, self.options.key_property),
+        )
+        # Without an index each batch goes through the label, and IN would search a list for each node.
+        among = f"n.{key} IN $keys" if indexed else f"$keys[toString(n.{key})] IS NOT NULL"
+        query = template("load/occupied", among=among, **self.names)
+
+        def find(batch: range) -> Array:
+            self.monitor.check()
+            places = dict(zip(self.keys[batch.start : batch.stop], batch, strict=True))
+            wanted = [*places] if indexed else dict.fromkeys(map(str, places), True)
+            [(ids, keys)] = self.connection.read(query, keys=wanted, properties=PROPERTIES)
+            vertices = np.array([places[key] for key in keys], int)
+            self.ids[vertices] = ids
+            return vertices
+
+        found = Batches(BATCH_NODES if indexed else SCANNED_KEYS).map(find, range(len(self.keys)))
+        return np.unique(np.concatenate([np.zeros(0, int), *found]))
+
     def merge_vertices(self, same: Mask) -> int:
-        query = template("load/vertices", **self.names)
+        assignments = (
+            f"SET n.{name} = $lists.{name}[at]" if name in self.form.lists else f"REMOVE n.{name}"
+            for name in PROPERTIES
+        )
+        query = template("load/vertices", assignments="\n".join(assignments), **self.names)
         vertices = np.flatnonzero(~same)
-        cost = offsets_of(np.diff(self.bulk)[vertices] + BATCH_BYTES // BATCH_NODES)
 
         def merge(batch: Array) -> tuple[int, int]:
-            keys, transactions = self.keys[batch].tolist(), self.lists.take(batch).to_pylist()
-            [(self.ids[batch],)], summary, _ = self._write(query, keys=keys, transactions=transactions)
+            [(self.ids[batch],)], summary, _ = self._write(
+                query, keys=self.keys[batch].tolist(), lists=self.form.of(batch)
+            )
             return len(batch), summary.counters.nodes_created
 
-        batches = (vertices[start:stop] for start, stop in _stretches(cost, BATCH_BYTES))
-        return self._tally("load vertices", len(vertices), overlapped(merge, batches))
+        return self._tally("load vertices", len(vertices), self._by_bulk(merge, vertices))
 
     def merge_edges(self) -> int:
         query = template("load/edges", **self.names)
         offsets, targets = self.graph.edges[0]
         sources = entry_rows(np.diff(offsets))
 
-        def merge(start: int) -> tuple[int, int]:
-            own, firsts = np.unique(sources[start : start + BATCH_EDGES], return_index=True)
-            ends = targets[start : start + BATCH_EDGES]
+        def merge(batch: range) -> tuple[int, int]:
+            own, firsts = np.unique(sources[batch.start : batch.stop], return_index=True)
+            ends = targets[batch.start : batch.stop]
             rows = np.c_[self.ids[own], self.keys[own], firsts, np.r_[firsts[1:], len(ends)]].tolist()
             written = self._write(query, rows=rows, ids=self.ids[ends].tolist(), keys=self.keys[ends].tolist())
             return len(ends), written.summary.counters.relationships_created
 
-        return self._tally("load edges", len(targets), overlapped(merge, range(0, len(targets), BATCH_EDGES)))
+        return self._tally("load edges", len(targets), Batches(BATCH_EDGES).map(merge, range(len(targets))))
+
+    def _by_bulk(self, run: Callable[[Array], Answer], vertices: Array) -> Iterator[Answer]:
+        """Yield `run(batch)` for batches of at most about `BATCH_BYTES`."""
+        cost, batches = offsets_of(self.form.bulk[vertices] + BATCH_BYTES // BATCH_NODES), Batches(BATCH_NODES)
+        stretches = (vertices[start:stop] for start, stop in _stretches(cost, BATCH_BYTES))
+        return chain.from_iterable(overlapped(lambda stretch: batches.split(run, stretch), stretches))
 
     def _write(self, query: str, **parameters: Any) -> EagerResult:
         return self.connection.transact(lambda tx: tx.run(query, parameters).to_eager_result())
@@ -166,16 +198,6 @@ def _keys(names: pa.Array, as_integers: bool) -> pa.Array:
     if len(long):
         raise TspmgError(f"The name {long[0].as_py()[:40]!r}… is too long for a key: {schema.MAX_KEY_BYTES:,} bytes.")
     return names
-
-
-def _equal(ours: list[list[str]], theirs: list[list[str]]) -> Mask:
-    """Compare vertices' transactions, in which neither order nor spacing matters. Ours are in the stored form."""
-    equal = np.array([one == other for one, other in zip(ours, theirs, strict=True)], bool)
-    doubtful = np.flatnonzero(~equal)
-    strings = pa.array([*chain.from_iterable(theirs[at] for at in doubtful)], TEXT)
-    tidy = iter(codec.encode(codec.decode(strings)).to_pylist())
-    equal[doubtful] = [sorted(ours[at]) == sorted(next(tidy) for _ in theirs[at]) for at in doubtful]
-    return equal
 
 
 def _stretches(offsets: Offsets, size: int) -> Iterator[tuple[int, int]]:
