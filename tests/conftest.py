@@ -3,6 +3,7 @@
 import logging
 import os
 import secrets
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,6 +11,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from neo4j import GraphDatabase
 
+from tspmg_neo4j.database.batches import Batches
+from tspmg_neo4j.database.connection import Connection
 from tspmg_neo4j.database.database import connect
 from tspmg_neo4j.server.process import DEFAULT_VERSION, local_server
 
@@ -72,10 +75,27 @@ def cypher(driver):
 
 
 @pytest.fixture
+def terminate(cypher):
+    """`terminate(word)` waits for a query with that word in it, and ends it as an administrator would."""
+
+    def end(word):
+        running = (
+            "SHOW TRANSACTIONS YIELD transactionId AS id, currentQuery AS query WHERE query CONTAINS $word RETURN id"
+        )
+        deadline = time.monotonic() + 60
+        while not (found := cypher(running, word=word)):
+            assert time.monotonic() < deadline
+        cypher("TERMINATE TRANSACTION $id", id=found[0]["id"])
+
+    return end
+
+
+@pytest.fixture
 def db(neo4j, driver):
     """A `Database` with no nodes, constraints or property indexes."""
+    delete = "MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF $rows ROWS"
+    Batches(5000).fit(lambda rows: Connection(driver).auto_commit(delete, rows=rows))
     with driver.session(bookmark_manager=driver.execute_query_bookmark_manager) as session:
-        session.run("MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 5000 ROWS").consume()
         for kind, which in (("CONSTRAINT", ""), ("INDEX", "WHERE type <> 'LOOKUP'")):
             for name in session.run(f"SHOW {kind} {which}").value("name"):
                 session.run(f"DROP {kind} `{name.replace('`', '``')}`").consume()

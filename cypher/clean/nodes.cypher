@@ -1,4 +1,5 @@
-// Delete all nodes with one of the package's own labels.
+// Delete up to $limit nodes with one of the package's own labels.
 MATCH (n:{{label}})
-CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 10000 ROWS
+WITH n LIMIT $limit
+DETACH DELETE n
 RETURN count(*) AS nodes

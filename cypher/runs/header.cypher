@@ -1,3 +1,3 @@
-// The properties of the run $name.
+// The properties of the run $name, without its time, which is no part of the result.
 MATCH (run:TspmgRun {name: $name})
-RETURN properties(run) AS run
+RETURN run {.*, written: null} AS run

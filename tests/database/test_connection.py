@@ -2,10 +2,12 @@
 
 import socket
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import tspmg_neo4j as tspmg
+from tspmg_neo4j.database import runs
 from tspmg_neo4j.database.connection import Connection, QueryError, UnavailableError
 
 
@@ -82,3 +84,32 @@ def test_a_read_cannot_write(db):
     with pytest.raises(QueryError) as raised:
         db.connection.read("CREATE (:Paper)")
     assert raised.value.code.endswith("AccessMode")
+
+
+def test_a_terminated_query_is_not_sent_again(db, terminate):
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(db.connection.read, "UNWIND range(1, 1000000000) AS endless RETURN count(*)")
+        terminate("endless")
+        with pytest.raises(QueryError, match=r"administrator .* terminated"):
+            reading.result(10)
+
+
+def test_a_constraint_is_created_only_if_it_is_missing(db, driver, cypher):
+    class NoSchemaRights(Connection):
+        """Community has no roles, but it refuses a change of schema in a reading session."""
+
+        def session(self, *, read_only):
+            return super().session(read_only=True)
+
+    limited = tspmg.Database(NoSchemaRights(driver))
+    with pytest.raises(tspmg.TspmgError, match="administrator to run") as raised:
+        limited.check_write("topics")
+    cypher(str(raised.value).partition(": ")[2])
+    runs.prepare(limited.connection)
+    with pytest.raises(tspmg.TspmgError, match="read access mode"):
+        limited.check_write("topics")
+
+
+def test_tls_that_the_server_lacks_is_named(neo4j):
+    with pytest.raises(tspmg.TspmgError, match="over TLS"):
+        tspmg.connect(neo4j.uri.replace("bolt:", "neo4j+s:"), auth=neo4j.auth)

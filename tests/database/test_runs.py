@@ -1,21 +1,31 @@
 """Stored runs, and cleaning up after them."""
 
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+import json
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, Literal
 
 import pytest
+from memory_hog import memory_held
 from papers import everything
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.answers import ReadReport, pattern_text
-from tspmg_neo4j.database import runs
+from tspmg_neo4j.answers import Origin, ReadReport, Row, Rules, pattern_text
+from tspmg_neo4j.database import drafts, run_format, runs
 from tspmg_neo4j.database.clean import CleanReport
+from tspmg_neo4j.database.connection import ServerMemoryError, no_waiting_for_memory
+from tspmg_neo4j.database.drafts import Draft
 from tspmg_neo4j.result import Result
 
 
 def row(rank, pattern, support, **more):
     figures = {"support": support, "frequency": 0.25, "low": 0.125, "high": 0.5, "lift": None}
     return {"rank": rank, "pattern": pattern, "text": pattern_text(pattern), **figures, **more}
+
+
+def nodes(cypher):
+    return cypher("MATCH (n) RETURN count(n) AS nodes")[0]["nodes"]
 
 
 def result_of(count, item="x"):
@@ -73,23 +83,75 @@ def test_format_1_still_opens(db, cypher):
     ]
 
 
-@pytest.mark.parametrize("result", [FIRST_RESULT, result_of(0), result_of(7, '"`\\$[')])
+def test_the_runs_and_jobs_of_the_first_release_open_whole(db, cypher):
+    here = Path(__file__).parent
+    cypher((here / "format-1.cypher").read_text(encoding="utf-8"))
+    for name, then in json.loads((here / "format-1.json").read_text(encoding="utf-8")).items():
+        result = db.read(name)
+        now = json.loads(json.dumps(result.to_dict()))
+        assert {key: now[key] for key in then} == then
+        assert all(then["patterns"][0]["text"] in shown for shown in (repr(result), result.to_html(), result.to_csv()))
+        db.write(result, "copy")
+        assert db.read("copy") == result
+    cypher("MATCH (job:TspmgJob {name: 'done'}) SET job.status = 'queued', job.k = 1")
+    assert tspmg.run_worker(db, once=True) == 2
+    produced = "MATCH (job:TspmgJob)-->(run) RETURN job.name, job.status, run.patterns, run.formatVersion"
+    assert sorted([*job.values()] for job in cypher(produced)) == [["done", "done", 1, 2], ["waiting", "done", 1, 2]]
+    assert db.clean(runs=True) == CleanReport(tables=2, runs=6, jobs=3)
+    assert nodes(cypher) == 4
+
+
+ODD_CELLS = [(1.5, 2.0), (1.5, None), (None,), (), (1, 2.5), (2**70, 1), ("a", "b"), (("a",), ()), {"a": (1,)}, None]
+ODD_ROWS = replace(result_of(0), rows=tuple(row(1, (("a",), ()), 1, odd_one=cell) for cell in ODD_CELLS))
+
+
+@pytest.mark.parametrize("result", [FIRST_RESULT, ODD_ROWS, result_of(0), result_of(7, '"`\\$[')])
 def test_what_is_written_is_read(db, result, monkeypatch):
-    monkeypatch.setattr(runs, "PATTERNS_PER_QUERY", 3)
+    monkeypatch.setattr(drafts, "BATCH_PATTERNS", 3)
     db.write(result, "a `run`")
     again = db.read("a `run`")
     assert again == result
-    assert repr(again) == repr(result)  # also the timings, the order of the columns, and 1 against 1.0
+    assert repr(again) == repr(result)
+    assert repr([again.rows, again.timings]) == repr([result.rows, result.timings])  # also order, and 1 against 1.0
 
 
-@pytest.mark.parametrize(
-    "options", [{}, {"method": "sample", "samples": 500}, {"rank_by": "leverage", "starts_with": "i1"}]
-)
-def test_mined_results_are_read_as_written(db, options):
-    result = tspmg.mine(tspmg.datasets.paper_example(), length=1, **options)
-    db.write(result, "mined")
-    assert len(result)
-    assert db.read("mined") == result
+def test_any_field_of_a_result_is_stored(db, monkeypatch):
+    @dataclass(frozen=True, repr=False)
+    class Richer(Result):
+        others: tuple[Row, ...] = ()
+        by_number: dict[int, list[tuple[str, float | None]]] = field(default_factory=dict)
+        free: dict[str, Any] | None = None
+        rules: Rules | None = None
+        kind: Literal["a", "b"] = "a"
+        bar: float | None = 0.5
+
+    monkeypatch.setattr(run_format, "Result", Richer)
+    more = {"others": FIRST_RESULT.rows, "by_number": {3: [("a", None)]}, "free": {"a": [1]}, "rules": Rules(True)}
+    result = Richer(**vars(FIRST_RESULT) | more | {"origins": (Origin.now("here"),)}, kind="b", bar=None)
+    db.write(result, "richer")
+    assert repr(vars(db.read("richer"))) == repr(vars(result))
+
+
+def test_no_field_or_column_has_a_name_that_the_format_uses():
+    of_runs = {"name", "written", "write_id", "format_version", "patterns", "job", "added", "discarded"}
+    assert not of_runs & {field.name for field in fields(Result)}
+    assert not {"row", "itemsets"} & Row.__annotations__.keys()
+
+
+def test_mined_results_are_read_as_written(db):
+    graph, other = tspmg.datasets.demo_graph(), tspmg.datasets.paper_example()
+    for result in (
+        tspmg.mine(other, 1),
+        tspmg.mine(other, 1, method="sample", samples=500),
+        tspmg.mine(other, 1, rank_by="leverage", starts_with="i1"),
+        tspmg.discover(graph, 2),
+        tspmg.compare(other, graph, 1),
+        tspmg.support(other, [[["i1"], ["i3"]]]),
+    ):
+        db.write(result, "mined")
+        again = db.read("mined")
+        assert len(result)
+        assert (again, again.origins) == (result, result.origins)
 
 
 def test_cypher_reads_a_run(db, cypher):
@@ -99,6 +161,9 @@ def test_cypher_reads_a_run(db, cypher):
     assert cypher("MATCH (p)-[:HAS_ITEM {position: 0}]->(:TspmgItem {name: 'c'}) RETURN p.text") == [
         {"p.text": "(c) → (c)"}
     ]
+    db.write(ODD_ROWS, "odd")
+    firsts = cypher("MATCH ({name: 'odd'})-->(p) WHERE p.row < 2 RETURN p.oddOne[0] AS first")
+    assert firsts == [{"first": 1.5}] * 2
 
 
 def test_replacing_and_deleting_leave_other_runs_and_nothing_else(db, cypher):
@@ -117,25 +182,98 @@ def test_replacing_and_deleting_leave_other_runs_and_nothing_else(db, cypher):
             use("Other")
 
 
+def test_what_users_attach_to_a_run_outlives_its_rows(db, cypher):
+    db.write(result_of(2), "topics")
+    cypher("""MATCH (run:TspmgRun)-->(p {rank: 1})-[{position: 1}]->(item) SET run:Reviewed
+              CREATE (mine:Project)-[:USES {since: 1}]->(run)-[:`IS FOR`]->(mine),
+                     (p)-[:NOTE]->(mine)<-[:NOTE]-(item)""")
+    db.write(result_of(3), "topics")
+    links = cypher("MATCH (:Project)-[r]-(n) RETURN type(r) AS type, r.since, n:Reviewed AND n:TspmgRun ORDER BY type")
+    assert [[*link.values()] for link in links] == [["IS FOR", None, True], ["USES", 1, True]]
+    db.delete("topics")
+    assert nodes(cypher) == 1
+
+
 def test_a_failed_write_leaves_the_earlier_run_whole(db, cypher, monkeypatch):
-    monkeypatch.setattr(runs, "PATTERNS_PER_QUERY", 1)
+    monkeypatch.setattr(drafts, "BATCH_PATTERNS", 1)
+    before = everything(cypher)
+    db.check_write("topics")
+    assert everything(cypher) == before
     db.write(result_of(3), "topics")
     before = everything(cypher)
-    unstorable = replace(result_of(1), rows=(*result_of(1).rows, row(2, (("a",), ("b",)), {"a": "map"})))
-    with pytest.raises(tspmg.TspmgError):
+    unstorable = replace(result_of(1), rows=(*result_of(1).rows, row(2, (("a",), ("b",)), object())))
+    with pytest.raises((TypeError, ValueError)):
         db.write(unstorable, "topics")
 
-    def refuse(existed):
-        raise tspmg.TspmgError(f"existed={existed}")
+    class Refusing(runs.Writer):
+        def before_switch(self, ask, existed):
+            self.existed = existed
+
+        def after_switch(self, ask):
+            raise tspmg.TspmgError(f"existed={self.existed}")
 
     for name, existed in (("topics", True), ("new", False)):
         with pytest.raises(tspmg.TspmgError, match=f"existed={existed}"):
-            db.connection.transact(lambda tx, name=name: runs.write_run(tx, result_of(1), name, refuse))
+            runs.write_as(Refusing(), db.connection, result_of(1), name, lambda rows: None)
         db.check_write(name)
     assert everything(cypher) == before
 
 
-def test_rival_writers_and_a_reader_see_only_whole_runs(db, cypher):
+@pytest.mark.parametrize("then", ["write", "clean"])
+def test_what_a_crash_leaves_is_never_seen_and_goes_later(db, cypher, monkeypatch, then):
+    monkeypatch.setattr(drafts, "ABANDONED_SECONDS", 0.3)
+    with monkeypatch.context() as crash:  # after the switch
+        crash.setattr(drafts, "remove_discarded", lambda *_: None)
+        db.write(result_of(4, "old"), "topics")
+        db.write(result_of(3), "topics")
+    halfway = Draft(result_of(5, "new"), "topics")
+    halfway.begin(db.connection.write)
+    halfway.add(db.connection.write, range(2))
+    assert (db.read("topics"), db.runs()["name"].tolist()) == (result_of(3), ["topics"])
+    assert len(cypher("MATCH (:TspmgRun {name: 'topics'})-[:FOUND]->(p) RETURN p")) == 3
+    db.write(result_of(0), "other") if then == "write" else db.clean()
+    assert nodes(cypher) == 1 + 3 + 4 + (then == "write")
+
+
+@pytest.mark.parametrize(("patience", "rounds"), [(60, 1), (0, 2)])
+def test_a_slow_writer_keeps_its_draft_or_starts_again(db, cypher, monkeypatch, patience, rounds):
+    monkeypatch.setattr(drafts, "BATCH_PATTERNS", 1)
+    monkeypatch.setattr(drafts, "ABANDONED_SECONDS", patience)
+    begun, begin, cleaners = [], Draft.begin, []
+    monkeypatch.setattr(Draft, "begin", lambda draft, ask: (begun.append(draft), begin(draft, ask)))
+
+    def dawdle(rows):
+        cleaners.extend([] if cleaners else [pool.submit(db.clean)])
+        wait(cleaners, 0.3 if patience else None)
+
+    with ThreadPoolExecutor(1) as pool:
+        runs.write_as(runs.Writer(), db.connection, result_of(40), "topics", dawdle)
+    assert cleaners[0].result() == CleanReport(0)
+    assert (db.read("topics"), nodes(cypher), len(begun)) == (result_of(40), 1 + 40 + 41, rounds)
+
+
+def test_a_run_too_large_for_one_transaction_is_written_and_rewritten(db, driver, cypher):
+    large = result_of(2000)
+    with memory_held(driver, but_megabytes=4):
+        draft = Draft(large, "topics")
+        draft.begin(db.connection.write)
+        with no_waiting_for_memory(), pytest.raises(ServerMemoryError):
+            draft.add(db.connection.write, range(len(large)))
+        draft.give_up(db.connection)
+        db.write(large, "topics")
+        assert db.read("topics") == large
+        db.write(result_of(1), "topics")
+    assert nodes(cypher) == 1 + 1 + 2
+
+
+def test_a_write_waits_for_memory_that_others_hold(db, driver):
+    with memory_held(driver, seconds=0.5):
+        db.write(result_of(100), "topics")
+    assert db.read("topics") == result_of(100)
+
+
+def test_rival_writers_and_a_reader_see_only_whole_runs(db, cypher, monkeypatch):
+    monkeypatch.setattr(drafts, "BATCH_PATTERNS", 7)
     results = [result_of(20, item) for item in "abc"]
 
     def rewrite(result):
@@ -145,22 +283,46 @@ def test_rival_writers_and_a_reader_see_only_whole_runs(db, cypher):
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(rewrite, results))
-    assert cypher("MATCH (n) RETURN count(n) AS nodes") == [{"nodes": 1 + 20 + 21}]
+    assert nodes(cypher) == 1 + 20 + 21
 
 
 def test_an_unknown_format_is_refused_by_name(db, cypher):
-    cypher(FORMAT_1 + "SET run.formatVersion = 2, run.written = 'some day'")
+    cypher(FORMAT_1 + "SET run.formatVersion = 3, run.written = 'some day'")
     for use in (db.read, db.check_write, lambda name: db.write(result_of(1), name)):
-        with pytest.raises(tspmg.TspmgError, match='"old" has formatVersion 2'):
+        with pytest.raises(tspmg.TspmgError, match='"old" has formatVersion 3'):
             use("old")
-    assert db.runs()["format_version"].tolist() == [2]
+    assert db.runs()["format_version"].tolist() == [3]
 
 
-def test_a_run_that_lost_a_pattern_is_refused(db, cypher):
-    db.write(result_of(3), "topics")
-    cypher("MATCH (p:TspmgPattern {rank: 2}) DETACH DELETE p")
-    with pytest.raises(tspmg.TspmgError, match="not whole"):
-        db.read("topics")
+def test_a_damaged_run_gets_one_line_and_hides_no_other(db, cypher, capsys):
+    db.write(result_of(1), "other")
+    for damage, in_listing, in_reading in [
+        ("SET run.written = 'yesterday'", "written", None),
+        ("SET run.written = date({year: 999999})", "written", None),
+        ("SET run.written = datetime({year: 2027, timezone: 'Europe/Oslo'})", None, None),
+        ("SET run.length = [1]", "length", "its length"),
+        ("REMOVE run.total", None, "its total"),
+        ("SET run.options = '{'", None, "its options"),
+        ("SET run.read = '{\"vertices\": 1}'", None, "its read"),
+        ("SET run.columns = ['rank']", None, "its columns"),
+        ("SET p.frequency = 'high'", None, "its patterns' frequency"),
+        ("SET p.itemsets = ['7']", None, "its patterns' pattern"),
+        ("SET p.row = 0", None, "not whole"),
+        ("DETACH DELETE p", None, "not whole"),
+        ("REMOVE run.formatVersion", "format_version", "no formatVersion"),
+    ]:
+        db.write(result_of(3), "edited")
+        cypher("MATCH (run {name: 'edited'})-->(p {rank: 2}) CALL (run, p) { " + damage + " }")
+        assert db.runs()["name"].tolist() == ["edited", "other"]
+        told = capsys.readouterr().err
+        assert (f"'edited' is damaged: its {in_listing}" in told and told.count("\n") == 1) if in_listing else not told
+        if in_reading:
+            with pytest.raises(tspmg.TspmgError, match=f"^The run .edited. is damaged: [^\n]*{in_reading}[^\n]*$"):
+                db.read("edited")
+        else:
+            assert db.read("edited") == result_of(3)
+    db.delete("edited")
+    assert db.runs()["name"].tolist() == ["other"]
 
 
 @pytest.mark.parametrize("name", ["", " ", None, "x" * 9000])

@@ -13,14 +13,17 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
+from memory_hog import memory_held
 
 import tspmg_neo4j as tspmg
+from tspmg_neo4j.database import connection, drafts
 from tspmg_neo4j.datasets import demo_graph
 from tspmg_neo4j.jobs.options import WorkerOptions
+from tspmg_neo4j.jobs.policy import Policy
 from tspmg_neo4j.jobs.queue import LostLeaseError, Queue
 from tspmg_neo4j.jobs.worker import run_worker
 
-STAGES = ("degrees", "search", "write")
+STAGES = ("degrees", "search", "switch")
 SAMPLED = {"length": 2, "k": 20, "method": "sample", "samples": 2000}
 
 
@@ -76,13 +79,15 @@ class Site:
     def expected(self, seed):
         return tspmg.mine(self.view, **SAMPLED, random_seed=seed).rows
 
-    def assert_whole(self, names, rows):
+    def assert_whole(self, names, rows, drafts=0):
         """Each name has one run with these rows and a link from its job, and no other node of ours exists."""
+        until(lambda: len(self.query("MATCH (d:TspmgDraft) RETURN d.name")) == drafts)  # old rows go after `done`
         assert all(self.db.read(name).rows == rows for name in names)
         items = {item for row in rows for itemset in row["pattern"] for item in itemset}
         [counts] = self.query("""
             RETURN COUNT { (j:TspmgJob)-[:PRODUCED]->(:TspmgRun {name: j.name}) }, COUNT { (:TspmgRun) },
-                   COUNT { (:TspmgPattern) }, COUNT { (:TspmgItem) }""")
+                   COUNT { (p:TspmgPattern) WHERE NOT EXISTS { (p)<--(:TspmgDraft) } },
+                   COUNT { (i:TspmgItem) WHERE NOT EXISTS { (i)<--()<--(:TspmgDraft) } }""")
         assert list(counts) == [len(names) * each for each in (1, 1, len(rows), len(items))]
 
     def queue_again(self, names):
@@ -125,7 +130,8 @@ def resume(worker):
 
 
 @pytest.fixture
-def site(db, neo4j):
+def site(db, neo4j, monkeypatch):
+    monkeypatch.setattr(drafts, "ABANDONED_SECONDS", 1)
     with ExitStack() as stack:
         yield Site(db, neo4j, stack)
 
@@ -143,13 +149,13 @@ def test_four_workers_share_two_hundred_jobs(site):
 
 def test_the_jobs_of_killed_workers_are_taken_over(site):
     old, new = site.queue_again("abc")
-    workers = site.paused(*STAGES[:2], lease=4) + site.paused("write", lease=4)  # last, as writing renews no lease
+    workers = site.paused(*STAGES[:2], lease=4) + site.paused("switch", lease=4)  # last, as that renews no lease
     assert site.drain() == 0
-    site.assert_whole("abc", old)
+    site.assert_whole("abc", old, drafts=1)
     for worker in workers:
         worker.kill()
         worker.wait()
-    site.assert_whole("abc", old)
+    site.assert_whole("abc", old, drafts=1)
     until(lambda: site.drain() is not None and site.jobs() == ["done"] * 3)
     assert site.jobs("attempts") == [2] * 3
     site.assert_whole("abc", new)
@@ -174,7 +180,7 @@ def test_workers_outlive_a_crash_of_the_database(neo4j_version):
         assert [worker.poll() for worker in workers] == [None] * 3
 
 
-@pytest.mark.parametrize("stage", ["search", "write"])
+@pytest.mark.parametrize("stage", ["search", "write", "switch"])
 def test_a_frozen_worker_blocks_nobody_and_overwrites_nothing(site, stage):
     site.submit("a", **SAMPLED, randomSeed=1)
     [frozen] = site.paused(stage, flags=["--once"])
@@ -194,14 +200,14 @@ def test_the_write_itself_checks_the_lease_the_cancellation_and_the_name(site):
     stale = Queue(site.db.connection, "slow", lease_seconds=0).claim()
     current = Queue(site.db.connection, "quick", lease_seconds=60).claim()
     with pytest.raises(LostLeaseError):
-        stale.complete(late, "a", dict)
+        stale.complete(late, "a", dict, print)
     stale.release({"status": "failed"})
     site.db.write(other, "a")
     with pytest.raises(tspmg.TspmgError, match="not this job's to replace"):
-        current.complete(late, "a", dict)
+        current.complete(late, "a", dict, print)
     site.change(cancel=True)
     with pytest.raises(tspmg.CancelledError):
-        current.complete(late, "b", dict)
+        current.complete(late, "b", dict, print)
     assert (site.jobs(), list(site.db.runs()["name"]), site.db.read("a").rows) == (["running"], ["a"], other.rows)
 
 
@@ -241,6 +247,46 @@ def test_cancel_stops_a_running_job_and_a_waiting_one(site):
     resume(worker)
     assert worker.wait(30) == 0
     site.assert_whole("a", old)
+
+
+def test_a_job_that_is_cancelled_while_it_writes_keeps_its_earlier_run(site):
+    old, _ = site.queue_again("a")
+    [worker] = site.paused("write", flags=["--once"], lease=30)
+    site.change(cancel=True)
+    resume(worker)
+    assert (worker.wait(30), site.jobs()) == (0, ["cancelled"])
+    site.assert_whole("a", old)
+
+
+@pytest.mark.parametrize(("patience", "attempts"), [(30, 1), (0, 2)])
+def test_memory_that_others_hold_fails_no_job_and_no_worker(site, driver, monkeypatch, patience, attempts):
+    monkeypatch.setattr(connection, "RETRY_SECONDS", patience)
+    run, shortages = Policy.run, [memory_held(driver, seconds=1)]
+
+    def crowded(*arguments):
+        if shortages:
+            site.stack.enter_context(shortages.pop())
+        return run(*arguments)
+
+    monkeypatch.setattr(Policy, "run", crowded)
+    site.submit("a", length=1)
+    site.drain()
+    assert (site.jobs(), site.jobs("attempts")) == (["done"], [attempts])
+
+
+def test_a_job_whose_query_is_terminated_fails_and_its_worker_goes_on(site, terminate, tmp_path):
+    views = tmp_path / "views.toml"
+    views.write_text("""[slow]
+        edges = "UNWIND range(1, 1000000000) AS endless WITH count(*) AS n RETURN n AS source, n AS target"
+        transactions = "RETURN 1 AS vertex, 'x' AS items" """)
+    site.query("CREATE (:TspmgJob {name: 'a', view: 'slow', length: 1})")
+    site.submit("b", length=0)
+    with ThreadPoolExecutor(1) as pool:
+        worker = pool.submit(site.drain, views=views, max_seconds=20)
+        until(lambda: site.jobs("stage")[0] == "project")
+        terminate("endless")
+    assert (worker.result(), site.jobs(), site.jobs("attempts")) == (2, ["failed", "done"], [1, 1])
+    assert "Terminated" in site.jobs("error")[0]
 
 
 def test_the_worker_caps_the_time_of_a_job(site):

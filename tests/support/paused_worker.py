@@ -1,18 +1,19 @@
 """`paused_worker.py STAGE ARGUMENTS...` is `tspmg ARGUMENTS...`, but halts once inside STAGE.
 
-There it prints a line, and waits for one. In the stage `write` the run is written, but not yet committed.
+There it prints a line, and waits for one. In the stage `write` a draft has its patterns. In `switch` it has become the
+run, but that is not yet committed.
 """
 
 import os
 import sys
 from contextlib import contextmanager
 
-from tspmg_neo4j.cli import main
-from tspmg_neo4j.database import runs
+from tspmg_neo4j.__main__ import main
+from tspmg_neo4j.database.drafts import Draft
 from tspmg_neo4j.jobs.attempt import Attempt
 
 pending = {sys.argv.pop(1)}
-check, display, write_run = Attempt.check, Attempt.display, runs.write_run
+check, display, switch = Attempt.check, Attempt.display, Draft.switch
 
 
 def reach(stage):
@@ -25,7 +26,7 @@ def reach(stage):
 @contextmanager
 def paused_display(self, name, total):
     with display(self, name, total) as show:
-        yield lambda amount: (show(amount), reach(name))
+        yield lambda amount: (show(amount), reach(name if amount or name != "write" else None))
 
 
 def paused_check(self):
@@ -34,10 +35,10 @@ def paused_check(self):
     check(self)
 
 
-def paused_write_run(*arguments, **options):
-    write_run(*arguments, **options)
-    reach("write")
+def paused_switch(self, ask):
+    switch(self, ask)
+    reach("switch")
 
 
-Attempt.check, Attempt.display, runs.write_run = paused_check, paused_display, paused_write_run
+Attempt.check, Attempt.display, Draft.switch = paused_check, paused_display, paused_switch
 main()

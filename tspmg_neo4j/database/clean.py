@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 
+from tspmg_neo4j.database import drafts
+from tspmg_neo4j.database.batches import Batches
 from tspmg_neo4j.database.connection import Connection
 from tspmg_neo4j.database.layout import TABLE_PROPERTY
 from tspmg_neo4j.database.queries import OWN_LABELS, quote, template
 from tspmg_neo4j.monitor import Monitor
+
+BATCH_NODES = 10_000
 
 
 @dataclass(frozen=True)
@@ -18,20 +22,34 @@ class CleanReport:
 
 
 def clean(connection: Connection, runs: bool, monitor: Monitor) -> CleanReport:
-    with monitor.stage("clean", 1 + runs * len(OWN_LABELS)) as advance:
-        # A property's name stays known to the server after its last value has gone.
-        known = [
-            name for (name,) in connection.read(template("clean/property_names")) if TABLE_PROPERTY.fullmatch(name)
-        ]
-        tables = connection.auto_commit(template("clean/tables"), names=known)[0]["tables"] if known else 0
-        advance(1)
+    with monitor.stage("clean") as advance:
+
+        def drain(query: str) -> int:
+            def remove(limit: int) -> int:
+                advance(0)
+                return connection.auto_commit(query, limit=limit)[0][0]
+
+            return Batches(BATCH_NODES).drain(remove)
+
+        tables = _remove_tables(connection)
+        discarded = drain(template("clean/runs")) if runs else 0
+        drafts.remove_leftovers(connection, advance)
         if not runs:
             return CleanReport(tables)
-        removed = {}
-        for label in OWN_LABELS:
-            removed[label] = connection.auto_commit(template("clean/nodes", label=label))[0]["nodes"]
-            advance(1)
+        # Beside the jobs, this finds what a run that was deleted by hand has left.
+        removed = {label: drain(template("clean/nodes", label=label)) for label in OWN_LABELS}
         for kind in ("CONSTRAINT", "INDEX"):  # in this order, as a constraint takes its index with it
             for (name,) in connection.read(template("clean/schema", kind=kind), labels=OWN_LABELS):
                 connection.write(template("clean/drop", kind=kind, name=quote(name)))
-        return CleanReport(tables, removed["TspmgRun"], removed["TspmgJob"])
+        return CleanReport(tables, discarded + removed["TspmgRun"], removed["TspmgJob"])
+
+
+def _remove_tables(connection: Connection) -> int:
+    # A property's name stays known to the server after its last value has gone.
+    known = [name for (name,) in connection.read(template("clean/property_names")) if TABLE_PROPERTY.fullmatch(name)]
+    names = [name for (name,) in connection.read(template("clean/tables_in_use"), names=known)] if known else []
+    if names:
+        Batches(BATCH_NODES).fit(
+            lambda limit: connection.auto_commit(template("clean/tables"), names=names, limit=limit)
+        )
+    return len(names)

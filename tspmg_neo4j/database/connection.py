@@ -2,6 +2,7 @@
 
 import os
 import random
+import ssl
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -20,6 +21,9 @@ T = TypeVar("T")
 CONNECT_SECONDS = 10.0
 RETRY_SECONDS = 30.0  # for deadlocks, elections and memory that another client holds
 UNREACHABLE_RETRY_SECONDS = 1.0
+
+FORBIDDEN = "Neo.ClientError.Security.Forbidden"
+TERMINATED = "Neo.ClientError.Transaction.Terminated"
 
 _IGNORED: Any = ["GENERIC", "HINT", "PERFORMANCE"]
 _OUT_OF_MEMORY = ("OutOfMemoryError", "TransactionMemoryLimit")
@@ -104,14 +108,15 @@ class Connection:
         """Run a query that commits its own batches, with `CALL … IN TRANSACTIONS`. It must be safe to repeat."""
         return self._retry(lambda session: list(session.run(query, parameters)), read_only=False)
 
-    def transact(self, work: Callable[[Transaction], T], *, read_only: bool = False) -> T:
+    def transact(self, work: Callable[[Transaction], T], *, read_only: bool = False, timeout: float | None = None) -> T:
         """Call `work` in one transaction, which is committed if it returns and rolled back if it raises.
 
-        After a passing fault `work` is called again, so it must keep no state outside the transaction.
+        After a passing fault `work` is called again, so it must keep no state outside the transaction. After
+        `timeout` seconds the server ends it, so that a frozen client holds no lock for long.
         """
 
         def attempt(session: neo4j.Session) -> T:
-            with session.begin_transaction() as tx:
+            with session.begin_transaction(timeout=timeout) as tx:
                 return work(tx)
 
         return self._retry(attempt, read_only)
@@ -153,20 +158,35 @@ class Connection:
     def _explain(self, fault: exceptions.Neo4jError | exceptions.DriverError) -> TspmgError:
         server = f"Neo4j at {self.uri}" if self.uri else "Neo4j"
         if isinstance(fault, exceptions.DriverError):
+            *_, root = underlying = [*causes(fault)]
+            if refusal := next((one for one in underlying if isinstance(one, ssl.SSLCertVerificationError)), None):
+                return TspmgError(
+                    f"The certificate of {server} is not trusted: {refusal.verify_message.rstrip('.')}. If your own"
+                    " authority signed it, set SSL_CERT_FILE to that authority's certificate. The scheme neo4j+ssc://"
+                    " encrypts without checking."
+                )
+            if any(isinstance(one, ssl.SSLError) for one in underlying):  # also what a dropped connection can raise
+                return UnavailableError(
+                    f"Cannot talk to {server} over TLS. If it has none, leave +s out of the URI. ({_first_line(root)})"
+                )
             if fault.is_retryable() or isinstance(fault, exceptions.IncompleteCommit | exceptions.ConnectionPoolError):
-                return UnavailableError(f"Cannot reach {server}. Is it running? ({_first_line(fault)})")
+                return UnavailableError(f"Cannot reach {server}. Is it running? ({_first_line(root)})")
             return TspmgError(f"The Neo4j driver failed: {_first_line(fault)}")
         code, message = fault.code or "", _first_line(fault.message)
         if code.endswith(_OUT_OF_MEMORY):
             shortage = ServerMemoryError(f"{server} ran out of memory: {message}")
             shortage.shared = fault.is_retryable()
             return shortage
-        if fault.is_retryable() or code.endswith("Transaction.Terminated"):
+        if fault.is_retryable():
             return UnavailableError(f"{server} cannot serve the query just now: {message}")
         if code.endswith("Security.Unauthorized"):
             error = QueryError(f"{server} refused the user name or password. Check NEO4J_USERNAME and NEO4J_PASSWORD.")
         elif code.endswith("DatabaseNotFound"):
             error = QueryError(f'{server} has no database "{self.database}". Check NEO4J_DATABASE.')
+        elif code == TERMINATED:
+            error = QueryError(f"An administrator of {server} terminated the query.")
+        elif code == FORBIDDEN:
+            error = QueryError(f"This user lacks a right, which an administrator of {server} must grant: {message}")
         else:
             error = QueryError(f"Neo4j refused the query: {message}")
         error.code = code
@@ -182,6 +202,13 @@ def _patience(error: TspmgError) -> float:
         leaderless = isinstance(error.__cause__, exceptions.WriteServiceUnavailable | exceptions.ReadServiceUnavailable)
         return RETRY_SECONDS if passing or leaderless else UNREACHABLE_RETRY_SECONDS
     return RETRY_SECONDS if isinstance(error, QueryError) and error.code == _DELETED_MEANWHILE else 0
+
+
+def causes(fault: BaseException | None) -> Iterator[BaseException]:
+    """Yield a fault and all that led to it. With routing, the driver groups the faults of the servers that it tried."""
+    while fault:
+        yield fault
+        fault = fault.exceptions[0] if isinstance(fault, ExceptionGroup) else fault.__cause__
 
 
 def _first_line(message: object) -> str:

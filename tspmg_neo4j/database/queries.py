@@ -9,7 +9,7 @@ from tspmg_neo4j.errors import TspmgError
 _PACKAGE = Path(__file__).parent.parent
 FOLDER = _PACKAGE / "cypher" if (_PACKAGE / "cypher").is_dir() else _PACKAGE.parent / "cypher"  # wheel, or checkout
 
-OWN_LABELS = ("TspmgJob", "TspmgRun", "TspmgPattern", "TspmgItem")
+OWN_LABELS = ("TspmgJob", "TspmgRun", "TspmgPattern", "TspmgItem", "TspmgDraft")
 DIALECT = "CYPHER 5"  # later servers default to a later one
 
 

@@ -1,12 +1,11 @@
 """What a fault means for a job: whether to try again, and what its author may be told."""
 
 import re
-from collections.abc import Iterator
 
 from pydantic.alias_generators import to_camel
 
 from tspmg_neo4j.database.checks import VertexError
-from tspmg_neo4j.database.connection import QueryError, UnavailableError
+from tspmg_neo4j.database.connection import TERMINATED, QueryError, ServerMemoryError, UnavailableError, causes
 from tspmg_neo4j.errors import TspmgError
 
 MAX_MESSAGE_LENGTH = 1000
@@ -17,23 +16,23 @@ _PASSING_CODE = re.compile(
 )
 
 
-def _chain(error: BaseException | None) -> Iterator[BaseException]:
-    while error:
-        yield error
-        error = error.__cause__
-
-
 def is_passing(error: BaseException) -> bool:
-    """Whether the database was away, so that another try may succeed."""
+    """Whether the database was away, or others held its memory, so that another try may succeed."""
     return any(
-        isinstance(cause, UnavailableError) or (isinstance(cause, QueryError) and _PASSING_CODE.search(cause.code))
-        for cause in _chain(error)
+        isinstance(cause, UnavailableError)
+        or (isinstance(cause, ServerMemoryError) and cause.shared)
+        or (isinstance(cause, QueryError) and _PASSING_CODE.search(cause.code))
+        for cause in causes(error)
     )
+
+
+def was_terminated(error: BaseException) -> bool:
+    return isinstance(error, QueryError) and error.code == TERMINATED
 
 
 def public_message(error: BaseException) -> str:
     """Return the text for a job's `error`. It shows no key, stored value, query, path or address."""
-    for cause in _chain(error):
+    for cause in causes(error):
         if type(cause).__module__.startswith("neo4j."):  # the server's and the driver's words may quote any of those
             code = getattr(cause, "code", None) or type(cause).__name__
             return f"A query failed in Neo4j with {code}. The worker's log has the details."

@@ -1,7 +1,7 @@
 """The job nodes as a queue: claimed under a lock, and held by a lease on the database's clock.
 
 A worker may freeze at any moment, and must not block the others then. So each step is one query that the server
-commits by itself, but for the writing of a run, whose transaction the server ends after a timeout.
+commits by itself, but for the switch to a new run, whose transaction the server ends after a timeout.
 """
 
 import uuid
@@ -13,13 +13,14 @@ from neo4j import Query, Record
 
 from tspmg_neo4j.database import runs
 from tspmg_neo4j.database.connection import Connection
+from tspmg_neo4j.database.drafts import Ask
 from tspmg_neo4j.database.queries import DIALECT, template
 from tspmg_neo4j.errors import CancelledError, TspmgError
+from tspmg_neo4j.monitor import Advance
 from tspmg_neo4j.result import Result
 
 JOBS_PER_STEP = 1000
 STEP_SECONDS = 5  # bounds the wait for a lock
-WRITE_SECONDS_PER_ITEM = 0.0005  # ten times what it takes, as this only bounds the wait for a frozen worker
 STATE = {
     *("status", "cancel", "stage", "progress", "error", "seconds", "timings"),
     *("queuedAt", "startedAt", "finishedAt", "attempts", "worker", "lease", "leaseUntil"),
@@ -77,14 +78,17 @@ class Lease:
 
     def asked(self) -> dict[str, Any]:
         """Return the properties that the job's author gave."""
-        for (properties,) in self.queue.run("options", id=self.id, lease=self.token):
+        for (properties,) in self.queue.connection.read(_query("options"), id=self.id, lease=self.token):
             return {key: value for key, value in properties.items() if key not in STATE}
         raise LostLeaseError
 
     def check_name(self, name: str) -> None:
         """Raise now if the job could not write the run `name` later."""
+        connection = self.queue.connection
         runs.check_name(name)
-        _check_own(self.queue.run("foreign_run", id=self.id, name=name), name)
+        _check_own(connection.read(_query("foreign_run"), id=self.id, name=name), name)
+        runs.prepare(connection)
+        runs.check_write(connection, name)
 
     def renew(self, report: Report) -> None:
         """Prolong the lease. Raises if it is lost, or the job is cancelled."""
@@ -94,22 +98,25 @@ class Lease:
         """End the job, or hand it back, with the `status` in `report`. Does nothing if the lease is lost."""
         self.queue.run("release", id=self.id, lease=self.token, report=report)
 
-    def complete(self, result: Result, name: str, report: Callable[[], Report]) -> None:
-        """Write the run and end the job, both or neither."""
-        connection, seconds = self.queue.connection, self.queue.lease_seconds
-        timeout = seconds + WRITE_SECONDS_PER_ITEM * sum(sum(map(len, row["pattern"])) for row in result.rows)
-        runs.prepare(connection)
-        with connection.session(read_only=False) as session, session.begin_transaction(timeout=timeout) as tx:
+    def complete(self, result: Result, name: str, report: Callable[[], Report], advance: Advance) -> None:
+        """Write the run and end the job, both or neither. `advance` has to keep the lease meanwhile."""
+        runs.write_as(_Completion(self, name, report), self.queue.connection, result, name, advance)
 
-            def run(step: str, **parameters: Any) -> list[Record]:
-                return list(tx.run(_query(step), parameters, id=self.id, lease=self.token, name=name))
 
-            _check_held(run("renew", report={}, milliseconds=0))  # the lock holds the job from here on
-            runs.write_run(
-                tx, result, name, guard=lambda existed: _check_own(run("foreign_run") if existed else [], name)
-            )
-            run("link")
-            run("release", report=report())
+class _Completion(runs.Writer):
+    """Ends a job in the transaction that switches its run in."""
+
+    def __init__(self, lease: Lease, name: str, report: Callable[[], Report]) -> None:
+        self.seconds, self._name, self._report = lease.queue.lease_seconds, name, report
+        self._job = {"id": lease.id, "lease": lease.token, "name": name}
+
+    def before_switch(self, ask: Ask, existed: bool) -> None:
+        _check_held(ask(_query("renew"), **self._job, report={}, milliseconds=0))  # the lock holds the job from here on
+        _check_own(ask(_query("foreign_run"), **self._job) if existed else [], self._name)
+
+    def after_switch(self, ask: Ask) -> None:
+        ask(_query("link"), **self._job)
+        ask(_query("release"), **self._job, report=self._report())
 
 
 def _check_held(rows: list[Record]) -> None:

@@ -14,7 +14,7 @@ import tspmg_neo4j as tspmg
 from tspmg_neo4j.database.database import Database
 from tspmg_neo4j.errors import CancelledError, TimeLimitError, TspmgError
 from tspmg_neo4j.jobs.attempt import Attempt
-from tspmg_neo4j.jobs.faults import is_passing, public_message
+from tspmg_neo4j.jobs.faults import is_passing, public_message, was_terminated
 from tspmg_neo4j.jobs.options import WorkerOptions
 from tspmg_neo4j.jobs.policy import Policy
 from tspmg_neo4j.jobs.queue import Lease, LostLeaseError, Queue, Report
@@ -70,7 +70,9 @@ class Worker:
 
     def _take(self, lease: Lease) -> None:
         if lease.attempts > (most := self.options.max_attempts):
-            error = f"Gave up after {most} tries. Each time the worker died, stalled or lost the database."
+            error = (
+                f"Gave up after {most} tries. Each time the worker died or stalled, or Neo4j was away or out of memory."
+            )
             self._release(lease, {"status": "failed", "error": error, "attempts": lease.attempts - 1})
             return
         attempt = Attempt(lease, self.policy)
@@ -114,10 +116,19 @@ class Worker:
                 self.queue.waiting()  # so that other jobs show as queued or cancelled meanwhile
 
     def _write(self, attempt: Attempt, name: str, result: Result) -> None:
-        self._patiently(lambda: attempt.lease.renew(attempt.report() | {"stage": "write", "progress": 0.0}))
-        attempt.lease.complete(
-            result, name, lambda: attempt.report() | {"status": "done", "stage": None, "progress": 1.0}
-        )
+        def done() -> Report:
+            return attempt.report() | {"status": "done", "stage": None, "progress": 1.0}
+
+        with attempt.stage("write", len(result)) as show:
+
+            def advance(rows: float) -> None:
+                if self.stop.is_set():
+                    raise _StoppedError
+                show(rows)
+                self._patiently(lambda: attempt.lease.renew(attempt.report()))
+
+            advance(0)
+            attempt.lease.complete(result, name, done, advance)
         log.info("Job %s is done: %d patterns in the run %r.", attempt.lease.id, len(result), name)
 
     def _release(self, lease: Lease, report: Report) -> None:
@@ -125,13 +136,14 @@ class Worker:
         log.info("Job %s: %s.", lease.id, report["status"])
 
     def _patiently(self, step: Callable[[], T]) -> T:
-        """Take a step, again and again while the database is away."""
+        """Take a step, again and again while the database is away. Terminating a step stops no worker."""
         started = time.monotonic()
         for tries in itertools.count():
             try:
                 return step()
             except TspmgError as error:
-                if not is_passing(error) or (self.once and time.monotonic() - started > ONCE_PATIENCE_SECONDS):
+                passing = is_passing(error) or was_terminated(error)
+                if not passing or (self.once and time.monotonic() - started > ONCE_PATIENCE_SECONDS):
                     raise
                 if not tries:
                     log.warning("%s Trying again until it answers.", error)

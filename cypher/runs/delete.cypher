@@ -1,3 +1,0 @@
-// Delete the run $name, once it has been emptied.
-MATCH (run:TspmgRun {name: $name})
-DETACH DELETE run
