@@ -89,6 +89,7 @@ def test_the_runs_and_jobs_of_the_first_release_open_whole(db, cypher):
     for name, then in json.loads((here / "format-1.json").read_text(encoding="utf-8")).items():
         result = db.read(name)
         now = json.loads(json.dumps(result.to_dict()))
+        now["read"] = {key: now["read"][key] for key in then["read"]}  # later releases count more
         assert {key: now[key] for key in then} == then
         assert all(then["patterns"][0]["text"] in shown for shown in (repr(result), result.to_html(), result.to_csv()))
         db.write(result, "copy")
@@ -140,13 +141,17 @@ def test_no_field_or_column_has_a_name_that_the_format_uses():
 
 def test_mined_results_are_read_as_written(db):
     graph, other = tspmg.datasets.demo_graph(), tspmg.datasets.paper_example()
+    posts = {"vertex": [*"aab"], "items": [*"xyz"], "year": [2020, 2022, 2020]}
+    dated = tspmg.Graph.from_frames({"source": ["a"], "target": ["b"]}, posts, time_column="year")
     for result in (
+        tspmg.trend(dated, 1),
+        tspmg.discover(graph, 1, method="sample", samples=20_000, random_seed=1),
         tspmg.mine(other, 1),
         tspmg.mine(other, 1, method="sample", samples=500),
         tspmg.mine(other, 1, rank_by="leverage", starts_with="i1"),
         tspmg.discover(graph, 2),
         tspmg.compare(other, graph, 1),
-        tspmg.support(other, [[["i1"], ["i3"]]]),
+        tspmg.support(other, [[["i1"], ["i3"]], [["i1"], []]]),
     ):
         db.write(result, "mined")
         again = db.read("mined")
