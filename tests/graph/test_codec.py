@@ -33,6 +33,7 @@ def lists(decoded):
 def test_decoding_agrees_with_python(strings, separator):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(codec, "BATCH_ROWS", 3)
+        patch.setattr(codec, "_CACHED_ROWS", 2)
         decoded = codec.decode(pa.array(strings, pa.string()), separator)
     expected = [plain_decode(string, separator) for string in strings]
     assert lists(decoded) == expected

@@ -58,6 +58,13 @@ def test_the_first_format_opens_whole_and_without_pandas():
     assert subprocess.check_output([sys.executable, "-c", script, old], text=True) == "False\n"
 
 
+def test_a_span_of_time_is_not_stored_as_the_whole(path):
+    span = PATHS.between(2020, 2021)
+    for store in (lambda: span.save(path)), span.to_frames:
+        with pytest.raises(TspmgError, match="only for questions"):
+            store()
+
+
 def test_an_opened_graph_is_mined(path):
     assert tspmg.mine(Graph.open(path), 3, 9).rows == tspmg.mine(EXAMPLE, 3, 9).rows
 

@@ -36,6 +36,7 @@ def test_any_graph_agrees_with_sets(edges, rows, orientation):
         "self_loops": len(edges) - len(proper),
         "repeated_edges": len(proper) - len(set(proper)),
         "vertices_without_transactions": len({end for edge in edges for end in edge} - set(held)),
+        "transactions_without_time": 0,
     }
     assert contents(Graph.from_frames(*graph.to_frames())) == contents(graph)
 

@@ -20,6 +20,7 @@ from tspmg_neo4j.graph.transactions import NO_TIME, Transactions
 from tspmg_neo4j.runtime.arrays import Array, Ids, offsets_of
 
 BATCH_ROWS = 1 << 18  # the text of only a few batches is split at a time, which keeps the peak of memory low
+_CACHED_ROWS = 1 << 12  # so few are sorted within the cache of a core
 _MANY_BATCHES = 32  # beyond which it pays to hand the memory of each back to the system
 
 
@@ -56,7 +57,7 @@ def from_batches(columns: Iterable[Column], separator: str = "|", *, stored: boo
 
 def merge_rows(rows: Transactions, groups: Ids, count: int) -> Transactions:
     """Return `count` transactions, each the union of the rows that `groups` assigns to it."""
-    sizes, members = _as_sets(np.repeat(groups.astype(np.int64), np.diff(rows.offsets)), rows.members, count)
+    sizes, members = _as_sets(groups, np.diff(rows.offsets), rows.members, count)
     offsets = offsets_of(sizes)
     if sizes.max(initial=0) > limits.MAX_TRANSACTION_ITEMS:
         raise _too_many(rows.items[members[offsets[sizes.argmax()]]])
@@ -132,8 +133,13 @@ def _merge(batches: deque[_Batch], pool: ThreadPoolExecutor) -> Transactions:
     members = np.empty(sum(len(batch.codes) for batch in batches), np.int32)
 
     def renumbered(batch: _Batch, start: int) -> tuple[Array, Ids]:
-        count = len(batch.lengths)
-        return _as_sets(np.repeat(np.arange(count), batch.lengths), ids[start:][batch.codes], count)
+        offsets, parts = offsets_of(batch.lengths), []
+        for row in range(0, len(batch.lengths) or 1, _CACHED_ROWS):
+            lengths = batch.lengths[row : row + _CACHED_ROWS]
+            own = ids[start:].take(batch.codes[offsets[row] : offsets[row + len(lengths)]])
+            parts.append(_as_sets(np.arange(len(lengths)), lengths, own, len(lengths)))
+        sizes, sets = map(np.concatenate, zip(*parts, strict=True))
+        return sizes, sets
 
     lengths, end = [np.zeros(0, np.int32)], 0
     for sizes, part in pool.map(renumbered, (batches.popleft() for _ in starts[1:]), starts):
@@ -145,11 +151,11 @@ def _merge(batches: deque[_Batch], pool: ThreadPoolExecutor) -> Transactions:
     return Transactions(names.take(order[1:]), offsets_of(np.concatenate(lengths)), members[:end])
 
 
-def _as_sets(rows: Array, members: Ids, count: int) -> tuple[Array, Ids]:
-    """Return the sizes and members of `count` transactions: sorted, with no repeat and no -1. Overwrites `rows`."""
-    rows <<= 32
-    rows |= members  # an empty item makes its key -1
-    keys = distinct(rows)
-    members = keys.astype(np.int32)
-    keys >>= 32
-    return np.bincount(keys, minlength=count).astype(np.int32), members
+def _as_sets(groups: Array, lengths: Array, members: Ids, count: int) -> tuple[Array, Ids]:
+    """Return the sizes and members of `count` transactions, each the union of its rows: sorted, and with no -1."""
+    keys = np.repeat(groups.astype(np.int64) << 32, lengths)
+    keys |= members  # an empty item makes its key -1
+    keys = distinct(keys)
+    if len(keys) == len(members):
+        return np.bincount(groups, lengths, count).astype(np.int32), keys.astype(np.int32)
+    return np.bincount(keys >> 32, minlength=count).astype(np.int32), keys.astype(np.int32)

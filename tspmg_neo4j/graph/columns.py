@@ -129,4 +129,4 @@ def united(columns: Sequence[Coded]) -> tuple[pa.LargeStringArray, list[Ids]]:
     """Return the names of all the columns, those of the first column first, and each column's codes among them."""
     names, codes = coded_names([column.names for column in columns])
     starts = offsets_of(np.array([len(column.names) for column in columns]))
-    return names, [codes[start:][column.codes] for start, column in zip(starts, columns, strict=False)]
+    return names, [codes[start:].take(column.codes) for start, column in zip(starts, columns, strict=False)]

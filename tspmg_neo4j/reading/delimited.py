@@ -76,7 +76,7 @@ def _parsed(data: bytes, dialect: Dialect, places: list[int]) -> tuple[pa.Table,
     wanted = dict.fromkeys(map(str, places), TEXT)
     names, quote = [*map(str, range(len(dialect.columns)))], dialect.quotes is not False and '"'
     reading = csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names)
-    parsing = csv.ParseOptions(delimiter=dialect.delimiter, quote_char=quote, newlines_in_values=True)
+    parsing = csv.ParseOptions(delimiter=dialect.delimiter, quote_char=quote)  # in one block, values may span lines
     parsing.invalid_row_handler = lambda row: uneven.append(row) or "skip"  # type: ignore[func-returns-value]
     converting = csv.ConvertOptions(check_utf8=False, column_types=wanted, include_columns=[*wanted])
     return csv.read_csv(pa.py_buffer(data or b"\n"), reading, parsing, converting), uneven

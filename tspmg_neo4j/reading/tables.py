@@ -96,12 +96,12 @@ def _check_ends(
 
     A side has the ends, a mask of the vertices that hold transactions there, and the table of those.
     """
-    (sources, leaving, first), (targets, arriving, last) = sides
-    lost = len(sources) - np.count_nonzero(leaving[sources] & arriving[targets])
-    in_edges = _among(len(names), sources, targets)
+    (sources, leaving, _), (targets, arriving, last) = sides
+    lost = 0 if (leaving & arriving).all() else np.count_nonzero(~(leaving[sources] & arriving[targets]))
     example = ""
-    for ends, holds, table in [(np.r_[sources, targets], leaving, first)] if leaving is arriving else sides:
-        own, labels = in_edges if leaving is arriving else _among(len(names), ends), (hop.label, table.label)
+    for ends, holds, table in sides[leaving is arriving :]:
+        own = _among(len(names), sources, targets) if leaving is arriving else _among(len(names), ends)
+        labels = hop.label, table.label
         missing, vertices = names.filter(own & ~holds), names.filter(holds)
         if options.fold_case is None:
             validation.check_names_case(missing, vertices, labels)
