@@ -5,7 +5,7 @@ python -m benchmarks.database [PART ...] [--folder FOLDER]
 
 import argparse
 from contextlib import contextmanager, nullcontext
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -50,8 +50,8 @@ def plain_read(db):
 
 
 @contextmanager
-def database(folder=None):
-    with tspmg.local_server(folder) as server, tspmg.connect(server.uri, auth=server.auth) as db:
+def database(folder=None, **settings):
+    with tspmg.local_server(folder, **settings) as server, tspmg.connect(server.uri, auth=server.auth) as db:
         yield db
 
 
@@ -80,10 +80,22 @@ def load(db, targets):
 
 
 def project(db, targets):
-    graph, ours = timed(view_of(db).project, repeats=2)
+    graph, ours = timed(view_of(db).project, repeats=3)
     plain = plain_read(db)
     targets.holds("project: the whole graph is read", graph.read == graphs.load(LARGE).read)
-    targets.at_least("project: times faster than the plain read", plain / ours, 4, f"{ours:.1f} s, {plain:.1f} s")
+    targets.at_least("project: times faster than the plain read", plain / ours, 7, f"{ours:.1f} s, {plain:.1f} s")
+
+
+def auto(db, targets):
+    """What `mine` spends on a view beyond projecting and mining it. The target is a third of the first release's."""
+    view = stored_view(db, graphs.load(REAL), "plain")
+    graph = view.project()
+    works = [view.project, lambda: tspmg.mine(graph, 1), lambda: tspmg.mine(view, 1)]
+    reading, mining, both = np.median([[timed(work)[1] for work in works] for _ in range(25)], axis=0)
+    detail = f"{both - reading - mining:.3f} s beyond {reading:.3f} s and {mining:.3f} s"
+    targets.at_most(
+        "auto on a view: its extra time, over projecting and mining", both / (reading + mining) - 1, 0.08, detail
+    )
 
 
 def sampled(db, targets):
@@ -96,8 +108,35 @@ def sampled(db, targets):
     hits = len({row["pattern"] for row in result.rows} & {*dict(graphs.answer(LARGE, 2)[0])})
     stages = ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in result.timings.items())
     detail = f"{ours:.1f} s ({stages}), {plain:.1f} s; {hits} of the top 100"
-    targets.at_most("sampled job at 2 hops: share of the plain read's time", ours / plain, 1, detail)
+    targets.at_most("sampled job at 2 hops: share of the plain read's time", ours / plain, 0.6, detail)
     db.clean()
+
+
+def small_server(db, targets):
+    """On a server of its own, whose transactions together may have 250 MB."""
+    truth = graphs.answer(LARGE, 2)[1]
+    with database(settings={"dbms.memory.transaction.total.max": "250m"}) as small:
+        view = view_of(small)
+        graph, seconds = timed(view.project)
+        targets.holds("250 MB: the whole graph is read", graph.read == graphs.load(LARGE).read, f"{seconds:.1f} s")
+        result, seconds = timed(lambda: tspmg.mine(view, length=2, method="sample", random_seed=1))
+        targets.holds("250 MB: the sample has the true total", abs(result.total / truth - 1) < 0.01, f"{seconds:.1f} s")
+
+
+def large_nodes(db, targets):
+    """4,000 nodes of 50 kB, on a server of its own with a heap of 512 MB."""
+    with database(heap="512m") as small:
+        for first in range(0, 4000, 100):
+            small.connection.write(
+                "UNWIND range($first, $first + 99, 2) AS n"
+                " CREATE (:Large {transactions: [$text]})-[:NEXT]->(:Large {transactions: [$text]})",
+                first=first,
+                text="x" * 50_000,
+            )
+        view = small.view(node_labels="Large", relationship_types="NEXT")
+        for method in ("exact", "sample"):
+            result, seconds = timed(partial(tspmg.mine, view, 1, method=method))
+            targets.holds(f"nodes of 50 kB on a 512 MB heap: {method}", result.total == 2000, f"{seconds:.1f} s")
 
 
 def forms(db, targets):
@@ -119,7 +158,10 @@ def own_queries(db, targets):
     targets.at_most("own Cypher, large: times the plain layout's", theirs / plain, 3, f"{theirs:.1f} s, {plain:.1f} s")
 
 
-PARTS = {part.__name__.replace("_", "-"): part for part in (load, project, sampled, forms, own_queries)}
+PARTS = {
+    part.__name__.replace("_", "-"): part
+    for part in (load, project, auto, sampled, forms, own_queries, small_server, large_nodes)
+}
 
 
 def main():

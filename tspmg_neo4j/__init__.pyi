@@ -5,6 +5,8 @@ from .database.database import Database as Database
 from .database.database import connect as connect
 from .database.options import LoadOptions as LoadOptions
 from .database.view import View as View
+from .database.view_options import CypherOptions as CypherOptions
+from .database.view_options import PositionOptions as PositionOptions
 from .database.view_options import ViewOptions as ViewOptions
 from .errors import CancelledError as CancelledError
 from .errors import TimeLimitError as TimeLimitError

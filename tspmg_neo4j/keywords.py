@@ -1,9 +1,9 @@
 """The options behind each `**options`, for editors and mypy. docs/generate.py writes this from their models."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
-from typing import Literal, Required, TypedDict
+from typing import Any, Literal, Required, TypedDict
 
 
 class SequenceKeywords(TypedDict, total=False):
@@ -84,19 +84,60 @@ class DiscoverKeywords(MineKeywords, total=False):
     rows_per_item: int | None
 
 
-class ViewKeywords(TypedDict, total=False):
-    node_labels: Required[str | Iterable[str]]
-    relationship_types: Required[str | Iterable[str]]
+class FrameKeywords(TypedDict, total=False):
+    separator: str | None
+    fold_case: bool | None
+    synonyms: str | Path | Mapping[str, str] | None
     orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] | None
+    check_input: bool | None
+    source_column: str | None
+    target_column: str | None
+    target_separator: str | None
+    vertex_column: str | None
+    items_column: str | None
+    transaction_column: str | None
+    transaction_key_column: str | None
+    time_column: str | None
+    time_format: str | None
+    text_column: str | None
+    text_items: Literal["phrases", "words"] | None
+    language: str | None
+    stop_words: str | Iterable[str] | None
+
+
+class PositionKeywords(TypedDict, total=False):
     key_property: str | None
     transactions_property: str | None
-    separator: str | None
-    items_property: str | None
+    items_property: str | Sequence[str] | None
+    bands: Mapping[str, Sequence[float]] | None
     transactions_via: str | None
     items_via: str | None
     transactions_on: str | None
     text_property: str | None
     text_items: Literal["phrases", "words"] | None
+    language: str | None
+    stop_words: str | Iterable[str] | None
+    time_property: str | None
+    separator: str | None
+    fold_case: bool | None
+    synonyms: str | Path | Mapping[str, str] | None
+    time_format: str | None
+
+
+class ViewKeywords(PositionKeywords, total=False):
+    node_labels: Required[str | Iterable[str]]
+    relationship_types: str | Iterable[str] | None
+    edge_pattern: str | None
+    orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] | None
+    parameters: Mapping[str, Any] | None
+
+
+class CypherKeywords(TypedDict, total=False):
+    separator: str | None
+    fold_case: bool | None
+    synonyms: str | Path | Mapping[str, str] | None
+    time_format: str | None
+    check_input: bool | None
 
 
 class TextKeywords(TypedDict, total=False):
@@ -115,22 +156,6 @@ class ReadKeywords(TypedDict, total=False):
     synonyms: str | Path | Mapping[str, str] | None
     orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] | None
     check_input: bool | None
-
-
-class FrameKeywords(ReadKeywords, total=False):
-    source_column: str | None
-    target_column: str | None
-    target_separator: str | None
-    vertex_column: str | None
-    items_column: str | None
-    transaction_column: str | None
-    transaction_key_column: str | None
-    time_column: str | None
-    time_format: str | None
-    text_column: str | None
-    text_items: Literal["phrases", "words"] | None
-    language: str | None
-    stop_words: str | Iterable[str] | None
 
 
 class FileKeywords(FrameKeywords, total=False):

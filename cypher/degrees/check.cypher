@@ -2,7 +2,7 @@
 // Each must follow from the neighbours' entries. From $summed hops on they are distance layers, which steer the
 // sampler rightly as long as they are positive exactly where a walk can go on.
 UNWIND $ids AS id
-MATCH (n) WHERE elementId(n) = id AND n:{{labels}}
+MATCH (n) WHERE elementId(n) = id AND {{vertex}}
 CALL (n) {
   MATCH (n){{edge}}(m:{{labels}}) WHERE m <> n AND $summed > 1
   WITH DISTINCT m

@@ -2,8 +2,8 @@
 // guide `sequences`, else 1. A node without transactions gets 0, which keeps it out of every later table.
 // Entries are floats, because integers would overflow. One that is right already is not written again.
 UNWIND $ids AS id
-MATCH (n) WHERE elementId(n) = id AND n:{{labels}}
+MATCH (n) WHERE elementId(n) = id AND {{vertex}}
 WITH n, {{size}} AS size
 WITH n, size, toFloat({{own_entry}}) AS entry
-CALL (n, entry) { WITH n WHERE NOT coalesce(n.{{table}} = entry, false) SET n.{{table}} = entry }
+FOREACH (_ IN CASE WHEN n.{{table}} = entry THEN [] ELSE [1] END | SET n.{{table}} = entry)
 RETURN sum(entry) AS total, count(*) AS nodes, sum(sign(size)) AS vertices, sum(size) AS transactions

@@ -1,12 +1,12 @@
 // Store the entries for one more hop of the nodes with the element ids $ids: the node's entry for 0 hops, times the
 // sum of its distinct out-neighbours' entries for one hop less.
 UNWIND $ids AS id
-MATCH (n) WHERE elementId(n) = id AND n:{{labels}}
+MATCH (n) WHERE elementId(n) = id AND {{vertex}}
 CALL (n) {
   MATCH (n){{edge}}(m:{{labels}}) WHERE m <> n
   WITH DISTINCT m
   RETURN sum(m.{{previous}}) AS onward
 }
 WITH n, coalesce(n.{{own}}, 0.0) * onward AS entry
-CALL (n, entry) { WITH n WHERE NOT coalesce(n.{{table}} = entry, false) SET n.{{table}} = entry }
+FOREACH (_ IN CASE WHEN n.{{table}} = entry THEN [] ELSE [1] END | SET n.{{table}} = entry)
 RETURN sum(entry) AS total

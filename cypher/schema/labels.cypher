@@ -1,4 +1,3 @@
-// The user's labels, with their numbers of nodes.
-MATCH (n:{{theirs}})
-UNWIND labels(n) AS label
-RETURN label, count(*) AS nodes ORDER BY nodes DESC, label
+// The number of nodes with a label, which the server keeps count of.
+MATCH (n:{{label}})
+RETURN count(n) AS nodes

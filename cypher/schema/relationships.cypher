@@ -1,6 +1,5 @@
-// The user's relationships, counted by type and by the labels at both ends.
-MATCH (a:{{theirs}})-[r]->(b:{{theirs}})
-WITH type(r) AS type, labels(a) AS sources, labels(b) AS targets, count(*) AS relationships
-UNWIND CASE WHEN sources = [] THEN [null] ELSE sources END AS source
-UNWIND CASE WHEN targets = [] THEN [null] ELSE targets END AS target
-RETURN type, source, target, sum(relationships) AS relationships ORDER BY relationships DESC, type, source, target
+// The number of relationships of one type that leave one label, and the labels at the ends of the first $most.
+CALL () { MATCH (:{{label}})-[r:{{type}}]->() RETURN count(r) AS total }
+MATCH (:{{label}})-[:{{type}}]->(m)
+WITH total, labels(m) AS targets LIMIT $most
+RETURN total, targets, count(*) AS seen

@@ -1,11 +1,15 @@
-// A view's number of nodes, and the mean bulk of about $sample of them. An item in a list counts as $item characters.
+// The number of nodes with a view's labels, and for about $sample of them: whether they meet its conditions, and their
+// numbers of edges, transactions and characters. Only the first holders of each are looked at.
 CALL () { MATCH (n:{{labels}}) RETURN count(n) AS nodes }
 CALL (nodes) {
   MATCH (n:{{labels}}) WHERE rand() * nodes < $sample
-  WITH {{transactions}} AS own, COUNT { (n){{edge}}() } AS edges
-  RETURN avg(size(own)) AS transactions, avg(edges) AS edges,
-         avg(reduce(sum = 0, one IN own |
-           sum + CASE WHEN one IS :: STRING THEN size(toStringOrNull(one)) ELSE size([] + one) * $item END
-         )) AS characters
+  CALL (n) {
+    {{holders}}
+    WITH * LIMIT {{most}}
+    RETURN sum({{count}}) AS count, sum(reduce(sum = 0, cell IN [{{cells}}] | reduce(inner = sum, one IN [] + cell |
+      inner + coalesce(size(toStringOrNull(one)), 0)
+    ))) AS characters
+  }
+  RETURN collect([coalesce({{where}}, false), {{edges}}, count, characters]) AS drawn
 }
-RETURN nodes, coalesce(transactions, 0) AS transactions, coalesce(characters, 0) AS characters, coalesce(edges, 0) AS edges
+RETURN nodes, drawn

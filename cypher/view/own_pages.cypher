@@ -2,7 +2,7 @@
 CALL () {
 {{query}}
 }
-WITH coalesce({{owner}}, false) AS owner, collect(coalesce({{value}}, false)) AS values
-WITH collect(owner) AS owners, collect(values) AS lists
+WITH coalesce({{owner}}, false) AS owner, {{columns}} AS columns
+WITH collect(owner) AS owners, collect(columns) AS lists
 UNWIND range(0, size(owners) - 1, {{page}}) AS start
 RETURN owners[start..start + {{page}}] AS owners, lists[start..start + {{page}}] AS lists

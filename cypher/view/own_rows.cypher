@@ -2,4 +2,4 @@
 CALL () {
 {{query}}
 }
-RETURN coalesce({{owner}}, false) AS owner, coalesce({{value}}, false) AS value
+RETURN coalesce({{owner}}, false) AS owner, {{columns}} AS columns

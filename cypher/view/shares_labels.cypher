@@ -1,2 +1,2 @@
-// Whether any of the package's own nodes also has a label of the view. The CASE keeps the planner from scanning those.
-RETURN EXISTS { MATCH (n:{{ours}}) WHERE CASE WHEN n:{{labels}} THEN true ELSE false END } AS shared
+// Whether any node with one of some labels is also a vertex.
+RETURN EXISTS { MATCH (n:{{others}}) WHERE {{vertex}} } AS shared

@@ -1,3 +1,5 @@
-// One vertex whose items cannot be read, with the type that was found in their place.
-MATCH (n:{{labels}}) MATCH {{pattern}} WHERE NOT {{value}} IS :: {{allowed}}
-RETURN {{key}} AS key, valueType({{value}}) AS type LIMIT 1
+// One vertex whose transactions cannot be read, with the type of the value that is at fault.
+MATCH (n:{{labels}}) WHERE {{where}}
+{{holders}}
+WITH * WHERE NOT ({{met}})
+RETURN {{key}} AS key, valueType({{value}}) AS type, size([] + {{value}}) AS size LIMIT 1

@@ -57,6 +57,46 @@ def test_inspect_suggests_a_command_that_works(shell):
     assert shell.json("inspect")["relationships"][0]["type"] == "FOLLOWS"
 
 
+def test_paths_come_from_a_view_queries_or_files(shell, cypher):
+    cypher("MATCH (n) SET n.plan = left(n.id, 1), n.size = size(n.id)")
+    path = ["--path", "(a)-[:FOLLOWS]->(x WHERE x.id <> $nobody)-[:FOLLOWS]->(b)", "--parameter", "nobody=cy"]
+    path += ["--positions", "a.items-property=plan", "--positions", "a.items_property=size", "--positions", "b={}"]
+    found = shell.json("mine", *path, "--positions", 'a.bands={"size": [3]}')
+    assert found["positions"] == ["a", "b"]
+    assert found["patterns"][-1]["text"] == "(plan=a, size>=3) → (rock)"
+
+    Path("hop.csv").write_text("source,target\nann,cy\n")
+    Path("first.csv").write_text("vertex,items\nann,plan=a|size>=3\n")
+    files = ["--edges", "hop.csv", "--transactions", "first.csv", "--transactions", "transactions.csv"]
+    queries = [
+        *("--edges-query", "RETURN 'ann' AS source, 'cy' AS target"),
+        *("--transactions-query", "RETURN 'ann' AS vertex, ['plan=a', 'size>=3'] AS items"),
+        *("--transactions-query", "MATCH (a) UNWIND a.transactions AS items RETURN a.id AS vertex, items"),
+    ]
+    for source in (files, queries):
+        assert shell.json("mine", *source, "--positions", '{"a": "Fan", "b": "Fan"}')["patterns"] == found["patterns"]
+
+    hops = ["--node-labels", LABEL, "--edge-pattern", "-[:FOLLOWS]->()-[:FOLLOWS]->", "--length", "1"]
+    assert "(size>=3) → (size<3)" in shell("mine", *hops, "--items-property", "size", "--bands", "size=[3]")
+    assert "(a) → (c)" in shell("mine", *hops, "--items-property", "plan")
+    for flags, cause in [
+        ([*path, "--length", "2"], "has --length 1"),
+        ([*path, "--separator", ";"], "--separator does not go with --path"),
+        (path[:2], "--path needs --positions"),
+        (["--path", "(a)-[:FOLLOWS]>(b)", *path[2:]], "In --path, at character 15"),
+        ([*path, "--positions", "{a: 1}"], "not a JSON object"),
+        ([*hops, "--relationship-types", "FOLLOWS"], "--edge-pattern does not go with"),
+    ]:
+        assert cause in shell.refused("mine", *flags)
+
+
+def test_inspect_suggests_a_path_that_works(shell, cypher):
+    cypher("MATCH ()-[r]->() DELETE r WITH count(*) AS _ MATCH (n) CREATE (n)-[:OWNS]->(:Pet {kinds: ['cat', n.id]})")
+    words = shlex.split(shell("inspect").splitlines()[-1])
+    assert "--path" in words
+    assert "(cat)" in shell(*words[1:])
+
+
 def test_a_run_is_written_listed_shown_and_deleted(shell):
     printed = shell(*MINE, "-k", "3", "--write", "=top")
     assert shell("show", "=top", "--report", "top.html") == printed

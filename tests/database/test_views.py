@@ -13,6 +13,7 @@ from papers import EDGES, PAPERS, SEVERAL, SINGLE, in_memory
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.answers import ReadReport
 from tspmg_neo4j.database import pages
+from tspmg_neo4j.database.connection import ServerMemoryError
 
 EACH = "UNWIND own AS items"
 TAGS = "UNWIND items AS item MERGE (tag:Tag {name: item})"
@@ -108,7 +109,7 @@ def test_each_form_is_one_graph_with_one_answer_by_every_method(store, form, mon
     assert graph.names.to_pylist() == list("abcde")
     assert graph.read == expected.read
     assert view.missing_items(["3", "4", "1"]) == ["4"]
-    assert view.memory_needed() > 0
+    assert (view.memory_needed() > 0) == (form != "own queries")
 
     truth = tspmg.mine(expected, length=2, k=1000, method="baseline")
     for method in ("auto", "exact", "baseline"):
@@ -229,10 +230,10 @@ def test_what_does_not_fit_the_servers_heap_is_read_in_smaller_pieces(store, db,
     """The server is real, and only its refusal of the large queries is staged."""
     view, run, refused = store(form), Transaction.run, []
 
-    def run_if_small(tx, query, parameters):
-        if "collect(owner)" in query or len(parameters.get("ids", ())) > 2:
+    def run_if_small(tx, query, parameters=None):
+        if "collect(owner) AS owners, collect(columns)" in query or len((parameters or {}).get("ids", ())) > 2:
             refused.append(query)
-            raise tspmg.TooLargeError("out of memory")
+            raise ServerMemoryError("out of memory")
         return run(tx, query, parameters)
 
     monkeypatch.setattr(Transaction, "run", run_if_small)
@@ -313,8 +314,8 @@ def test_ids_that_go_to_other_nodes_between_listing_and_reading(store, cypher, m
 
     view = store()
     stranger = cypher("CREATE (n:Film {id: 'b', transactions: ['film']}) RETURN elementId(n) AS id")[0]["id"]
-    [ids] = pages.element_ids(view.layout())
-    monkeypatch.setattr(projection, "element_ids", lambda layout: [[stranger, *ids[::-1]], ids[:3]])
+    ids = pages.element_ids(view.layout())
+    monkeypatch.setattr(projection, "element_ids", lambda layout: [stranger, *ids[::-1], *ids[:3]])
     graph = view.project()
     assert contents(graph) == contents(in_memory(SEVERAL))
     assert graph.read == in_memory(SEVERAL).read

@@ -14,6 +14,11 @@ from tspmg_neo4j.jobs.policy import JOB_KEYS
 from tspmg_neo4j.jobs.worker import run_worker
 
 PAPERS = {"nodeLabels": ["Paper"], "relationshipTypes": ["CITES"], "length": 1}
+NO_LABELS = {"nodeLabels": None, "relationshipTypes": None}
+
+
+def path(text="(a:Paper)-[:CITES]->(b)", **at_b):
+    return NO_LABELS | {"path": text, "positions": json.dumps({"a": {}, "b": at_b})}
 
 
 @pytest.fixture
@@ -120,6 +125,19 @@ def test_discover_names_vertices_only_by_an_allowed_key(db, job):
         ({"textProperty": "salary"}, {}, "as textProperty would"),
         ({"keyProperty": "salary"}, {}, "as keyProperty would"),
         ({"itemsVia": "CITES", "itemsProperty": "salary"}, {}, "as itemsProperty would"),
+        ({"itemsProperty": ["transactions", "salary"]}, {}, '"salary", as itemsProperty would'),
+        ({"timeProperty": "salary"}, {}, "as timeProperty would"),
+        ({"relationshipTypes": None, "edgePattern": "-->(n WHERE n.salary > 's')"}, {}, "as a WHERE would"),
+        (path("(a WHERE a.salary > 's')-->(b)"), {}, "as a WHERE would"),
+        (path("(a)-[r WHERE 1 < r.salary]->(b)"), {}, "as a WHERE would"),
+        (path(itemsVia="-->(n WHERE n.salary > 's')", itemsProperty="transactions"), {}, "as a WHERE would"),
+        (path(keyProperty="salary"), {}, "as keyProperty would"),
+        (path(synonyms="views.toml"), {}, "cannot name a file"),
+        (path("(a)-->(b) DETACH DELETE a"), {}, "In path, at character 11"),
+        (path("(a)-->(:TspmgJob)-->(b)"), {}, "never part of a graph"),
+        (path(f"(a:{'|'.join(f'L{n}' for n in range(101))})-->(b)"), {}, "at most 100 labels"),
+        (path() | {"positions": "{a: {}}"}, {}, "positions must be JSON text"),
+        (path() | {"itemsProperty": "transactions"}, {}, "itemsProperty does not go with path"),
         ({"k": 10_001}, {}, "limit of 10,000, which is set by `tspmg worker --max-k`"),
         ({"minFrequency": 0.01}, {"max_k": 3}, "--max-k"),
         ({"length": 7}, {}, "--max-length"),
@@ -136,13 +154,32 @@ def test_a_refused_job_says_why_and_changes_nothing(db, papers, job, cypher, pro
     assert cypher("MATCH (n:!TspmgJob) RETURN count(n) AS nodes") == [{"nodes": 3}]
 
 
+def test_a_job_and_the_workers_file_take_a_path(db, papers, job, tmp_path):
+    text = "(a:Paper)-[:CITES]->(x WHERE x.id = $through)-[:CITES]->(b)"
+    expected = tspmg.mine(
+        db.path_view(text, {"a": {}, "b": {"items_property": ["id"]}}, parameters={"through": "key-b"})
+    )
+    assert expected.rows[0]["text"] == "(x) → (id=key-c)"
+    done = job(path(text, itemsProperty=["id"]) | {"parameters": '{"through": "key-b"}'}, allow_properties="id")
+    assert (db.read(done["name"]).rows, db.read(done["name"]).positions) == (expected.rows, ("a", "b"))
+    views = tmp_path / "views.toml"
+    views.write_text(f"""
+        [onward]
+        path = "{text}"
+        positions = {{a = {{}}, b = {{items_property = ["id"]}}}}
+        parameters = {{through = "key-b"}}
+    """)
+    assert db.read(job({"view": "onward"}, views=views)["name"]).rows == expected.rows
+
+
 def test_every_key_of_a_job_has_been_judged():
     """A new option reaches jobs by itself. Before listing it here, ask what it lets a stranger read or spend."""
     judged = """name discover view nodeLabels relationshipTypes orientation separator transactionsVia itemsVia
         transactionsOn keyProperty transactionsProperty itemsProperty textProperty textItems length k includeItems
         excludeItems startsWith endsWith maxItems distinctItems weighting minFrequency minLift closed maximal rankBy
         method timeLimit samples epsilon delta guide reuseDegrees randomSeed concurrency foldMirrors rowsPerItem
-        skipEchoes sampleLimit distinctTransactions timeOrder within minConfidence significance"""
+        skipEchoes sampleLimit distinctTransactions timeOrder within minConfidence significance
+        edgePattern path positions parameters bands timeProperty timeFormat foldCase synonyms language stopWords"""
     assert {*judged.split()} == JOB_KEYS
 
 

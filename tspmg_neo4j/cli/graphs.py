@@ -8,9 +8,20 @@ import click
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.cli.flags import Given, arguments, command, flags_of, pick
 from tspmg_neo4j.cli.output import ANY_FORMAT, TABLE_OR_JSON, check_writable, show, show_frame, tell
-from tspmg_neo4j.cli.sources import CONNECTION, FILE, FILE_OPTIONS, SOURCE, database, source
+from tspmg_neo4j.cli.sources import (
+    CONNECTION,
+    FILE,
+    FILE_OPTIONS,
+    SOURCE,
+    VIEW,
+    database,
+    source,
+    source_arguments,
+    view_options,
+)
 from tspmg_neo4j.database.options import LoadOptions
-from tspmg_neo4j.database.view_options import TableOptions, ViewOptions
+from tspmg_neo4j.database.view_options import TableOptions
+from tspmg_neo4j.errors import listed
 from tspmg_neo4j.reading.options import FileOptions
 from tspmg_neo4j.report.table import records
 from tspmg_neo4j.report.wording import figures, named, read_summary, visible
@@ -20,15 +31,19 @@ DEGREE_ROWS = 20
 
 @command(TABLE_OR_JSON, CONNECTION)
 def inspect(given: Given) -> None:
-    """List what a database holds, and suggest how to mine it."""
+    """List what a database holds, and suggest views that work."""
     found = database(given).inspect()
     parts = [records(found.labels), records(found.relationships), records(found.properties)]
-    if found.view:
-        settings = found.view | {flag.name: given[flag.name] for flag in CONNECTION if flag.name in given}
-        words = ["tspmg", "mine", *arguments(settings), "--length", "1"]
-        parts.append(f"To start from:\n  {visible(shlex.join(words))}")
-    else:
-        parts.append("No label has both relationships among its nodes and items: see --edges-query, or `tspmg load`.")
+    connection = arguments({flag.name: given[flag.name] for flag in CONNECTION if flag.name in given})
+    for number, view in enumerate(found.views):
+        words = ["tspmg", "mine", *source_arguments(view["options"]), *connection]
+        words += ["--length", "1"] * (view["method"] == "view")
+        opening = ("Or" if number else "To start from") + f", with items such as {listed(view['items'])}" * bool(
+            view["items"]
+        )
+        parts.append(f"{opening}:\n  {visible(view['python'])}\n  {visible(shlex.join(words))}")
+    if not found.views:
+        parts.append("No relationships join nodes that have items which repeat: see --edges-query, or `tspmg load`.")
     show(given, found, "\n\n".join(filter(None, parts)))
 
 
@@ -65,7 +80,7 @@ def project(given: Given) -> None:
 
 @command(
     flags_of(TableOptions, "Table"),
-    flags_of(ViewOptions, "A graph in Neo4j"),
+    VIEW,
     ANY_FORMAT,
     CONNECTION,
 )
@@ -77,7 +92,7 @@ def degrees(given: Given) -> None:
     """
     options = pick(given, TableOptions)
     TableOptions.parse(options)
-    frame = database(given).view(**pick(given, ViewOptions)).degrees(**options)
+    frame = database(given).view(**view_options(given)).degrees(**options)
     if given["format"] == "table" and len(frame) > DEGREE_ROWS:
         tell(f"The {DEGREE_ROWS} largest of {len(frame):,} vertices:")
         frame = frame.head(DEGREE_ROWS)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import neo4j
@@ -12,9 +12,10 @@ from tspmg_neo4j.database import runs as stored_runs
 from tspmg_neo4j.database.clean import CleanReport, clean
 from tspmg_neo4j.database.connection import Connection
 from tspmg_neo4j.database.options import LoadOptions
-from tspmg_neo4j.database.view import LabelView, View
-from tspmg_neo4j.database.view_options import ViewOptions
-from tspmg_neo4j.keywords import LoadKeywords, ViewKeywords
+from tspmg_neo4j.database.shapes import label_shape, path_shape
+from tspmg_neo4j.database.view import DeclaredView, View
+from tspmg_neo4j.database.view_options import CypherQueries, PathOptions, ViewOptions
+from tspmg_neo4j.keywords import CypherKeywords, LoadKeywords, PositionKeywords, ViewKeywords
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.result import Result
 
@@ -65,19 +66,73 @@ class Database:
         return load(self.connection, graph, LoadOptions.parse(options), monitor or Monitor())
 
     def view(self, **options: Unpack[ViewKeywords]) -> View:
-        """Describe a graph by `ViewOptions`. Nothing is read yet."""
-        return LabelView(self.connection, ViewOptions.parse(options))
+        """Describe a graph in which every hop has the same edges. Nothing is read yet.
+
+        Args:
+            options: Those of `ViewOptions`: the labels, the edges, and where the transactions are.
+
+        >>> db.view(node_labels="User", relationship_types="FOLLOWS", transactions_via="POSTED", items_property="tags")
+        View(User nodes joined by FOLLOWS; each has a transaction for each node via POSTED, with items from tags)
+        """
+        return DeclaredView(label_shape(self.connection, ViewOptions.parse(options)))
+
+    def path_view(
+        self, path: str, positions: Mapping[str, PositionKeywords], *, parameters: Mapping[str, Any] | None = None
+    ) -> View:
+        """Describe paths through several kinds of node. Nothing is read yet, and the path gives the length.
+
+        Args:
+            path: As in Cypher, with labels, types, and a `WHERE` of comparisons inside the brackets.
+            positions: For some variables of the path, its two ends among them, their `PositionOptions`.
+            parameters: The value of each `$name`.
+
+        >>> db.path_view(
+        ...     "(buyer:Customer)-[:PLACED]->()-[:CONTAINS]->(product:Product WHERE product.price > $least)",
+        ...     {"buyer": {"items_property": ["plan", "country"]}, "product": {"items_property": "tags"}},
+        ...     parameters={"least": 100},
+        ... ).positions
+        ('buyer', 'product')
+        """
+        options = PathOptions.parse({"path": path, "positions": positions, "parameters": parameters})
+        return DeclaredView(path_shape(self.connection, options))
 
     def cypher_view(
-        self, *, edges: str, transactions: str, parameters: Mapping[str, Any] | None = None, separator: str = "|"
+        self,
+        *,
+        edges: str | Sequence[str],
+        transactions: str | Sequence[str],
+        positions: Mapping[str, str] | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        **options: Unpack[CypherKeywords],
     ) -> View:
-        """Describe a graph by two read-only queries, which return `source, target` and `vertex, items`."""
+        """Describe a graph by your own read-only queries. Nothing is read yet.
+
+        Args:
+            edges: A query that returns `source, target`. With `positions`, a list with one for each hop.
+            transactions: One that returns `vertex, items`, and perhaps `transactionKey` and `time`. With `positions`,
+                a list with one for each.
+            positions: The name of each position of a path, and the kind of its vertices.
+            parameters: The value of each `$name`.
+            options: Those of `CypherOptions`, such as `separator`.
+
+        >>> db.cypher_view(
+        ...     edges="RETURN 1 AS source, 2 AS target",
+        ...     transactions="UNWIND [1, 2] AS vertex RETURN vertex, 'a' AS items",
+        ... ).project()
+        Graph(vertices=2, edges=1, transactions=2, items=1)
+        """
         from tspmg_neo4j.database.cypher_view import CypherView
 
-        return CypherView(self.connection, edges, transactions, dict(parameters or {}), separator)
+        given = {"edges": edges, "transactions": transactions, "positions": positions, "parameters": parameters}
+        return CypherView(self.connection, CypherQueries.parse(given | {**options}))
 
     def inspect(self) -> Inspection:
-        """List the labels, relationship types and properties that could hold items, and suggest a view."""
+        """List the labels, relationships and properties that could hold items, and suggest up to three views.
+
+        >>> _ = db.load(tspmg.datasets.paper_example(), label="Paper", relationship_type="CITES")
+        >>> db.inspect().views[0]["python"]
+        'db.view(node_labels="Paper", relationship_types="CITES")'
+        """
         from tspmg_neo4j.database.inspection import inspect
 
         return inspect(self.connection)

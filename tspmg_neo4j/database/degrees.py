@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import operator
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-from neo4j import Record
 
-from tspmg_neo4j.answers import ReadReport
-from tspmg_neo4j.database.batches import overlapped
+from tspmg_neo4j.answers import ReadReport, Record
+from tspmg_neo4j.database.batches import Batches, overlapped
 from tspmg_neo4j.database.checks import check_types
 from tspmg_neo4j.database.layout import Layout
 from tspmg_neo4j.database.pages import PAGE_NODES
@@ -33,7 +34,8 @@ class Tables:
     """
 
     def __init__(self, layout: Layout, length: int, guide: Guide, reuse: bool, monitor: Monitor) -> None:
-        self.layout, self.guide = layout, guide
+        assert layout.edge
+        self.layout, self.guide, self._edge = layout, guide, layout.edge
         self.names = [quote(layout.table_property(f"{guide}_{hops}")) for hops in range(length + 1)]
         self._own_entry = "size" if guide == "sequences" else "sign(size)"
         self._summed = min(length + 1, 2) if guide == "distance" else length + 1  # tables that are plain sums
@@ -59,11 +61,19 @@ class Tables:
         """The element ids that the nodes of a page had when the run began."""
         return zlib.decompress(self._pages[page]).decode().split(" ")
 
-    def each_page(self, query: str, advance: Advance, *, write: bool = False, **parameters: Any) -> Iterator[Record]:
-        """Yield the one record that `query` returns for each page's `$ids`."""
+    def each_page(
+        self, query: str, advance: Advance, pages: Iterable[int] | None = None, write: bool = False, **parameters: Any
+    ) -> Iterator[Record]:
+        """Yield the one record that `query` returns for each page's `$ids`. Its columns must be sums or lists."""
         # A transaction that commits by itself holds no lock while its client is frozen.
         run = self.layout.connection.auto_commit if write else self.layout.connection.read
-        for [record] in overlapped(lambda page: run(query, ids=self.ids(page), **parameters), range(len(self._pages))):
+        batches, parameters = Batches(PAGE_NODES), parameters | self.layout.parameters()
+
+        def whole(page: int) -> Record:
+            parts = batches.split(lambda ids: run(query, ids=ids, **parameters)[0], self.ids(page))
+            return {name: reduce(operator.add, (part[name] for part in parts)) for name in parts[0].keys()}  # noqa: SIM118
+
+        for record in overlapped(whole, range(len(self._pages)) if pages is None else pages):
             advance(1)
             yield record
 
@@ -102,7 +112,7 @@ class Tables:
                     previous=self.names[hops - 1],
                     table=self.names[hops],
                     hops=hops,
-                    edges=layout.edge(f"*0..{hops}"),
+                    edges=self._edge.arrow(hops=f"*0..{hops}"),
                     inside=inside,
                 )
                 totals = [*self.each_page(query, advance, write=True)]
@@ -111,8 +121,8 @@ class Tables:
     def _inside(self) -> str:
         """The condition that keeps a `path` among the vertices. It triples the cost, so it is left out if it can be."""
         vertex = f"m:{self.layout.labels} AND coalesce(m.{self.names[0]}, 0) > 0"
-        query = self.layout.query("view/exists", pattern=f"(n){self.layout.edge()}(m)", condition=f"NOT ({vertex})")
-        return f"all(m IN nodes(path) WHERE {vertex})" if self.layout.connection.read(query)[0]["found"] else "true"
+        query = self.layout.query("degrees/leaks", inside=vertex)
+        return f"all(m IN nodes(path) WHERE {vertex})" if self.layout.read(query)[0]["leaks"] else "true"
 
 
 def degree_frame(layout: Layout, length: int, guide: Guide, monitor: Monitor) -> pd.DataFrame:
@@ -127,5 +137,5 @@ def degree_frame(layout: Layout, length: int, guide: Guide, monitor: Monitor) ->
             keys += page["keys"]
             entries.append(np.array(page["entries"], np.float64).reshape(-1, length + 1))
     frame = pd.DataFrame(np.concatenate(entries)).add_prefix("degree_")
-    frame.insert(0, "vertex", vertex_names(pa.array(keys, TEXT), layout).to_pylist())
+    frame.insert(0, "vertex", vertex_names(pa.array(keys, TEXT), layout.naming).to_pylist())
     return frame.sort_values([f"degree_{length}", "vertex"], ascending=[False, True], ignore_index=True)

@@ -2,154 +2,144 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from tspmg_neo4j.database import expressions
+from neo4j import Record
+
 from tspmg_neo4j.database.connection import Connection
-from tspmg_neo4j.database.expressions import ITEM, STRINGS
-from tspmg_neo4j.database.queries import OWN_LABELS, quote, template
-from tspmg_neo4j.database.view_options import ViewOptions
+from tspmg_neo4j.database.contents import Contents
+from tspmg_neo4j.database.expressions import STRINGS
+from tspmg_neo4j.database.naming import Naming
+from tspmg_neo4j.database.queries import quote, template
+from tspmg_neo4j.database.routes import Condition, Element, Route, Step, parameters_of, pattern
 
 DEFAULT_PROPERTY = "transactions"
+TIMES_PROPERTY, KEYS_PROPERTY = "transactionTimes", "transactionKeys"  # lists parallel to it, which `load` writes
 TABLE_PROPERTY = re.compile(r"tspmg_[0-9a-f]{12}_\w+")  # all that `clean` removes from a user's nodes
-NOT_OURS = f"!({'|'.join(OWN_LABELS)})"
-
-_ARROWS = {"NATURAL": "-[{}]->", "REVERSE": "<-[{}]-", "UNDIRECTED": "-[{}]-"}
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The fragments of one view. A method that takes `node` writes Cypher about the variable of that name."""
+    """The vertices at one position, with their transactions. Its Cypher is about the variable `n`."""
 
     connection: Connection
-    options: ViewOptions
-    keys: dict[str, str]  # label → the property that names its vertices
-    shares_labels: bool = True  # some node of the package's own has been given one of the view's labels
+    vertex: Element  # such a node may still lack transactions
+    naming: Naming
+    contents: Contents
+    via: Route = ()  # to the holders of its transactions, if the vertex does not hold them itself
+    on: bool = False  # the holder is the relationship of `via`
+    reached: bool = False  # these nodes are the ends of another layout's `via`, so even an empty one is a transaction
+    edge: Step | None = None  # the relationships that are edges, in a view that has no `edge_pattern`
+    key_property: str | None = field(default=None, compare=False)  # as the user gave it
+    shares_labels: bool = True  # some node of the package's own may have been given one of the labels
 
     def query(self, path: str, /, **fragments: str | int) -> str:
-        """Fill a template, which may use `labels` and `edge`, and about `n` `key`, `size` and `transactions`."""
-        ours = {"key": self.key("n"), "size": self.size("n"), "transactions": self.transactions("n")}
-        return template(path, **{"labels": self.labels, "edge": self.edge(), **ours, **fragments})
+        """Fill a template, which may use `labels`, `where`, `vertex`, `key`, `size` and `edge`."""
+        ours = {
+            "labels": self.labels,
+            "where": " AND ".join(condition.cypher("n") for condition in self.vertex.conditions) or "true",
+            "vertex": self.vertex.test("n", self.shares_labels),
+            "key": self.naming.key("n"),
+            "size": self.size,
+            "edge": self.edge.arrow() if self.edge else "",
+        }
+        return template(path, **ours | fragments)
+
+    def read(self, query: str, /, *routes: Route, **parameters: Any) -> list[Record]:
+        """Run a query with the values that the layout's conditions name, and those of further `routes`."""
+        return self.connection.read(query, **self.parameters(*routes), **parameters)
+
+    def parameters(self, *routes: Route) -> dict[str, Any]:
+        return parameters_of(self.via, self.contents.items_via, *routes, start=self.vertex)
 
     @property
     def labels(self) -> str:
-        """The label expression of a vertex: `(n:{labels})`. Such a node may still lack transactions."""
-        any_of = f"({'|'.join(map(quote, self.options.node_labels))})"
-        return f"{any_of}&{NOT_OURS}" if self.shares_labels else any_of  # each label costs a look at every edge
+        """The label expression of a vertex: `(n:{labels})`."""
+        return self.vertex.labels(self.shares_labels)  # each label costs a look at every edge
 
     @property
-    def description(self) -> str:
-        """The view in words, for a report."""
-        return f"{' or '.join(self.options.node_labels)} nodes joined by {' or '.join(self.options.relationship_types)}"
+    def holder(self) -> str:
+        """The variable that `holders` binds."""
+        return "_t_r0" if self.on else "_t" if self.via else "n"
 
-    def edge(self, hops: str = "", orientation: str | None = None) -> str:
-        """The arrow between two nodes: `(n){edge}(m)`. It matches loops and repeats too. `hops` is like `*0..3`."""
-        types = "|".join(map(quote, self.options.relationship_types))
-        return _ARROWS[orientation or self.options.orientation].format(f":{types}{hops}")
+    @property
+    def holders(self) -> str:
+        """A clause that leaves one row for each holder of a vertex, if that has any transaction."""
+        always = self.contents.form == "items" and (self.via or self.reached)
+        present = "true" if always else self.contents.present(self.holder)
+        return f"MATCH {self._via} WHERE {present}" if self.via else f"WITH * WHERE {present}"
 
-    def key(self, node: str) -> str:
-        """Text that tells a vertex from all others, and stays with it when element ids are reused, if it has a key."""
-        if not self.keys:
-            return f"elementId({node})"
-        values = {label: f"toStringOrNull({node}.{quote(key)})" for label, key in self.keys.items()}
-        if len(self.options.node_labels) == 1:
-            return f"coalesce({values[self.options.node_labels[0]]}, elementId({node}))"
-        # A key is unique within its label only, so it is given the label's number.
-        cases = (
-            f"WHEN {node}:{quote(label)} THEN '{at}/' + {value}" for at, (label, value) in enumerate(values.items())
-        )
-        return f"coalesce(CASE {' '.join(cases)} END, elementId({node}))"
+    @property
+    def is_simple(self) -> bool:
+        """Whether all that a vertex holds is one relationship from its holder, and that one from the vertex."""
+        return len(self.via) <= 1 and len(self.contents.items_via) <= 1
 
-    def bare(self, key: str) -> str:
-        """A value of `key` as the user knows it."""
-        return key if len(self.options.node_labels) == 1 else key.split("/", 1)[-1]
-
-    def transactions(self, node: str) -> str:
-        """The list of a vertex's transactions, for `values.decode`. A value of the wrong type is there as `false`."""
-        options, value = self.options, self.value(node)
-        if self.is_plain:
+    @property
+    def held(self) -> str:
+        """A list with an entry for each transaction: its string or its holder. Only views that sample have one."""
+        if self.contents.form == "strings":
+            value = f"n.{quote(self.contents.properties[0])}"
             return f"CASE WHEN {value} IS :: {STRINGS} THEN coalesce({value}, []) ELSE [false] END"
-        if self.is_text:  # not transactions yet, but the texts to make them from
-            texts = f"CASE WHEN {value} IS :: STRING | {STRINGS} THEN [] + coalesce({value}, []) ELSE [false] END"
-            holders = self._holders(node)
-            return f"COLLECT {{ MATCH {holders} UNWIND {texts} AS _text RETURN _text }}" if holders else texts
-        if options.items_via:
-            items = f"[{self._items('_t' if options.transactions_via else node)} | {value}]"
-            one = f"[_items IN [{items}] | {expressions.packed('_items', options.separator)}][0]"
-        else:
-            one = expressions.transaction(value, options.separator)
-        if holders := self._holders(node):
-            return f"[{holders} | {one}]"
-        return f"CASE WHEN {self.has_transactions(node)} THEN [{one}] ELSE [] END"
+        if self.via:
+            return f"[{self._via} | {self.holder}]"
+        return f"CASE WHEN {self.contents.present('n')} THEN [n] ELSE [] END"
 
-    def size(self, node: str) -> str:
-        """The number of a vertex's transactions, which may be 0."""
-        if self.is_plain:
-            return f"size({self.transactions(node)})"
-        if holders := self._holders(node):
-            return f"COUNT {{ {holders} }}"
-        return f"CASE WHEN {self.has_transactions(node)} THEN 1 ELSE 0 END"
+    @property
+    def size(self) -> str:
+        """The length of `held`, which may be 0."""
+        return f"COUNT {{ {self._via} }}" if self.via else f"size({self.held})"
 
-    def has_transactions(self, node: str) -> str:
-        """Whether a node with the right label belongs to the graph."""
-        if self.is_plain:
-            return f"{self.size(node)} > 0"
-        pattern = self._holders(node) or (self.options.items_via and self._items(node))
-        return f"EXISTS {{ {pattern} }}" if pattern else f"{self.value(node)} IS NOT NULL"
+    def picked(self) -> tuple[list[str], dict[str, str]]:
+        """Lists of the cells, and of the keys if any can be shared, of those of `held` that are at some `places`."""
+        if self.contents.form == "items":
+            cells = [f"[_t IN [_at IN places | held[_at]] | {cell}]" for cell in self.contents.cells("_t")]
+            return cells, {"holders": "[_at IN places | elementId(held[_at])]"} if self.via and not self.on else {}
+        stored = self.contents.extras("n").get("keys")
+        keys = f"[_all IN [{stored}] | [_at IN places | CASE WHEN _all IS :: STRING THEN _all ELSE _all[_at] END]][0]"
+        return ["[_at IN places | held[_at]]"], {"keys": keys} if stored else {}
+
+    def at_holders(self) -> "Layout":
+        """Return a layout that reads the nodes at the end of `via`, or the vertices if it ends in none."""
+        ends = {"via": (), "reached": True} if self.via and not self.on else {}
+        return replace(self, vertex=Element(), naming=Naming(()), edge=None, shares_labels=True, **ends)  # type: ignore[arg-type]
 
     def table_property(self, suffix: str) -> str:
         """The unquoted name of a property that belongs to this view alone, and that `clean` removes."""
-        options = self.options
-        shape = (sorted({*options.node_labels}), sorted({*options.relationship_types}), options.orientation)
-        digest = hashlib.sha256(repr((shape, self.size("n"))).encode()).hexdigest()
+        assert self.edge
+        shape = (sorted({*self.vertex.names}), sorted({*self.edge.relationship.names}), self.edge.orientation)
+        digest = hashlib.sha256(repr((shape, self.size)).encode()).hexdigest()
         return f"tspmg_{digest[:12]}_{suffix}"
 
     @property
-    def is_text(self) -> bool:
-        return bool(self.options.text_property)
+    def _via(self) -> str:
+        return pattern("n", self.via, "_t")
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A whole view. Without `positions` it has one layout and at most one hop, which repeat."""
+
+    layouts: tuple[Layout, ...]
+    hops: tuple[Route, ...]  # each must also end in a vertex of the next position. The layout's own `edge` is not one
+    positions: tuple[str, ...] = ()
+    orientation: str = "NATURAL"
+
+    def at(self, position: int) -> Layout:
+        return self.layouts[position if self.positions else 0]
 
     @property
-    def is_plain(self) -> bool:
-        """Whether each vertex has a list with one string per transaction."""
-        return not (self.options.items_property or self.is_text)
+    def routes(self) -> list[Route]:
+        return [*self.hops, *(route for layout in self.layouts for route in (layout.via, layout.contents.items_via))]
 
     @property
-    def property_name(self) -> str:
-        """The one property that items are read from."""
-        options = self.options
-        return options.items_property or self.options.text_property or options.transactions_property or DEFAULT_PROPERTY
+    def nodes(self) -> list[Element]:
+        return [*(layout.vertex for layout in self.layouts), *(step.node for route in self.routes for step in route)]
 
     @property
-    def expected_type(self) -> tuple[str, str]:
-        """The type that this property must have, in Cypher and in words."""
-        if self.is_plain:
-            return STRINGS, "a list of strings, one for each transaction"
-        if self.is_text:
-            return f"STRING | {STRINGS}", "a string or a list of strings"
-        if self.options.items_via:
-            return ITEM, "a string or a number"
-        return f"{ITEM} | {STRINGS} | LIST<INTEGER> | LIST<FLOAT>", "a string, a number or a list of them"
+    def relationships(self) -> list[Element]:
+        return [step.relationship for route in self.routes for step in route]
 
-    def value(self, node: str) -> str:
-        """That property, on the variable that has it in `reach`."""
-        return f"{self.bearer(node)}.{quote(self.property_name)}"
-
-    def bearer(self, node: str) -> str:
-        """The variable in `reach` that has the property."""
-        return "_i" if self.options.items_via else "_t" if self._holders(node) else node
-
-    def reach(self, node: str) -> str:
-        """A pattern from a vertex to everything that holds its items."""
-        holders = self._holders(node)
-        if not self.options.items_via:
-            return holders or f"({node})"
-        return f"{holders}, {self._items('_t')}" if holders else self._items(node)
-
-    def _holders(self, node: str) -> str:
-        """A pattern in which each `_t` is one transaction, or nothing if the vertex holds them itself."""
-        if via := self.options.transactions_via:
-            return f"({node})-[:{quote(via)}]->(_t:{NOT_OURS})"
-        return f"({node})-[_t:{quote(on)}]->()" if (on := self.options.transactions_on) else ""
-
-    def _items(self, holder: str) -> str:
-        return f"({holder})-[:{quote(self.options.items_via or '')}]->(_i:{NOT_OURS})"
+    @property
+    def conditions(self) -> list[Condition]:
+        return [condition for part in (*self.nodes, *self.relationships) for condition in part.conditions]

@@ -1,54 +1,95 @@
 """Read a view's nodes in a few large records. A record costs the driver much the same whatever it holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from tspmg_neo4j.database.batches import overlapped
+from tspmg_neo4j.database.batches import Batches
+from tspmg_neo4j.database.checks import check_types
 from tspmg_neo4j.database.layout import Layout
-from tspmg_neo4j.database.values import checked_array
-from tspmg_neo4j.errors import TooLargeError
+from tspmg_neo4j.database.values import Cells, cells_of
+from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.graph.columns import TEXT
 from tspmg_neo4j.runtime.arrays import Array
 
 PAGE_NODES = 4_000
 
 
+class UnreadableError(Exception):
+    """A value has the wrong type. `faults_traced` finds its vertex."""
+
+
 class Page(NamedTuple):
-    keys: pa.LargeStringArray  # node → its key
-    sizes: Array  # node → how many of `values` are its own
-    values: pa.Array  # a string or a list of strings for each transaction
-    degrees: Array  # node → how many of `targets` are its own
+    """Nodes are known by their places among the ids that were asked for."""
+
+    nodes: Array  # those that are still there
+    keys: pa.LargeStringArray
+    cells: Cells | None
+    sources: Array
     targets: pa.LargeStringArray  # the key at the end of each outgoing relationship
 
 
-def element_ids(layout: Layout) -> list[list[str]]:
-    """Return the ids of the nodes that have the view's labels now, in pages."""
-    return [ids for (ids,) in layout.connection.read(layout.query("view/ids"), page=PAGE_NODES)]
+def element_ids(layout: Layout) -> list[str]:
+    """Return the ids of the nodes that are the layout's vertices now, if they have transactions."""
+    return [*chain.from_iterable(ids for (ids,) in layout.read(layout.query("view/ids"), page=PAGE_NODES))]
 
 
-def read_pages(layout: Layout, pages_of_ids: list[list[str]], *, edges: bool) -> Iterator[Page]:
-    """Read those nodes that are still there. Edges are as stored, whatever the view's orientation."""
-    targets = f"[(n){layout.edge(orientation='NATURAL')}(m:{layout.labels}) | {layout.key('m')}]"
-    query = layout.query("view/page", targets=targets if edges else "[]")
+def read_pages(layout: Layout, ids: Sequence[str], *, cells: bool = True, holders: bool = False) -> Iterator[Page]:
+    """Read nodes with their keys, their edges as stored, their `cells`, and the ids of the `holders` of those."""
+    contents, holder = layout.contents, layout.holder
+    extras = contents.extras(holder) | ({"holders": f"elementId({holder})"} if holders else {})
+    edge = layout.edge and layout.edge._replace(orientation="NATURAL").arrow()
+    query = layout.query(
+        "view/page",
+        key=layout.naming.key("n") if layout.naming.labels else "null",
+        holders=layout.holders if cells else "WITH * LIMIT 0",
+        values=collected(contents.cells(holder) * cells),
+        extras=collected([*extras.values()] * cells),
+        edges=f"MATCH (n){edge}(m:{layout.labels})" if edge else "WITH *, n AS m LIMIT 0",
+        target=layout.naming.key("m"),
+    )
 
-    def read(ids: list[str]) -> list[Page]:
-        try:
-            [(keys, transactions, targets)] = layout.connection.read(query, ids=ids)
-        except TooLargeError:
-            if len(ids) == 1:
-                raise
-            return read(ids[: len(ids) // 2]) + read(ids[len(ids) // 2 :])
-        values = checked_array([*chain.from_iterable(transactions)], layout)
-        ends = pa.array([*chain.from_iterable(targets)], TEXT)
-        return [Page(pa.array(keys, TEXT), lengths(transactions), values, lengths(targets), ends)]
+    def read(batch: range) -> Page:
+        [page] = layout.read(query, ids=ids[batch.start : batch.stop])
+        nodes = batch.start + numbers(page["rows"])
+        found = None
+        if cells:
+            with as_unreadable():
+                named = dict(zip(extras, page["extras"], strict=True))
+                found = cells_of(contents, nodes[numbers(page["owners"])], page["values"], named)
+        keys, targets = pa.array(page["keys"], TEXT), pa.array(page["targets"], TEXT)
+        return Page(nodes, keys, found, nodes[numbers(page["sources"])], targets)
 
-    for pages in overlapped(read, pages_of_ids):
-        yield from pages
+    return Batches(PAGE_NODES).map(read, range(len(ids)))
 
 
-def lengths(lists: list[list[object]]) -> Array:
-    return np.fromiter(map(len, lists), np.int64, len(lists))
+def collected(columns: Sequence[str]) -> str:
+    """Write a list that has a list for each column. No entry may be null, which `collect` would drop."""
+    return f"[{', '.join(f'collect({column})' for column in columns)}]" if columns else "collect(null)"
+
+
+def numbers(values: list[Any]) -> Array:
+    return np.fromiter(values, np.int32, len(values))
+
+
+@contextmanager
+def as_unreadable() -> Iterator[None]:
+    try:
+        yield
+    except TypeError as error:
+        raise UnreadableError from error
+
+
+@contextmanager
+def faults_traced(*layouts: Layout) -> Iterator[None]:
+    """Turn an `UnreadableError` into one that names the property and its vertex."""
+    with suppress(UnreadableError):
+        yield
+        return
+    for layout in layouts:
+        check_types(layout)
+    raise TspmgError("A property changed its type while it was read. Run again.")

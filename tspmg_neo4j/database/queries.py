@@ -10,6 +10,7 @@ _PACKAGE = Path(__file__).parent.parent
 FOLDER = _PACKAGE / "cypher" if (_PACKAGE / "cypher").is_dir() else _PACKAGE.parent / "cypher"  # wheel, or checkout
 
 OWN_LABELS = ("TspmgJob", "TspmgRun", "TspmgPattern", "TspmgItem", "TspmgDraft")
+NOT_OURS = f"!({'|'.join(OWN_LABELS)})"
 DIALECT = "CYPHER 5"  # later servers default to a later one
 
 

@@ -7,11 +7,13 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
-from tspmg_neo4j.database.checks import check_options, check_types, checked_layout
-from tspmg_neo4j.database.connection import Connection
-from tspmg_neo4j.database.layout import Layout
-from tspmg_neo4j.database.view_options import TableOptions, ViewOptions
-from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.database import footprint
+from tspmg_neo4j.database.binding import bound
+from tspmg_neo4j.database.checks import check_types
+from tspmg_neo4j.database.layout import Layout, Shape
+from tspmg_neo4j.database.shapes import describe
+from tspmg_neo4j.database.view_options import TableOptions
+from tspmg_neo4j.errors import Option, TspmgError
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.options import Guide
 
@@ -25,16 +27,34 @@ if TYPE_CHECKING:
 class View(ABC):
     """Says where a graph is in the database. It holds no data, so each use sees the graph as it is then."""
 
+    description = ""  # what is mined, for the reader of a report
     positions: tuple[str, ...] = ()  # their names, if the view is one of paths of a fixed length
     samples_in_place = False  # whether it has a `walk_source`. If not, it is projected and sampled in memory
 
+    def __repr__(self) -> str:
+        return f"View({self.description})"
+
     @abstractmethod
     def project(self, monitor: Monitor | None = None) -> Graph:
-        """Read the whole graph into memory. This writes nothing."""
+        """Read the whole graph into memory. This writes nothing, and stops if the graph would not fit."""
 
     @abstractmethod
     def memory_needed(self) -> int:
-        """Guess the most bytes that `project` holds at once, without reading the graph."""
+        """Guess the most bytes that `project` holds at once, without reading the graph. In doubt, guess low."""
+
+    @abstractmethod
+    def property_of(self, position: int, names: list[str], property: str) -> dict[str, str]:
+        """Return a property of some vertices as text, to show them by.
+
+        Args:
+            position: Where they stand in a path, from 0. Only a path view has other vertices at each.
+            names: Their names, as in a result. Those that lack the property, or are gone, are left out.
+            property: One that no node at the position has is an error.
+
+        >>> _ = db.load(tspmg.datasets.paper_example(), label="Paper", relationship_type="CITES")
+        >>> db.view(node_labels="Paper", relationship_types="CITES").property_of(0, ["v1", "gone"], "id")
+        {'v1': 'v1'}
+        """
 
     def missing_items(self, names: Iterable[str]) -> list[str]:
         """Return those of `names` that no transaction holds."""
@@ -49,39 +69,57 @@ class View(ABC):
 
     def degrees(self, length: int, guide: Guide = "sequences", monitor: Monitor | None = None) -> pd.DataFrame:
         """Compute the guide's table in the database, store it on the vertices, and return it."""
-        raise TspmgError("Views of text or of your own Cypher are sampled in memory, so they have no degree tables.")
+        raise TspmgError(
+            "This view is sampled in memory, so it has no degree tables. Only a view with ",
+            Option("relationship_types"),
+            " has, if it has no text and no fragment of several relationships.",
+        )
 
 
-class LabelView(View):
-    """The nodes with some labels, and the relationships of some types between them."""
+class DeclaredView(View):
+    """A view that options describe, so that the package writes all its Cypher and knows its nodes."""
 
-    def __init__(self, connection: Connection, options: ViewOptions) -> None:
-        check_options(options)
-        self.connection, self.options = connection, options
-        self.samples_in_place = not options.text_property  # phrases are found in all the texts together
+    def __init__(self, declared: Shape) -> None:
+        self.declared, self.positions, self.description = declared, declared.positions, describe(declared)
+        layout, form = declared.layouts[0], declared.layouts[0].contents.form
+        # Phrases are found in all the texts together, and a walk picks either a string or a holder.
+        self.samples_in_place = bool(
+            layout.edge and layout.is_simple and (form == "items" or (form == "strings" and not layout.via))
+        )
 
-    def __repr__(self) -> str:
-        given = self.options.model_dump(exclude_defaults=True)
-        return f"View({', '.join(f'{name}={value!r}' for name, value in given.items())})"
-
-    def layout(self) -> Layout:
+    def shape(self) -> Shape:
         """Check the view's names against the database, and return its fragments of Cypher."""
-        return checked_layout(self.connection, self.options)
+        return bound(self.declared)
+
+    def layout(self, position: int = 0) -> Layout:
+        """Return the checked fragments of one position."""
+        if self.positions and position not in range(len(self.positions)):
+            raise TspmgError(f"The view has the positions 0 to {len(self.positions) - 1}, not {position!r}.")
+        return self.shape().at(position)
 
     def project(self, monitor: Monitor | None = None) -> Graph:
         from tspmg_neo4j.database.projection import project
+        from tspmg_neo4j.reading.graph import Graph
 
-        return project(self.layout(), monitor or Monitor())
+        monitor = monitor or Monitor()
+        data = project(self.shape(), monitor, footprint.Footprint(monitor, self.samples_in_place))
+        return Graph.of(data, self.description)
 
     def memory_needed(self) -> int:
-        from tspmg_neo4j.database.projection import memory_needed
+        return footprint.memory_needed(self.declared)
 
-        return memory_needed(self.layout())
+    def property_of(self, position: int, names: list[str], property: str) -> dict[str, str]:
+        from tspmg_neo4j.database import dead_ends, lookup, reuse
+
+        layout = self.layout(position)
+        dead_ends.check_property(dead_ends.Reach(layout), property)
+        with reuse.ids_held(layout.connection):
+            return lookup.property_of(layout, names, property)
 
     def missing_items(self, names: Iterable[str]) -> list[str]:
         from tspmg_neo4j.database.projection import missing_items
 
-        return super().missing_items(names) if self.options.text_property else missing_items(self.layout(), names)
+        return missing_items(self.layout(), names) if self.samples_in_place else super().missing_items(names)
 
     def walk_source(
         self, length: int, guide: Guide, reuse_degrees: bool = False, monitor: Monitor | None = None
@@ -91,12 +129,12 @@ class LabelView(View):
         layout = self.layout()
         if not reuse_degrees:
             check_types(layout)
-        return walk_source(layout, length, guide, reuse_degrees, monitor or Monitor())
+        return walk_source(layout, self.description, length, guide, reuse_degrees, monitor or Monitor())
 
     def degrees(self, length: int, guide: Guide = "sequences", monitor: Monitor | None = None) -> pd.DataFrame:
         from tspmg_neo4j.database.degrees import degree_frame
 
-        if self.options.text_property:
+        if not self.samples_in_place:
             return super().degrees(length, guide, monitor)
         asked = TableOptions.parse({"length": length, "guide": guide})
         layout = self.layout()

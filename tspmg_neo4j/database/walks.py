@@ -1,23 +1,24 @@
 """A view as the sampler's source. The client holds the vertices that were drawn, and one batch of candidates."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, pairwise
+from dataclasses import replace
+from itertools import chain, count, islice, pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from neo4j import Record
 
-from tspmg_neo4j.answers import Origin
-from tspmg_neo4j.database.batches import overlapped
+from tspmg_neo4j.answers import Origin, Record
+from tspmg_neo4j.database import values
+from tspmg_neo4j.database.batches import Batches, overlapped
 from tspmg_neo4j.database.degrees import Tables
 from tspmg_neo4j.database.layout import Layout
-from tspmg_neo4j.database.pages import PAGE_NODES, lengths
+from tspmg_neo4j.database.pages import PAGE_NODES, as_unreadable, collected, faults_traced, numbers
 from tspmg_neo4j.database.projection import vertex_names
-from tspmg_neo4j.database.values import checked_array
-from tspmg_neo4j.graph import codec
+from tspmg_neo4j.database.reuse import ids_held
 from tspmg_neo4j.graph.columns import TEXT
 from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.monitor import Monitor
@@ -29,30 +30,33 @@ BATCH_VALUES = 50_000  # about how many neighbours or transactions one query ret
 
 
 @contextmanager
-def walk_source(layout: Layout, length: int, guide: Guide, reuse_degrees: bool, monitor: Monitor) -> Iterator[Source]:
+def walk_source(
+    layout: Layout, description: str, length: int, guide: Guide, reuse_degrees: bool, monitor: Monitor
+) -> Iterator[Source]:
     """Make the tables ready and sample from them. What was drawn holds only if the block ends without an error."""
-    tables = Tables(layout, length, guide, reuse_degrees, monitor)
-    yield ViewSource(tables, monitor)
-    tables.check_kept()
+    with ids_held(layout.connection), faults_traced(layout):
+        tables = Tables(layout, length, guide, reuse_degrees, monitor)
+        yield ViewSource(tables, Origin.now(description), monitor)
+        tables.check_kept()
 
 
 class ViewSource:
     """The `Source` of a view. It numbers a vertex when a walk first reaches it."""
 
-    def __init__(self, tables: Tables, monitor: Monitor) -> None:
+    def __init__(self, tables: Tables, origin: Origin, monitor: Monitor) -> None:
         self.length, self.guide, self.read = len(tables.names) - 1, tables.guide, tables.read
-        self.page_totals, self.repeats, self.origin = tables.page_totals, True, Origin.now(tables.layout.description)
+        self.page_totals, self.repeats, self.origin = tables.page_totals, True, origin
         self._tables, self._layout, self._monitor = tables, tables.layout, monitor
-        self._numbers: dict[str, int] = {}
+        self._numbers: dict[str, int] = defaultdict(count().__next__)
         self._handles: list[str] = []  # vertex → its key and its element id
+        self._keys = 0  # that earlier calls of `fetch` have used up
 
     def starts(self, pages: Ids, hops: int) -> Iterator[Choices]:
-        query = self._query("starts", hops)
-        for [record] in overlapped(lambda page: self._layout.connection.read(query, ids=self._tables.ids(page)), pages):
-            yield self._choices(record, 1)
+        for record in self._tables.each_page(self._query("starts", hops), lambda _: self._monitor.check(), pages):
+            yield self._choices(record | {"rows": np.zeros(len(record["handles"]), np.int32)}, 1)
 
     def steps(self, vertices: Ids, hops: int) -> Iterator[Choices]:
-        query, size = self._query("steps", hops), 64
+        query, size, memory = self._query("steps", hops), 64, Batches(PAGE_NODES)
 
         def batches() -> Iterator[Ids]:
             rest = vertices
@@ -60,55 +64,68 @@ class ViewSource:
                 batch, rest = rest[:size], rest[size:]
                 yield batch
 
-        for count, record in overlapped(lambda batch: (len(batch), self._ask(query, batch)), batches()):
-            choices = self._choices(record, count)
-            size = min(PAGE_NODES, 8 * count, 1 + BATCH_VALUES * count // (1 + len(record["rows"])))
-            yield choices
+        for answers in overlapped(lambda batch: memory.split(lambda part: self._ask(query, part), batch), batches()):
+            for record in answers:
+                asked = len(record["vertices"])
+                size = min(PAGE_NODES, 8 * asked, 1 + BATCH_VALUES * asked // (1 + len(record["rows"])))
+                yield self._choices(record, asked)
 
     def sizes(self, paths: Ids, first: int = 0) -> Ids:
-        query, distinct = self._query("sizes"), np.flatnonzero(np.bincount(paths.ravel()))
-        batches = [distinct[start : start + PAGE_NODES] for start in range(0, len(distinct), PAGE_NODES)]
-        sizes = np.zeros(len(self._handles), np.int32)
-        for batch, record in overlapped(lambda batch: (batch, self._ask(query, batch)), batches):
-            sizes[batch[record["rows"]]] = record["sizes"]
+        query, sizes = self._query("sizes"), np.zeros(len(self._handles), np.int32)
+        distinct = np.flatnonzero(np.bincount(paths.ravel()))
+        for record in Batches(PAGE_NODES).map(lambda batch: self._ask(query, batch), distinct):
+            sizes[record["vertices"][record["rows"]]] = record["sizes"]
         return sizes[paths]
 
     def fetch(self, paths: Ids, places: Ids, first: int = 0) -> tuple[Transactions, Ids]:
-        query = self._query("transactions")
+        """The transactions have keys, which can be compared within one call. They have no times."""
+        cells, extras = self._layout.picked()
+        query = self._query("transactions", held=self._layout.held, columns=collected([*cells, *extras.values()]))
         wanted, drawn = np.unique(paths.astype(np.int64) << 32 | places, return_inverse=True)
-        found = np.zeros(len(wanted), bool)
+        found, contents = np.zeros(len(wanted), bool), replace(self._layout.contents, form="items")
 
-        def read(stretch: tuple[int, int]) -> pa.Array:
-            first, end = stretch
-            owners, starts = np.unique(wanted[first:end] >> 32, return_index=True)
-            asked, bounds = (wanted[first:end] & 0xFFFFFFFF).tolist(), np.append(starts, end - first)
+        def read(stretch: range) -> values.Cells:
+            own = wanted[stretch.start : stretch.stop]
+            owners, starts = np.unique(own >> 32, return_index=True)
+            asked, bounds = (own & 0xFFFFFFFF).tolist(), np.append(starts, len(own))
             record = self._ask(query, owners, places=[asked[a:b] for a, b in pairwise(bounds.tolist())])
             # Places ascend, so those that a vertex no longer has are its last.
             ends = starts.copy()
-            ends[record["rows"]] += lengths(record["transactions"])
-            found[first:end] = np.arange(end - first) < np.repeat(ends, np.diff(bounds))
-            return checked_array([*chain.from_iterable(record["transactions"])], self._layout)
+            ends[record["rows"]] += numbers([*map(len, record["columns"][0])])
+            there = found[stretch.start : stretch.stop] = np.arange(len(own)) < np.repeat(ends, np.diff(bounds))
+            columns = [[*chain.from_iterable(column)] for column in record["columns"]]
+            with as_unreadable():
+                named = dict(zip(extras, columns[len(cells) :], strict=True))
+                return values.cells_of(contents, own[there] >> 32, columns[: len(cells)], named)
 
-        stretches = pairwise([*range(0, len(wanted), BATCH_VALUES // 2), len(wanted)])
-        transactions = codec.from_batches(overlapped(read, stretches), self._layout.options.separator)
-        return transactions, np.where(found, np.cumsum(found) - 1, -1).astype(np.int32)[drawn]
+        held = values.gather(contents, Batches(BATCH_VALUES // 2).map(read, range(len(wanted))), check=True)
+        values.finish([held], self._monitor)
+        table, earlier = held.transactions, self._keys
+        if table.keys is not None:
+            self._keys += int(table.keys.max(initial=-1)) + 1
+            table = replace(table, keys=np.where(table.keys < 0, -1, table.keys + earlier).astype(np.int32))
+        return table, np.where(found, np.cumsum(found) - 1, -1).astype(np.int32)[drawn]
 
     def identities(self) -> pa.Array:
         keys = (handle.rpartition(" ")[0] or handle for handle in self._handles)
-        return vertex_names(pa.array(keys, TEXT), self._layout)
+        return vertex_names(pa.array(keys, TEXT), self._layout.naming)
 
-    def _query(self, name: str, hops: int = 0) -> str:
-        key = self._layout.key
-        own, other = (f"{key(v)} + ' ' + elementId({v})" if self._layout.keys else key(v) for v in "nm")
-        return self._layout.query(f"walks/{name}", handle=own, neighbour=other, table=self._tables.names[hops])
+    def _query(self, name: str, hops: int = 0, **fragments: str) -> str:
+        naming = self._layout.naming
+        own, other = (f"{naming.key(v)} + ' ' + elementId({v})" if naming.keys else naming.key(v) for v in "nm")
+        return self._layout.query(
+            f"walks/{name}", handle=own, neighbour=other, table=self._tables.names[hops], **fragments
+        )
 
     def _ask(self, query: str, vertices: Array, **parameters: Any) -> Record:
+        """Return a query's record, whose `rows` are places in its `vertices`."""
         self._monitor.check()
         handles = [self._handles[vertex] for vertex in vertices.tolist()]
         ids = [handle.rpartition(" ")[2] for handle in handles]
-        return self._layout.connection.read(query, ids=ids, handles=handles, **parameters)[0]
+        [record] = self._layout.read(query, ids=ids, handles=handles, **parameters)
+        return dict(record.items()) | {"vertices": vertices, "rows": numbers(record["rows"])}
 
-    def _choices(self, record: Record, count: int) -> Choices:
+    def _choices(self, record: Record, lists: int) -> Choices:
         """Order each row by key, since the server's order depends on how it was written, and drop repeats."""
         handles = record["handles"]
         listed = pa.table({"row": pa.array(record["rows"], pa.int32()), "handle": pa.array(handles, TEXT)})
@@ -119,15 +136,9 @@ class ViewSource:
         order, rows = order[first], rows[first]
 
         def vertices(places: Array) -> Ids:
-            numbers = np.zeros(len(order), np.int32)
-            chosen = np.flatnonzero(np.bincount(places))
-            numbers[chosen] = [self._number(handles[place]) for place in order[chosen].tolist()]
-            return numbers[places]
+            own, chosen = np.zeros(len(order), np.int32), np.flatnonzero(np.bincount(places))
+            own[chosen] = numbers([self._numbers[handles[place]] for place in order[chosen].tolist()])
+            self._handles += [*islice(reversed(self._numbers), len(self._numbers) - len(self._handles))][::-1]
+            return own[places]
 
-        return Choices(np.searchsorted(rows, np.arange(count + 1)), np.array(record["entries"], float)[order], vertices)
-
-    def _number(self, handle: str) -> int:
-        number = self._numbers.setdefault(handle, len(self._handles))
-        if number == len(self._handles):
-            self._handles.append(handle)
-        return number
+        return Choices(np.searchsorted(rows, np.arange(lists + 1)), np.array(record["entries"], float)[order], vertices)

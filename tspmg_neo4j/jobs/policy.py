@@ -1,5 +1,6 @@
 """What a job may read and spend. It is data from someone who may have fewer rights than the worker."""
 
+import json
 import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,9 +12,10 @@ from pydantic.alias_generators import to_camel
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.database.database import Database
-from tspmg_neo4j.database.layout import DEFAULT_PROPERTY
-from tspmg_neo4j.database.view import LabelView, View
-from tspmg_neo4j.database.view_options import ViewOptions
+from tspmg_neo4j.database.layout import DEFAULT_PROPERTY, TIMES_PROPERTY, Shape
+from tspmg_neo4j.database.shapes import label_shape, path_shape
+from tspmg_neo4j.database.view import DeclaredView, View
+from tspmg_neo4j.database.view_options import CypherQueries, PathOptions, ViewOptions
 from tspmg_neo4j.errors import Option, TspmgError, did_you_mean
 from tspmg_neo4j.jobs.options import WorkerOptions
 from tspmg_neo4j.monitor import Monitor
@@ -33,21 +35,14 @@ class JobOptions(Options):
     view: str | None = Field(None, description="A view from the worker's file, instead of nodeLabels and the like.")
 
 
-class CypherViewOptions(Options):
-    """The arguments of `Database.cypher_view`, which only the worker's file may give."""
-
-    edges: str
-    transactions: str
-    parameters: dict[str, Any] = Field(default_factory=dict)
-    separator: str = "|"
-
-
 def keys_of(*models: type[Options]) -> set[str]:
     return {to_camel(name) for model in models for name in model.model_fields}
 
 
-JOB_KEYS = keys_of(JobOptions, ViewOptions, DiscoverOptions)
-_CYPHER_KEYS = (keys_of(CypherViewOptions) - JOB_KEYS) | {"cypher", "query"}
+_VIEW_KEYS = keys_of(ViewOptions, PathOptions)
+JOB_KEYS = keys_of(JobOptions, DiscoverOptions) | _VIEW_KEYS
+_CYPHER_KEYS = {"edges", "transactions", "cypher", "query"}
+_NESTED_KEYS = ("positions", "bands", "parameters", "synonyms")  # a property cannot hold a map, so these are JSON text
 
 
 class Policy:
@@ -55,7 +50,7 @@ class Policy:
 
     def __init__(self, db: Database, options: WorkerOptions) -> None:
         self.db, self.options = db, options
-        self.readable = {DEFAULT_PROPERTY, *options.allow_properties}
+        self.readable = {DEFAULT_PROPERTY, TIMES_PROPERTY, *options.allow_properties}
         self.views = _read_views(db, options.views) if options.views else {}
 
     def parse(self, asked: Mapping[str, Any]) -> JobOptions:
@@ -71,8 +66,9 @@ class Policy:
 
     def run(self, job: JobOptions, asked: Mapping[str, Any], monitor: Monitor) -> Result:
         model = DiscoverOptions if job.discover else MineOptions
-        options = self._capped(model.parse(_part(asked, DiscoverOptions), camel_case=True))
-        view = self._view(job, _part(asked, ViewOptions))
+        view = self._view(job, {key: asked[key] for key in sorted(asked.keys() & _VIEW_KEYS)})
+        own_length = {"length": len(view.positions) - 1} if view.positions else {}
+        options = self._capped(model.parse(own_length | _part(asked, DiscoverOptions), camel_case=True))
         try:
             result = (tspmg.discover if job.discover else tspmg.mine)(view, monitor=monitor, **options)
         except SampleLimitError as error:
@@ -119,21 +115,49 @@ class Policy:
                 hint = did_you_mean(job.view, self.views) or " It takes its views from `tspmg worker --views FILE`."
                 raise TspmgError(f'This worker has no view "{job.view}".{hint}')
             return self.views[job.view]
-        options = ViewOptions.parse(asked, camel_case=True)
-        for name, value in options:
-            if name.endswith("_property") and value is not None and value not in self.readable:
+        asked = {key: _from_json(key, value) if key in _NESTED_KEYS else value for key, value in asked.items()}
+        if asked.keys() & {"path", "positions"}:
+            for key in sorted(asked.keys() - keys_of(PathOptions)):
+                raise TspmgError(f"{key} does not go with path. Each of the positions has options of its own.")
+            shape = path_shape(self.db.connection, PathOptions.parse(asked, camel_case=True), camel_case=True)
+        else:
+            shape = label_shape(self.db.connection, ViewOptions.parse(asked, camel_case=True))
+        self._check_names(shape)
+        return DeclaredView(shape)
+
+    def _check_names(self, shape: Shape) -> None:
+        """Refuse a view that reads a property which is not allowed. A comparison reveals one just as well."""
+        read: list[tuple[str | None, str | Option]] = [(condition.name, "a WHERE") for condition in shape.conditions]
+        for layout in shape.layouts:
+            contents = layout.contents
+            if isinstance(contents.synonyms, Path):
+                raise TspmgError("A job cannot name a file. Give ", Option("synonyms"), " as a JSON object.")
+            option = Option(f"{'transactions' if contents.form == 'strings' else contents.form}_property")
+            read += [(name, option) for name in contents.properties]
+            read += [(layout.key_property, Option("key_property")), (contents.time_property, Option("time_property"))]
+        for name, reader in read:
+            if name is not None and name not in self.readable:
                 raise TspmgError(
-                    f'Jobs may not read the property "{value}", as ',
-                    Option(name),
-                    f' would. To let them, start the worker with `--allow-properties "{value}"`.',
+                    f'Jobs may not read the property "{name}", as ',
+                    reader,
+                    f' would. To let them, start the worker with `--allow-properties "{name}"`.',
                 )
-        if len(options.node_labels) + len(options.relationship_types) > MAX_VIEW_NAMES:
+        edges = [layout.edge.relationship for layout in shape.layouts if layout.edge]
+        if sum(len(part.names) for part in (*shape.nodes, *shape.relationships, *edges)) > MAX_VIEW_NAMES:
             raise TspmgError(f"A job may name at most {MAX_VIEW_NAMES} labels and relationship types.")
-        return LabelView(self.db.connection, options)
 
     def _may_name_vertices(self, view: View) -> bool:
         """A view takes any unique property for its key, and that may be an e-mail address."""
-        return isinstance(view, LabelView) and {*view.layout().keys.values()} <= self.readable
+        return isinstance(view, DeclaredView) and all(
+            layout.naming.properties <= self.readable for layout in view.shape().layouts
+        )
+
+
+def _from_json(key: str, value: Any) -> Any:
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError) as error:
+        raise TspmgError(f"{key} must be JSON text, with names in double quotes: {error}") from None
 
 
 def _part(asked: Mapping[str, Any], model: type[Options]) -> dict[str, Any]:
@@ -150,8 +174,11 @@ def _read_views(db: Database, path: Path) -> dict[str, View]:
         if not isinstance(table, dict):
             raise TspmgError(f'In {path}, "{name}" must stand under the name of a view, such as [papers].')
         try:
-            in_cypher = "edges" in table or "transactions" in table
-            views[name] = db.cypher_view(**dict(CypherViewOptions.parse(table))) if in_cypher else db.view(**table)
+            if "edges" in table or "transactions" in table:
+                views[name] = db.cypher_view(**CypherQueries.parse(table).model_dump(exclude_unset=True))
+            else:
+                views[name] = db.path_view(**dict(PathOptions.parse(table))) if "path" in table else db.view(**table)
+            views[name].description = f'the worker\'s view "{name}"'  # its queries and values are not for every reader
         except TspmgError as error:
             raise TspmgError(f'The view "{name}" in {path}: ', *error.args) from error
     return views
