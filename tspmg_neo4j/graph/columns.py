@@ -96,16 +96,21 @@ def _beyond_ascii(texts: pa.LargeStringArray, change: Callable[[str], str]) -> p
     return texts if changed == coded.dictionary else pc.replace_with_mask(texts, others, changed.take(coded.indices))
 
 
+def any_opens(texts: pa.LargeStringArray, openings: bytes) -> bool:
+    """Tell whether a text may start with one of these bytes. It is far faster than any comparison."""
+    _, offsets, characters = texts.buffers()
+    if not characters:
+        return False
+    starts = np.frombuffer(offsets, np.int64, len(texts), 8 * texts.offset)
+    firsts = np.frombuffer(characters, np.uint8).take(starts, mode="clip").tobytes()
+    return any(opening in firsts for opening in openings)
+
+
 def matches(texts: pa.LargeStringArray, pattern: str, openings: bytes) -> Mask:
     """Tell which texts match `pattern`, as only those that start with one of `openings` can. Seldom does any."""
-    _, offsets, characters = texts.buffers()
-    if characters:
-        starts = np.frombuffer(offsets, np.int64, len(texts), 8 * texts.offset)
-        firsts = np.frombuffer(characters, np.uint8).take(starts, mode="clip").tobytes()
-        if any(opening in firsts for opening in openings):
-            found = pc.match_substring_regex(texts, pattern).fill_null(False)
-            return found.to_numpy(zero_copy_only=False, writable=True)
-    return np.zeros(len(texts), bool)
+    if not any_opens(texts, openings):
+        return np.zeros(len(texts), bool)
+    return pc.match_substring_regex(texts, pattern).fill_null(False).to_numpy(zero_copy_only=False, writable=True)
 
 
 def coded_names(batches: Sequence[pa.Array]) -> Coded:

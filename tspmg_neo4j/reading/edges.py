@@ -68,11 +68,11 @@ def ends_of(
     if not options.target_separator and (has_lists or pc.match_substring(vertices, separator).true_count):
         separator = "\0"
     lists = split(names, separator)
-    if len(lists.flatten()) != len(names) or lists.flatten() != names:
+    if (parts := lists.flatten()) != names:
         is_name = pc.is_in(spelt(names), vertices)
         lists = pc.if_else(is_name, pa.FixedSizeListArray.from_arrays(names, 1).cast(lists.type), lists)
-        gaps = gaps or lists.flatten() != names
-    parts = as_names(lists.flatten())
+        parts = as_names(lists.flatten())
+        gaps = gaps or parts != names
     if not (gaps or has_lists) and (at := pc.index(names, "").as_py()) >= 0:
         row = int(np.argmax(cells.codes == at))
         raise half_empty(label, row, sources.names[sources.codes[row]], options.target_column)

@@ -82,10 +82,10 @@ def find_dialect(label: str, text: str, request: Request, options: FileOptions) 
 def _by_header(lines: list[str], request: Request, quotes: bool | None) -> Dialect | None:
     for delimiter in _DELIMITERS:
         for at, line in enumerate(lines):
-            cells = _cells(line, delimiter)
+            cells = _cells(line, delimiter) if delimiter in line else []
             if cells and cells[0].startswith("#") and not any(cells[0] in own for own in request.wanted.values()):
                 cells[0] = cells[0].lstrip("# ")
-            if request.is_met(cells):
+            if cells and request.is_met(cells):
                 below = next((_cells(row, delimiter) for row in lines[at + 1 :] if row.strip()), cells)
                 named = _trimmed(cells)
                 if named[-1].startswith("item"):  # values to the right of it are items that ran over, not a column

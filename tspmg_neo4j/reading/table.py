@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tspmg_neo4j.errors import Option, TspmgError, did_you_mean, listed
-from tspmg_neo4j.graph.columns import TEXT, as_names, is_lists, plain
+from tspmg_neo4j.graph.columns import TEXT, any_opens, as_names, is_lists, plain
 from tspmg_neo4j.monitor import Advance
 from tspmg_neo4j.reading.values import from_cells, nested
 
@@ -109,9 +109,11 @@ class Table:
                 raise half_empty(self.label, row, cells[at], self.columns[field.place])
 
     def _without_header(self, columns: list[pa.Array], fields: list[Field], words: pa.Array) -> list[pa.Array]:
-        if columns[0].type != TEXT or not (suspect := pc.is_in(columns[0], words)).true_count:
-            return columns
         header, known = [self.columns[field.place].strip() for field in fields], {*words.to_pylist()}
+        if columns[0].type != TEXT or not any_opens(columns[0], bytes({word.encode()[0] for word in known})):
+            return columns
+        if not (suspect := pc.is_in(columns[0], words)).true_count:
+            return columns
         cells = zip(*(column.filter(suspect).to_pylist() for column in columns[: len(fields)]), strict=True)
         rows = [[plain(str(cell)).strip() for cell in row] for row in cells]
         if other := next((row for row in rows if row != header and {*row} <= known and len({*row}) > 1), None):
