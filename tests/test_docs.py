@@ -7,7 +7,8 @@ A page runs from top to bottom, on an empty database, in a folder that holds the
 - `console` holds `$ tspmg …` commands, which are run, each followed by what it must print, if that is shown.
 - `sh` is not run, but its `tspmg` commands must exist and have the flags that are given.
 
-In printed text, `...` stands for anything. A page that names TSPMG_DATA is skipped without the real graphs.
+In printed text, `...` stands for anything. A page that names TSPMG_DATA is skipped without the real graphs. The tutorial
+is handed the tests' server in place of a new one, which saves a start.
 """
 
 import doctest
@@ -17,6 +18,7 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import generate
 import pytest
@@ -49,12 +51,15 @@ def folder(tmp_path, monkeypatch):
 
 
 @each_page
-def test_examples(page, request, monkeypatch, folder, db, neo4j_env, cypher, capsys):
+def test_examples(page, request, monkeypatch, folder, db, neo4j, neo4j_env, cypher, capsys):
     blocks = tokens(page)
     if any("TSPMG_DATA" in block.content for block in blocks if block.info in ("python", "console")):
         monkeypatch.chdir(request.config.invocation_params.dir)  # the variable may be relative to it
         monkeypatch.setenv("TSPMG_DATA", str(request.getfixturevalue("data")))
         monkeypatch.chdir(request.getfixturevalue("tmp_path"))
+    if page.name == "tutorial.md":
+        server = SimpleNamespace(uri=neo4j.uri, auth=neo4j.auth, close=lambda: None)
+        monkeypatch.setattr(tspmg, "local_server", lambda: server)
     names = {"__name__": "__main__"}
     for block, following in zip(blocks, [*blocks[1:], None], strict=True):
         where = block.map and f"{page.name}:{block.map[0] + 1}"
