@@ -76,6 +76,19 @@ def test_a_few_cells_hide_no_separator(cells):
 
 
 @pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["{a}", "{b}", "{}", '{a,"c d"}'], 'separator=","'),
+        (["<a>", "<b>", "<c><d>"], 'separator="><"'),
+        (["[{'name': 'a'}]", '[{"name": "b", "score": 1}]'], "look like records"),
+    ],
+)
+def test_brackets_never_end_up_in_items_unasked(cells, message):
+    with pytest.raises(TspmgError, match=message):
+        items_of(cells)
+
+
+@pytest.mark.parametrize(
     "cells",
     [["deep learning", "machine learning", "learning theory"], ["New York", "New Jersey"], ["Smith, J", "Li, K"]],
 )
@@ -99,6 +112,8 @@ def test_frames_are_read_as_files_are():
         ("source,target\na,b; c\n", {"target_separator": ";"}, "ab ac"),
         ("Source,Target,Type\na,b,Undirected\nb,c,Directed\n", {}, "ab ba bc"),
         ("Source,Target,Type\na,b,Undirected\n", {"orientation": "NATURAL"}, "ab"),
+        ('{"directed": false, "links": [{"source": "a", "target": "b"}]}', {}, "ab ba"),
+        ('{"directed": true, "edges": [{"source": "a", "target": "b"}]}', {}, "ab"),
         ("a b\nb c\nc d\nsource target\nd a\n", {}, "ab bc cd da"),
         ("a b\nb c 3\n", {}, "ab bc"),
         ("a b 0.5\nb c\n", {}, "ab bc"),
@@ -198,7 +213,10 @@ def test_the_last_net():
         lambda: json.dumps(WORKS, indent=1),
         lambda: json.dumps({"meta": {"count": 3}, "results": WORKS}, indent=1),
         lambda: "\n".join(json.dumps({"data": [work]}) for work in WORKS),
+        lambda: json.dumps({"status": "ok", "message": {"facets": {}, "items": WORKS}}),
+        lambda: json.dumps([*WORKS, None]),
         lambda: pd.DataFrame(WORKS).to_parquet(),
+        lambda: pd.DataFrame(WORKS).to_csv(),
         lambda: pd.DataFrame(WORKS).assign(concepts=[json.dumps(work["concepts"]) for work in WORKS]).to_csv(),
         lambda: "id,refs,concepts.name\nW1,W2|W3|W9,a|b\nW2,W3,a\nW3,,\n",
         lambda: workbook(
@@ -310,6 +328,9 @@ def test_synonyms(tmp_path):
     assert items_of(cells, synonyms=renames, fold_case=True) == expected
     (tmp_path / "thesaurus").write_text("label\treplace by\nCNN\tnet\nConvNet\tnet\nnets\tnet\narticle\t\n")
     assert items_of(cells, synonyms=str(tmp_path / "thesaurus")) == expected
+    for header in "new,old", "Preferred,Term":
+        (tmp_path / "thesaurus").write_text(f"{header}\nnet,CNN\nnet,ConvNet\n{header}\nnet,nets\n")
+        assert items_of(cells, synonyms=tmp_path / "thesaurus") == [["article", "net"], ["label", "net"]]
     for text, message in ("a,b\nb,a", "circle"), ("a,b\na,c", "two names for 'a'"), ("a,b,c", "needs two columns"):
         (tmp_path / "thesaurus").write_text(text)
         with pytest.raises(TspmgError, match=message):

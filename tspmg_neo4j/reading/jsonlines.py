@@ -24,7 +24,7 @@ def json_table(label: str, first: str, blocks: Iterator[str], request: Request) 
     head = next(batches)
     if wrapper := _wrapper(head, request):
         batches = (
-            [record for page in pages for record in _objects(page.get(wrapper))] for pages in chain([head], batches)
+            [record for page in pages for record in _unwrapped(page, wrapper)] for pages in chain([head], batches)
         )
         head = next(batches)
     folded = cache(fold)
@@ -38,12 +38,31 @@ def json_table(label: str, first: str, blocks: Iterator[str], request: Request) 
     return Table(label, columns, read)
 
 
-def _wrapper(records: list[Record], request: Request) -> str | None:
-    """Return the key under which a web service's answer lists its records, as `results` or `data`."""
-    if not records or request.is_met([*{key for record in records for key in record}]):
-        return None
-    lists = {key: [*{name for record in _objects(value) for name in record}] for key, value in records[0].items()}
-    return next((key for key, columns in lists.items() if request.is_met(columns)), None)
+def _wrapper(records: list[Record], request: Request) -> list[str]:
+    """Return the keys under which a web service's answer lists its records, as `results`, or `message` and `items`."""
+    if not records or _has_columns(records, request):
+        return []
+    places: list[tuple[list[str], Any]] = [([], records[0])]
+    for keys, value in places:  # which grow meanwhile, so the shallowest wins
+        if _has_columns(_objects(value), request):
+            return keys
+        if isinstance(value, dict):
+            places += [([*keys, key], inner) for key, inner in value.items()]
+    return []
+
+
+def _has_columns(records: list[Record], request: Request) -> bool:
+    return request.is_met([*{key for record in records for key in record}])
+
+
+def _unwrapped(page: Record, keys: list[str]) -> list[Record]:
+    value: Any = page
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    records = _objects(value)
+    if page.get("directed") is False:  # NetworkX's node-link form
+        return [record | {"type": "undirected"} if "source" in record else record for record in records]
+    return records
 
 
 def _objects(value: Any) -> list[Record]:
@@ -66,6 +85,8 @@ def _records(label: str, batches: Iterable[list[str]]) -> Iterator[list[Record]]
             except RecursionError as error:
                 raise TspmgError(f"Line {number} of {label} is nested too deeply.") from error
             for record in value if isinstance(value, list) else [value]:
+                if record is None:  # how a service answers for an id that it does not know
+                    continue
                 if not isinstance(record, dict):
                     raise TspmgError(f"Line {number} of {label} holds {listed([record])} in place of an object.")
                 records.append(record)

@@ -16,10 +16,9 @@ from tspmg_neo4j.reading.paths import existing_paths
 from tspmg_neo4j.reading.table import Field, Request, fold
 
 # A first row made of these is a header, as in the thesaurus files of VOSviewer.
-_HEADINGS = {
-    *("alias", "canonical", "from", "item", "keyword", "label", "name", "new", "old", "original", "preferred"),
-    *("replace by", "replacement", "source", "synonym", "target", "term", "to", "variant"),
-}
+_OLD = {"alias", "from", "old", "original", "source", "synonym", "variant"}
+_NEW = {"canonical", "new", "preferred", "replace by", "replacement", "target", "to"}
+_HEADINGS = {*_OLD, *_NEW, "item", "keyword", "label", "name", "term"}
 
 
 class Spelling:
@@ -57,19 +56,30 @@ class Spelling:
 
 
 def _read(path: Path, encoding: str | None) -> list[tuple[str, str]]:
-    options = FileOptions.parse({"transactions_header": "old,new", "encoding": encoding})
+    options = FileOptions.parse({"transactions_header": "old name,new name", "encoding": encoding})
     pairs: list[tuple[str, str]] = []
     for each in existing_paths([path]):
         try:
             with file_table(each, options, Request({})) as table:
                 if len(table.columns) != 2:
                     raise TspmgError(Option("transactions_header"))
+                rows: list[tuple[str, str]] = []
                 for batch in table.rows([Field(0)], [Field(1)], lambda _: None):
-                    pairs += zip(*(as_names(column).to_pylist() for column in batch), strict=True)
+                    rows += zip(*(as_names(column).to_pylist() for column in batch), strict=True)
+                pairs += _as_headed(rows)
         except TspmgError as error:
             if Option("transactions_header") not in error.args:
                 raise
             raise TspmgError(
                 Option("synonyms"), f' needs two columns in "{each}": an item, and its new name.'
             ) from None
-    return pairs[bool(pairs) and {*map(fold, pairs[0])} <= _HEADINGS :]
+    return pairs
+
+
+def _as_headed(rows: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Drop a header, and turn the rows round if it puts the new name first."""
+    if not rows or not {*map(fold, rows[0])} <= _HEADINGS:
+        return rows
+    left, right = map(fold, rows[0])
+    is_turned = left in _NEW or (right in _OLD and left not in _OLD)
+    return [(row[1], row[0]) if is_turned else row for row in rows if row != rows[0]]

@@ -17,6 +17,8 @@ _TWINS_SHARE = 0.01
 _FOLD: Words = ["Set ", Option("fold_case", True), " to make them one, or ", Option("fold_case", False), " not to."]
 _MARKS = ("><", ";", "\n", "\t", ",", " ")  # what else lists are joined by, the surest first
 _BRACKETS = " []{}<>"
+_ENCLOSED = r"^[\[{<].*[\]}>]$"
+_RECORDS = r"""^(\[\s*)?\{\s*["'][^"']*["']\s*:"""
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?$"
 _ROUNDED = r"^\d[.,]\d+[eE]\+?(1[1-9]|2\d)$"  # as Excel shows a long number
@@ -30,6 +32,13 @@ def check_separator(transactions: Transactions, label: str) -> None:
     sizes, items = np.diff(transactions.offsets), transactions.items
     if (sizes > 1).sum() > (1 - NEARLY_ALL) * (sizes > 0).sum():
         return
+    if 2 * len(records := _matching(items, _RECORDS)) > len(items):
+        raise TspmgError(
+            f"The items in {label} look like records: {listed(records[:1])}. Name one of their fields after a dot, as "
+            "in concepts.name, or set ",
+            Option("separator", "|"),
+            " if each is one item.",
+        )
     for mark in _MARKS:
         if len(lists := items.filter(pc.match_substring(items, mark))) and _are_lists(lists, items, mark):
             raise TspmgError(
@@ -46,6 +55,7 @@ def _are_lists(lists: pa.Array, items: pa.Array, mark: str) -> bool:
     parts = pc.utf8_trim_whitespace(split.flatten())
     are_most, recur = 2 * len(lists) > len(items), pc.count_distinct(parts).as_py() < len(parts)
     if mark != " ":
+        are_most |= len(_matching(items, _ENCLOSED)) == len(items)  # the others are lists of one
         is_sure = mark != "," or recur or len(_matching(lists, r"^[\[{].*[\]}]$")) == len(lists)
         return (are_most and is_sure) or 2 * pc.is_in(parts, items).true_count > len(parts)
     # Names of several words are no lists: their words are plain ones, and keep to the front or the back.

@@ -1,5 +1,6 @@
 """The cells of a column, as Python, pandas or Arrow hold them, become an Arrow array."""
 
+import ast
 import json
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -36,8 +37,7 @@ def nested(cells: Any, path: Sequence[str], seen: set[str]) -> list[Any]:
         if depth == len(path):
             return value
         if isinstance(value, str) and value.startswith(("{", "[")):
-            with suppress(ValueError, RecursionError):
-                value = json.loads(value)
+            value = _parsed(value)
         if is_collection(value):
             found = (follow(element, depth) for element in value)
             return [*chain.from_iterable(each if is_collection(each) else [each] for each in found)]
@@ -55,6 +55,14 @@ def nested(cells: Any, path: Sequence[str], seen: set[str]) -> list[Any]:
         slices = (cells.slice(start, _SLICE_ROWS) for start in range(0, len(cells), _SLICE_ROWS))
         return [follow(cell, 0) for part in slices for cell in part.to_pylist()]
     return [follow(cell, 0) for cell in cells]
+
+
+def _parsed(text: str) -> Any:
+    """Read records as JSON, or as pandas prints them into a CSV file. Other text stays as it is."""
+    for parse in json.loads, ast.literal_eval:
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return parse(text)
+    return text
 
 
 def is_collection(cell: Any) -> bool:
