@@ -1,4 +1,4 @@
-"""One real Neo4j for the whole session. The tests empty it freely, so they never see the user's own."""
+"""One real Neo4j for each process of the session. The tests empty it freely, so they never see the user's own."""
 
 import logging
 import os
@@ -8,6 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from neo4j import GraphDatabase
 
@@ -22,6 +23,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SMALL_MEMORY = {"dbms.memory.transaction.total.max": "250m"}  # as on a small Aura instance
+# Java's optimising compiler takes most of a young server's processor time, and no test runs long enough to gain by it.
+QUICK_JAVA = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
 
 
 def pytest_addoption(parser):
@@ -34,6 +37,21 @@ def pytest_configure():
         del os.environ[name]
     # Subprocesses inherit this. It is no address, so a test that forgets the fixture reaches no default one either.
     os.environ["NEO4J_URI"] = "use-the-neo4j-env-fixture://"
+    os.environ.setdefault("JAVA_TOOL_OPTIONS", QUICK_JAVA)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_writer_of_kernels(tmp_path_factory, worker_id):
+    """numba takes no lock, so two processes that save one kernel for different types could mix up their files."""
+    if worker_id == "master":
+        yield
+        return
+    from numba.core.caching import Cache
+
+    with pytest.MonkeyPatch.context() as patch:
+        lock = FileLock(tmp_path_factory.getbasetemp().parent / "kernels.lock")
+        patch.setattr(Cache, "save_overload", lock(Cache.save_overload))
+        yield
 
 
 @pytest.fixture(scope="session")
