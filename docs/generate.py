@@ -26,6 +26,34 @@ MODELS = (
     | vars(graph_options)
     | {"LoadOptions": LoadOptions, "WorkerOptions": tspmg.WorkerOptions}
 )
+# The sets of options in the order of the reference, each with its opening or else its docstring's. Any others follow.
+OPTION_SETS = {
+    "SequenceOptions": "Every question takes these: see [concepts](concepts.md#which-sequences-count).",
+    "PatternOptions": "For the questions that search. A graph with positions has its own `length`.",
+    "MineOptions": "The options of `mine` and `estimate`.",
+    "DiscoverOptions": "The options of `discover`.",
+    "CompareOptions": "The options of `compare`, which refuses `rank_by`.",
+    **dict.fromkeys(f"{name}Options" for name in ("Trend", "Count", "Support", "Explain", "Match", "Feature")),
+    **dict.fromkeys(f"{name}Options" for name in ("Position", "View", "Cypher", "Load")),
+    **dict.fromkeys(f"{name}Options" for name in ("Read", "Frame", "File", "Text")),
+}
+# Where rows have a column → the columns.
+COLUMN_PLACES = {
+    "always": ("rank", "pattern", "text", "support", "frequency", "low", "high", "lift", "confidence"),
+    "if sampled": ("hits",),
+    "`mine`, if sampled": ("certain",),
+    "if ranked by it": ("leverage",),
+    "`discover`": (
+        *("hop_lifts", "hop_lifts_low", "hop_lifts_high", "reverse_frequency", "reverse_lift"),
+        *("paths", "top_vertex", "top_share", "top_position"),
+    ),
+    "`discover`, `compare`, `trend`": ("z",),
+    "`compare`, `trend`": ("within_chance",),
+    "`compare`": ("before", "difference"),
+    "`compare`, if sampled": ("difference_low", "difference_high"),
+    "`trend`": ("slope", "series"),
+    "`trend`, if sampled": ("slope_low", "slope_high"),
+}
 ARGUMENTS = ("length", "k", "above", "limit")  # options that the functions name themselves
 LIMITS = {
     "MAX_LENGTH": "`length`",
@@ -79,17 +107,30 @@ def errors():
     return table(["error", "when"], [[f"`{name}`", summary(kind)] for name, kind in kinds])
 
 
-def fields(model, beyond=None):
-    """List the options of `model`, less those that `beyond` has with the same default."""
-    known = {name: field.default for name, field in MODELS[beyond].model_fields.items()} if beyond else {}
+def option_sets():
+    """Write a section for each public set of options, with only what it adds to the one that it extends."""
+    public = {name: getattr(tspmg, name) for name in tspmg.__all__ if name.endswith("Options")}
+    models = {name: MODELS[name] for name in OPTION_SETS} | public
+    sections = []
+    for name, model in models.items():
+        base = next((base for base in model.__mro__[1:] if base in models.values()), None)
+        extends = f" [`{base.__name__}`](#{base.__name__.lower()}) apply too." if base else ""
+        sections.append(f"### `{name}`\n\n{OPTION_SETS.get(name) or summary(model)}{extends}\n\n{fields(model, base)}")
+    return "\n".join(sections)
+
+
+def fields(model, base):
+    """List the options of `model`, less those that `base` has with the same default."""
+    known = {name: field.default for name, field in base.model_fields.items()} if base else {}
     rows = []
-    for name, field in MODELS[model].model_fields.items():
+    for name, field in model.model_fields.items():
         if name in known and known[name] == field.default:
             continue
         kinds = [kind for kind in (field.annotation, *get_args(field.annotation)) if get_origin(kind) is Literal]
         choices = "".join(f" One of {', '.join(f'`{choice}`' for choice in get_args(kind))}." for kind in kinds)
         default = "required" if field.is_required() else "" if field.default in (None, ()) else f"`{field.default}`"
-        rows.append([f"`{name}`", default, field.description + choices])
+        changed = name in known and base.model_fields[name].description == field.description
+        rows.append([f"`{name}`", default, "Only the default differs." if changed else field.description + choices])
     return table(["option", "default", "meaning"], rows)
 
 
@@ -113,9 +154,11 @@ def shared_flags():
 
 
 def columns():
-    return table(
-        ["column", "headed", "meaning"], [[f"`{key}`", head, text] for key, (head, _, text) in COLUMNS.items()]
-    )
+    places = {key: place for place, keys in COLUMN_PLACES.items() for key in keys}
+    assert places.keys() == tspmg.Row.__annotations__.keys(), "say in docs/generate.py where each column is"
+    printed = COLUMNS | {"pattern": ("", None, "The itemsets, as a tuple of tuples of items.")}
+    rows = [[f"`{key}`", place, printed[key][0], printed[key][2]] for key, place in places.items()]
+    return table(["column", "where", "printed as", "meaning"], rows)
 
 
 def stated_limits():

@@ -7,10 +7,11 @@ A page runs from top to bottom, on an empty database, in a folder that holds the
 - `console` holds `$ tspmg …` commands, which are run, each followed by what it must print, if that is shown.
 - `sh` is not run, but its `tspmg` commands must exist and have the flags that are given.
 
-In printed text, `...` stands for anything. A page that names TSPMG_DATA is skipped without the real graphs. The tutorial
-is handed the tests' server in place of a new one, which saves a start.
+In printed text, `...` stands for anything. A page that names TSPMG_DATA is skipped without the real graphs. The
+tutorial is handed the tests' server in place of a new one, which saves a start.
 """
 
+import dataclasses
 import doctest
 import os
 import re
@@ -26,6 +27,7 @@ from markdown_it import MarkdownIt
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j import cli
+from tspmg_neo4j.answers import Origin, ReadReport
 from tspmg_neo4j.datasets import demo_graph
 
 ROOT = Path(__file__).parent.parent
@@ -105,6 +107,12 @@ def test_links_lead_somewhere(page):
 def test_the_reference_is_in_step_with_the_code():
     assert generate.PAGE.read_text(encoding="utf-8") == generate.regenerated(), "run: python docs/generate.py"
     assert generate.KEYWORDS.read_text(encoding="utf-8") == generate.keywords(), "run: python docs/generate.py"
+
+
+@pytest.mark.parametrize("kind", [tspmg.Result, tspmg.Explanation, tspmg.Estimate, ReadReport, Origin])
+def test_the_reference_has_every_field(kind):
+    results = generate.PAGE.read_text(encoding="utf-8").partition("\n## Results")[2].partition("\n## ")[0]
+    assert {field.name for field in dataclasses.fields(kind)} <= set(re.findall(r"`(\w+)`", results))
 
 
 def test_a_misspelt_option_fails_mypy(tmp_path):
