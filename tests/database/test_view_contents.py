@@ -256,7 +256,10 @@ def test_own_queries_may_be_in_any_version_that_the_server_has(db, chain, neo4j_
 
 
 def test_the_rules_for_cells_are_those_of_frames(db, chain):
-    chain("x: 'A; b', y: ['a; b'], z: \"['a', 'b']\"", "x: 'a; c', y: ['a; c'], z: 'a'")
+    chain(
+        "x: 'A; b', y: ['a; b'], z: \"['a', 'b']\", tags: '<a><b>', forms: ['cafe\u0301\xa0noir']",
+        "x: 'a; c', y: ['a; c'], z: 'a', tags: '<a><c>', forms: 'café noir'",
+    )
 
     def views(name, **options):
         edges = "MATCH (a)-->(b) RETURN a.id AS source, b.id AS target"
@@ -270,8 +273,20 @@ def test_the_rules_for_cells_are_those_of_frames(db, chain):
         ("x", {"separator": ";", "fold_case": True, "synonyms": {"c": "b"}}, ["a", "b"]),
         ("y", {}, ["a; b", "a; c"]),
         ("z", {}, ["a", "b"]),
+        ("tags", {"separator": "><"}, ["a", "b", "c"]),
+        ("forms", {}, ["café noir"]),
     ]:
         assert [view.project().transactions.items.to_pylist() for view in views(name, **options)] == [items] * 2
+
+
+def test_text_in_a_view_takes_a_language_stop_words_and_synonyms(db, chain, tmp_path):
+    chain("x: 'Wir arbeiten mit dem Netz und mit der Maschine.'", "x: 'Die Netze und das Netz.'")
+    (tmp_path / "synonyms").write_text("netze,netz\n")
+    text = VIEW | {"text_property": "x", "text_items": "words"}
+    view = db.view(**text, language="de", stop_words="arbeiten", synonyms=tmp_path / "synonyms")
+    assert contents(view.project())[1] == {"a": [["maschine", "netz"]], "b": [["netz"]]}
+    with pytest.raises(tspmg.TspmgError, match='not in the language "en"'):
+        db.view(**text).project()
 
 
 def test_inspect_finds_the_separator(db, chain):
