@@ -104,6 +104,12 @@ def test_links_lead_somewhere(page):
                 assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings], link
 
 
+@each_page
+def test_source_files_exist(page):
+    for path in re.findall(r"`(\w[\w/]*/\w+\.(?:py|cypher))`", page.read_text(encoding="utf-8")):
+        assert (ROOT / path).exists() or (ROOT / "tspmg_neo4j" / path).exists(), path
+
+
 def test_the_reference_is_in_step_with_the_code():
     assert generate.PAGE.read_text(encoding="utf-8") == generate.regenerated(), "run: python docs/generate.py"
     assert generate.KEYWORDS.read_text(encoding="utf-8") == generate.keywords(), "run: python docs/generate.py"
