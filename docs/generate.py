@@ -69,6 +69,8 @@ LIMITS = {
     "MAX_CANDIDATES": "Patterns that one search may hold, and that `count_patterns` may count",
     "MAX_PAIRINGS": "Shared transactions, or ranges of time, over all edges, for an exact answer under those rules",
     "MAX_MATCHES": "Paths that `matches` lists",
+    "MAX_LINKED_NODES": "`top` of `link`, and the nodes that one item is linked to",
+    "MAX_LINKS": "Links of one run",
     "MAX_PATH_CHARACTERS": "Characters in a view's path, or in a fragment",
     "MAX_FRAGMENT_RELATIONSHIPS": "Relationships in one hop or fragment",
     "MAX_VIEW_NAMES": "Properties in `items_property`, and bounds of one property in `bands`",

@@ -18,3 +18,5 @@ MAX_FRAGMENT_MATCHES = 200_000_000  # of a hop or fragment of several relationsh
 MAX_PLACEMENTS = 10_000  # ways to place the included items
 MAX_PAIRINGS = 50_000_000  # shared transactions, or ranges in time, over all edges of one hop
 MAX_MATCHES = 50_000_000
+MAX_LINKED_NODES = 10_000  # at one position of a pattern, or for one item
+MAX_LINKS = 10_000_000  # of one run

@@ -1,9 +1,10 @@
-// Edges of your own graph that carry a pattern of one hop, for the graph view. This reads transactions whose items are
-// joined by |. Put in your own itemsets, label and relationship type. `tspmg explain` serves any layout and length.
-WITH ['deep learning'] AS first, ['clustering'] AS second
-MATCH edge = (a:Paper)-[:CITES]->(b:Paper)
+// Your own edges between the nodes that carry one pattern of a linked run, for the graph view. Put your view's hop in
+// the line that starts with `MATCH hop`, such as (a)-[:PROVIDED]->()-[:ANSWERED]->()<-[:ASKED]-(b).
+WITH 'topics' AS name, 1 AS rank
+MATCH (:TspmgRun {name: name})-[:FOUND]->(p:TspmgPattern {rank: rank})-[here:CARRIED_BY]->(a)
+MATCH hop = (a)-[:CITES]->(b)
+MATCH (p)-[there:CARRIED_BY {position: here.position + 1}]->(b)
 WHERE a <> b
-  AND any(transaction IN a.transactions WHERE all(item IN first WHERE item IN split(transaction, '|')))
-  AND any(transaction IN b.transactions WHERE all(item IN second WHERE item IN split(transaction, '|')))
-RETURN edge
+RETURN hop
+ORDER BY here.share * there.share DESC
 LIMIT 50

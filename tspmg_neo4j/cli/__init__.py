@@ -24,7 +24,7 @@ class _Commands(click.Group):
     commands=[
         *(demo.demo, graphs.inspect, graphs.load),
         *(questions.mine, questions.discover, questions.compare, questions.trend, questions.count),
-        *(evidence.explain, evidence.support, evidence.matches, evidence.features),
+        *(evidence.explain, evidence.support, evidence.matches, evidence.features, evidence.link),
         *(graphs.project, graphs.degrees, runs.runs, runs.show, runs.delete, runs.clean),
         *(services.worker, services.server),
     ],

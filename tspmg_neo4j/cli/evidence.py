@@ -12,8 +12,10 @@ from tspmg_neo4j.cli.flags import Flag, Given, command, flags_of
 from tspmg_neo4j.cli.output import ANY_FORMAT, OUTPUT, TABLE_OR_JSON, deliver, show, show_frame
 from tspmg_neo4j.cli.questions import GRAPH, asked, graph
 from tspmg_neo4j.cli.sources import FILE, database
-from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.database.options import FeatureWriteOptions, LinkOptions
+from tspmg_neo4j.errors import Option, TspmgError
 from tspmg_neo4j.options import ExplainOptions, FeatureOptions, MatchOptions, SupportOptions
+from tspmg_neo4j.report import wording
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,14 +73,48 @@ def matches(given: Given) -> None:
     show_frame(given, tspmg.matches(graph(given), pattern, **options))
 
 
-@command(PATTERNS, flags_of(FeatureOptions, "Question"), ANY_FORMAT, GRAPH)
+@command(
+    PATTERNS,
+    flags_of(FeatureOptions, "Question"),
+    ANY_FORMAT,
+    [Flag("write_property", "Output", "Print no features, but store them on the view's nodes.", metavar="NAME")],
+    flags_of(FeatureWriteOptions, "Output", "overwrite"),
+    GRAPH,
+)
 def features(given: Given) -> None:
     """Give each vertex's part in each pattern's support.
 
     There is a line for each vertex and pattern whose part is not 0.
     """
     options, named = asked(given, FeatureOptions), _several(given)
-    show_frame(given, _long_form(tspmg.features(graph(given), named, **options)))
+    if "write_property" in given:
+        view = _view(given, "--write-property")
+        frame = tspmg.features(view, named, **options)
+        report = database(given).write_features(view, frame, given["write_property"], overwrite="overwrite" in given)
+        show(given, vars(report), f"Wrote: {wording.figures(wording.named(report))}.")
+    elif "overwrite" in given:
+        raise TspmgError(Option("overwrite"), " needs ", Option("write_property"), ".")
+    else:
+        show_frame(given, _long_form(tspmg.features(graph(given), named, **options)))
+
+
+@command([click.Argument(["name"])], flags_of(LinkOptions, "Links"), TABLE_OR_JSON, GRAPH)
+def link(given: Given) -> None:
+    """Join a stored run to the nodes that carry its patterns.
+
+    Name the view that was mined. A linked node needs DETACH DELETE, until the run is deleted or `tspmg clean` is run.
+    """
+    options = asked(given, LinkOptions)
+    view = _view(given, "A link")
+    report = database(given).link(given["name"], view, **options)
+    estimated = " The paths cannot be counted, so the shares are estimates." * (not report.exact)
+    show(given, vars(report), f"Linked: CARRIED_BY {report.carried_by:,}, STANDS_FOR {report.stands_for:,}.{estimated}")
+
+
+def _view(given: Given, user: str) -> Any:
+    if not given.keys() & {"node_labels", "path"}:
+        raise TspmgError(f"{user} is for nodes in Neo4j, so it needs --node-labels or --path.")
+    return graph(given)
 
 
 def _long_form(frame: Any) -> pd.DataFrame:

@@ -37,7 +37,7 @@ def delete(given: Given) -> None:
 
 @command([Flag("yes", "Options", "Remove the runs and jobs without asking.", is_flag=True, default=None)], CONNECTION)
 def clean(given: Given) -> None:
-    """Remove degree tables and, once confirmed, runs and jobs.
+    """Remove degree tables, links and features and, once confirmed, runs and jobs.
 
     The graph's own nodes, relationships and properties stay, and so does what `tspmg load` put in.
     """

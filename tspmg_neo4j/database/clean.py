@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tspmg_neo4j.database import drafts
+from tspmg_neo4j.database import drafts, features, links
 from tspmg_neo4j.database.batches import Batches
 from tspmg_neo4j.database.connection import Connection
 from tspmg_neo4j.database.layout import TABLE_PROPERTY
@@ -19,6 +19,8 @@ class CleanReport:
     tables: int  # one for each view, guide and hop
     runs: int = 0
     jobs: int = 0
+    links: int = 0
+    features: int = 0  # one for each property
 
 
 def clean(connection: Connection, runs: bool, monitor: Monitor) -> CleanReport:
@@ -31,22 +33,23 @@ def clean(connection: Connection, runs: bool, monitor: Monitor) -> CleanReport:
 
             return Batches(BATCH_NODES).drain(remove)
 
-        tables = _remove_tables(connection)
+        # A property's name stays known to the server after its last value has gone.
+        known = [name for (name,) in connection.read(template("clean/property_names"))]
+        tables = _remove_tables(connection, [name for name in known if TABLE_PROPERTY.fullmatch(name)])
+        added = {"links": links.remove_all(connection, advance), "features": features.remove_all(connection, known)}
         discarded = drain(template("clean/runs")) if runs else 0
         drafts.remove_leftovers(connection, advance)
         if not runs:
-            return CleanReport(tables)
+            return CleanReport(tables, **added)
         # Beside the jobs, this finds what a run that was deleted by hand has left.
         removed = {label: drain(template("clean/nodes", label=label)) for label in OWN_LABELS}
         for kind in ("CONSTRAINT", "INDEX"):  # in this order, as a constraint takes its index with it
             for (name,) in connection.read(template("clean/schema", kind=kind), labels=OWN_LABELS):
                 connection.write(template("clean/drop", kind=kind, name=quote(name)))
-        return CleanReport(tables, discarded + removed["TspmgRun"], removed["TspmgJob"])
+        return CleanReport(tables, discarded + removed["TspmgRun"], removed["TspmgJob"], **added)
 
 
-def _remove_tables(connection: Connection) -> int:
-    # A property's name stays known to the server after its last value has gone.
-    known = [name for (name,) in connection.read(template("clean/property_names")) if TABLE_PROPERTY.fullmatch(name)]
+def _remove_tables(connection: Connection, known: list[str]) -> int:
     names = [name for (name,) in connection.read(template("clean/tables_in_use"), names=known)] if known else []
     if names:
         Batches(BATCH_NODES).fit(

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import neo4j
 
+from tspmg_neo4j.database import features as stored_features
+from tspmg_neo4j.database import links
 from tspmg_neo4j.database import runs as stored_runs
 from tspmg_neo4j.database.clean import CleanReport, clean
 from tspmg_neo4j.database.connection import Connection
-from tspmg_neo4j.database.options import LoadOptions
+from tspmg_neo4j.database.options import FeatureWriteOptions, LoadOptions
 from tspmg_neo4j.database.shapes import label_shape, path_shape
 from tspmg_neo4j.database.view import DeclaredView, View
 from tspmg_neo4j.database.view_options import CypherQueries, PathOptions, ViewOptions
@@ -149,14 +151,58 @@ class Database:
         """Return the result that was stored as the run `name`."""
         return stored_runs.read(self.connection, name)
 
+    def link(self, name: str, view: View, top: int = 25, *, monitor: Monitor | None = None) -> links.LinkReport:
+        """Join a stored run to your own nodes, in place of its earlier links. A linked node needs `DETACH DELETE`.
+
+        This makes `(:TspmgPattern)-[:CARRIED_BY {position, share}]->(node)`, and where items are nodes,
+        `(:TspmgItem)-[:STANDS_FOR]->(node)`.
+
+        Args:
+            name: The run, whose weighting and rules give the shares.
+            view: The one that was mined.
+            top: The most vertices for each position of each row: those with the largest shares of its support.
+
+        >>> _ = db.load(tspmg.datasets.paper_example(), label="Paper", relationship_type="CITES")
+        >>> papers = db.view(node_labels="Paper", relationship_types="CITES")
+        >>> db.write(tspmg.mine(papers, length=1, k=3), "topics")
+        >>> db.link("topics", papers, top=1)
+        LinkReport(carried_by=6, stands_for=0, exact=True)
+        """
+        return links.link(self.connection, name, self.read(name), view, None, top, monitor)
+
+    def write_features(
+        self,
+        view: View,
+        features: pd.DataFrame,
+        property: str,
+        *,
+        overwrite: bool = False,
+        monitor: Monitor | None = None,
+    ) -> stored_features.FeatureReport:
+        """Store each row of a frame of features on its node, as one list of floats.
+
+        Args:
+            view: The one that the features came from.
+            features: As `tspmg.features` returns them. The index has the vertices' keys, and the position's name.
+            property: Where the lists go. Those that an earlier call left there, on nodes of these labels, are removed.
+            overwrite: Replace values that this call did not write. Without it, any such value is an error.
+
+        >>> _ = db.load(tspmg.datasets.paper_example(), label="Paper", relationship_type="CITES")
+        >>> papers = db.view(node_labels="Paper", relationship_types="CITES")
+        >>> db.write_features(papers, tspmg.features(papers, [["i1", "i2"], ["i1", "i3"]]), "patterns")
+        FeatureReport(nodes=4, columns=2, missing=0)
+        """
+        options = FeatureWriteOptions.parse({"property": property, "overwrite": overwrite})
+        return stored_features.write_features(view, features, options, monitor or Monitor())
+
     def runs(self) -> pd.DataFrame:
         """List the stored runs by name."""
         return stored_runs.listing(self.connection)
 
     def delete(self, name: str) -> None:
-        """Remove a run with its patterns and items."""
+        """Remove a run with its patterns, items and links."""
         stored_runs.delete(self.connection, name)
 
     def clean(self, *, runs: bool = False, monitor: Monitor | None = None) -> CleanReport:
-        """Remove the degree tables, and with `runs` also all runs, jobs and their constraints. Loaded data stays."""
+        """Remove degree tables, links and written features, and with `runs` also all runs, jobs and constraints."""
         return clean(self.connection, runs, monitor or Monitor())

@@ -16,7 +16,7 @@ from tspmg_neo4j.database.routes import Condition, Element, Route, Step, paramet
 
 DEFAULT_PROPERTY = "transactions"
 TIMES_PROPERTY, KEYS_PROPERTY = "transactionTimes", "transactionKeys"  # lists parallel to it, which `load` writes
-TABLE_PROPERTY = re.compile(r"tspmg_[0-9a-f]{12}_\w+")  # all that `clean` removes from a user's nodes
+TABLE_PROPERTY = re.compile(r"tspmg_[0-9a-f]{12}_\w+")  # of a degree table
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class LoadReport:
 def load(connection: Connection, graph: Graph, options: LoadOptions, monitor: Monitor) -> LoadReport:
     if not isinstance(graph, Graph):
         raise TspmgError(f"load takes a Graph, not a {type(graph).__name__}. Make one with Graph.from_frames.")
+    graph.require_whole("load it")
     if graph.positions:
         raise TspmgError(
             f"load stores one kind of node and of edge, but this graph has the positions {listed(graph.positions)}."

@@ -29,8 +29,10 @@ def vertex_nodes(layout: Layout, names: Iterable[str]) -> dict[str, str]:
         for label, prefix in naming.prefixes.items() if len(naming.labels) > 1 else ():
             keys |= {prefix + name[len(label) + 1 :]: name for name in batch if name.startswith(f"{label}:")}
         stored = {value for key in keys for value in _stored_forms(naming.bare(key))}
-        [(found,)] = layout.read(query, names=batch, values=[*stored], keys=keys | {name: name for name in batch})
-        return found
+        found = layout.read(query, names=[], values=[*stored], keys=keys)[0]["found"] if keys else []
+        # Only the rest can be element ids, and the server is slow to refuse a text that is none.
+        rest = {name: name for name in {*batch} - {name for name, _ in found}}
+        return found + (layout.read(query, names=[*rest], values=[], keys=rest)[0]["found"] if rest else [])
 
     return {name: node for found in Batches(_NAMES).map(find, [*dict.fromkeys(names)]) for name, node in found}
 

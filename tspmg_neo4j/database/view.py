@@ -20,6 +20,7 @@ from tspmg_neo4j.options import Guide
 if TYPE_CHECKING:
     import pandas as pd
 
+    from tspmg_neo4j.graph.periods import Moment
     from tspmg_neo4j.reading.graph import Graph
     from tspmg_neo4j.sampling.source import Source
 
@@ -56,6 +57,20 @@ class View(ABC):
         {'v1': 'v1'}
         """
 
+    def between(self, since: Moment, until: Moment, at: int | str = 0) -> View:
+        """Return the view of the sequences whose transaction at one position lies in a span of time.
+
+        The arguments are those of `Graph.between`. Each use reads the whole view: for several spans, project it once.
+        """
+        return SpanView(self, since, until, at)
+
+    def shape(self) -> Shape:
+        """Check the view's names against the database, and return its fragments of Cypher."""
+        raise TspmgError(
+            "The vertices of your own Cypher are values, not nodes, so nothing can be linked to them or written on "
+            "them. Give a view or a path view whose keys are those values."
+        )
+
     def missing_items(self, names: Iterable[str]) -> list[str]:
         """Return those of `names` that no transaction holds."""
         known = set(self.project().transactions.items.to_pylist())
@@ -88,7 +103,6 @@ class DeclaredView(View):
         )
 
     def shape(self) -> Shape:
-        """Check the view's names against the database, and return its fragments of Cypher."""
         return bound(self.declared)
 
     def layout(self, position: int = 0) -> Layout:
@@ -140,3 +154,34 @@ class DeclaredView(View):
         layout = self.layout()
         check_types(layout)
         return degree_frame(layout, asked.length, asked.guide, monitor or Monitor())
+
+
+class SpanView(View):
+    """Another view within a span of time. It is cut in memory."""
+
+    def __init__(self, whole: View, since: Moment, until: Moment, at: int | str) -> None:
+        from tspmg_neo4j.graph.periods import Window, position_of
+
+        Window.of(at, since, until)  # a bad span is refused before anything is read
+        if whole.positions:
+            position_of(at, whole.positions, len(whole.positions) - 1)
+        self._whole, self._span, self.positions = whole, (since, until, at), whole.positions
+        self.description = f"{whole.description}; between {since} and {until} at the position {at}"
+
+    def project(self, monitor: Monitor | None = None) -> Graph:
+        return self._whole.project(monitor).between(*self._span)
+
+    def memory_needed(self) -> int:
+        return self._whole.memory_needed()
+
+    def property_of(self, position: int, names: list[str], property: str) -> dict[str, str]:
+        return self._whole.property_of(position, names, property)
+
+    def shape(self) -> Shape:
+        return self._whole.shape()
+
+
+def require_view(view: object, call: str) -> View:
+    if not isinstance(view, View):
+        raise TspmgError(f"{call} needs a view, which says where the nodes are, and not a {type(view).__name__}.")
+    return view

@@ -1,0 +1,7 @@
+// Delete up to $limit links of the patterns and items with the element ids $ids.
+UNWIND $ids AS id
+MATCH (own) WHERE elementId(own) = id
+MATCH (own)-[link:CARRIED_BY|STANDS_FOR]->()
+WITH link LIMIT $limit
+DELETE link
+RETURN count(*) AS links
