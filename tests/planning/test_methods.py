@@ -129,6 +129,14 @@ def test_only_the_first_run_compiles(tmp_path):
     assert later.communicate()[0] == "set()\n"
 
 
+def test_a_named_item_is_found_in_any_unicode_form():
+    typed = "cafe\u0301\xa0noir"
+    graph = graph_of(["uv"], {"u": [[typed], ["tea"]], "v": [["tea"]]})
+
+    assert tspmg.support(graph, [[typed, "tea"]]).rows[0]["support"] == 1
+    assert [row["pattern"] for row in tspmg.mine(graph, 1, starts_with=typed).rows] == [(("café noir",), ("tea",))]
+
+
 def test_estimate_counts_without_mining():
     graph = graph_of(*clique(30))
 

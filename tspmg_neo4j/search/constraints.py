@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from tspmg_neo4j import limits
 from tspmg_neo4j.counting.index import Itemset
 from tspmg_neo4j.errors import Option, TooLargeError, either
+from tspmg_neo4j.graph.columns import as_names
 from tspmg_neo4j.options import PatternOptions
 from tspmg_neo4j.runtime.arrays import Mask
 
@@ -17,9 +18,13 @@ Template = tuple[Itemset, ...]  # position → the items that it must hold
 
 
 def item_ids(names: Iterable[str], items: pa.Array) -> list[int]:
-    """Return the id of each name, or -1 if it is not among `items`."""
-    wanted = pa.array(list(names), items.type)
-    return pc.index_in(wanted, value_set=items).fill_null(-1).to_pylist() if len(wanted) else []
+    """Return the id of each name, or -1 if it is not among `items`, as typed or as readers would write it."""
+    if not len(wanted := pa.array(list(names), items.type)):
+        return []
+    ids = pc.index_in(wanted, value_set=items)
+    if ids.null_count:
+        ids = pc.coalesce(ids, pc.index_in(as_names(wanted), value_set=items))
+    return ids.fill_null(-1).to_pylist()
 
 
 @dataclass(frozen=True, eq=False)
