@@ -91,7 +91,7 @@ def _matrix_table(label: str, text: str, request: Request, options: FileOptions)
 
     if request.vertices is None:
         raise TspmgError(f"{label} is a matrix, which holds edges only. Give the transactions in another file.")
-    matrix = sparse.coo_array(matrices.mmread(io.BytesIO(text.encode())))
+    matrix = sparse.coo_array(matrices.mmread(io.BytesIO(text.encode()), spmatrix=False))
     if options.check_input and pc.index(request.vertices, "0").as_py() >= 0:
         raise TspmgError(
             f"The rows of {label} are numbered from 1, but the transactions have a vertex 0. Add 1 to their names.",
