@@ -121,6 +121,11 @@ def test_the_reference_has_every_field(kind):
     assert {field.name for field in dataclasses.fields(kind)} <= set(re.findall(r"`(\w+)`", results))
 
 
+def test_the_reference_has_every_method_of_a_database():
+    page = generate.PAGE.read_text(encoding="utf-8")
+    assert [name for name in vars(tspmg.Database) if name[0] != "_" and f"| `{name}(" not in page] == ["close"]
+
+
 def test_a_misspelt_option_fails_mypy(tmp_path):
     calls = [
         "mine(graph, 1, min_frequncy=0.1)",
