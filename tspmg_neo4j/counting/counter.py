@@ -92,7 +92,7 @@ class Counter:
             return counter(Numbers.SMALL)
         # The rough total is off by far less than 2^62, so the wrapped one is true unless it turned negative.
         wide, huge = counter(Numbers.WIDE), counter(Numbers.HUGE)
-        return wide if huge.total < 1.5 * 2**63 and wide.total >= 0 else huge
+        return wide if walks < 2**62 or (huge.total < 1.5 * 2**63 and wide.total >= 0) else huge
 
     @property
     def size(self) -> int:

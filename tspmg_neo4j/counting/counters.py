@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -139,14 +140,14 @@ def _listed(
 def _one_hop(graph: GraphData, weighting: Weighting, rules: Rules, executor: Executor) -> Counter | None:
     table, vertices = graph.transactions, len(graph.names)
     repeats = rules.distinct and table.keys is not None and not (rules.direction and table.copies_agree_in_time)
-    pairing = with_shared(graph, limits.MAX_PAIRINGS, executor.halt) if repeats else whole_pairing(graph)
+    pairing = with_shared(graph, limits.MAX_PAIRINGS, executor) if repeats else whole_pairing(graph)
     if pairing is None:
         return None
     edges, offsets, numbers, owners = pairing
     first, second = (factor[owners] for factor in _factors(graph, 1, weighting))
     excluded = first * (np.arange(len(owners)) >= vertices)
     if not rules.direction:
-        indexes = [TransactionIndex.of(table, *position) for position in zip(offsets, numbers, strict=True)]
+        indexes = executor.starmap(partial(TransactionIndex.of, table), zip(offsets, numbers, strict=True))
         return Counter.cheapest(
             EdgePaths([first - excluded, second], [Hop.of(edges)], excluded=excluded), indexes, executor, owners
         )

@@ -10,7 +10,7 @@ import numpy as np
 from tspmg_neo4j.counting.adjacency import Hop
 from tspmg_neo4j.counting.arithmetic import Arithmetic, Numbers
 from tspmg_neo4j.counting.cycles import Cycles
-from tspmg_neo4j.counting.flows import Flow, carry_along, carry_listed, score_along, score_listed
+from tspmg_neo4j.counting.flows import Flow, Level, carry_along, carry_listed, score_along, score_listed, score_lone
 from tspmg_neo4j.counting.listing import list_paths
 from tspmg_neo4j.counting.matrices import CountMatrix
 from tspmg_neo4j.counting.paths import Paths
@@ -19,6 +19,7 @@ from tspmg_neo4j.counting.revisits import Counted, Returns, second_hop_revisits,
 from tspmg_neo4j.counting.tasks import Task
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets
 from tspmg_neo4j.runtime.executor import Executor
+from tspmg_neo4j.runtime.precise import as_type
 
 _EDGES_PER_VERTEX = 4  # that cost as much to follow as a vertex does to score
 
@@ -95,7 +96,16 @@ class EdgePaths(Paths):
             arrival = self.hops[position - 1].inward, flow, self._corrections(task, position, simple), level
             if position < len(task.rooms):
                 flow = task.fill(partial(carry_along, *arrival), task.rooms[position])
+        if len(level.slots) == 1:
+            return self._lone_scores(task, flow, arrival[2], level)
         return task.scores(partial(score_along, *arrival))
+
+    def _lone_scores(self, task: Task, flow: Flow, corrections: Flow, level: Level) -> Array:
+        """With a single column, it is cheaper to carry that one hop back than all the prefixes one hop on."""
+        counts = np.zeros(self.states, np.int32)
+        counts[np.diff(level.counts.offsets) > 0] = level.counts.values
+        x = as_type(level.factor, task.dtype) * as_type(counts, task.dtype)
+        return task.scores(partial(score_lone, flow, self.hops[len(task.rooms) - 1].backward(x), corrections, x))
 
     def _corrections(self, task: Task, position: int, simple: bool) -> Flow:
         if not (simple and self.cycles and position >= 2):
@@ -106,7 +116,9 @@ class EdgePaths(Paths):
         ]
         room = sum(matrix.reach[at.columns].sum() for matrix, at in zip(task.matrices, carried[:-1], strict=False)) + 1
         if position == 2:
-            return task.fill(partial(second_hop_revisits, self.cycles.first.outward, carried[0], carried[1]), room)
+            x, y = carried
+            starts = np.searchsorted(x.columns, np.arange(x.width + 1))
+            return task.fill(partial(second_hop_revisits, self.cycles.first.outward, x, y, starts), room)
         first, (_, second, both, closers) = self.hops[0], self.cycles
         ways = Returns(first.inward, second.outward, both.inward, first.outward, closers[0])
         return task.fill(partial(third_hop_revisits, ways, carried[0], carried[1], carried[2]), room)

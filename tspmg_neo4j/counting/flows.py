@@ -232,3 +232,16 @@ def score_along(
                 slot, weight = slots[at], x[at]
                 for which in range(arrived):
                     scores[slot, met[which]] = plus(scores[slot, met[which]], times(weight, amounts[which]))
+
+
+@kernel
+def score_lone(flow: Flow, ahead: Array, corrections: Flow, x: Array, halt: Array, part: Part, scores: Array) -> None:
+    """Score one column, which weighs `x` at a vertex, and `ahead` at all those that the vertex leads to."""
+    for vertex in range(part.start, part.stop):
+        for entry in range(flow.spans[vertex, 0], flow.spans[vertex, 1]):
+            prefix = flow.prefixes[entry]
+            scores[0, prefix] = plus(scores[0, prefix], times(flow.weights[entry], ahead[vertex]))
+        if len(corrections.spans):
+            for entry in range(corrections.spans[vertex, 0], corrections.spans[vertex, 1]):
+                prefix = corrections.prefixes[entry]
+                scores[0, prefix] = plus(scores[0, prefix], times(corrections.weights[entry], x[vertex]))

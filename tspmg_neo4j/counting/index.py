@@ -31,6 +31,7 @@ class TransactionIndex:
     times: Offsets | None
     weights: Ids | None = None  # transaction → how many it counts for
     _last_filtered: tuple[Array, Sparse] | None = None
+    _last_counted: tuple[dict[Itemset, int], Sparse | None] = ({}, None)
 
     @classmethod
     def of(cls, table: Transactions, offsets: Offsets, numbers: Array | None = None) -> "TransactionIndex":
@@ -65,7 +66,15 @@ class TransactionIndex:
 
     def counts(self, itemsets: Sequence[Itemset], executor: Executor) -> Sparse:
         """Return each holder's occurrences of the distinct `itemsets`."""
-        return self._by_holder(self.matches(itemsets, executor))
+        earlier, counts = self._last_counted
+        # A confidence asks again for some of what a lift has just counted.
+        if counts and self.weights is None and all(itemset in earlier for itemset in itemsets):
+            places = np.full(len(earlier), -1, np.int32)
+            places[[earlier[itemset] for itemset in itemsets]] = np.arange(len(itemsets))
+            return renumber(counts, places, executor)
+        counts = self._by_holder(self.matches(itemsets, executor))
+        self._last_counted = {itemset: place for place, itemset in enumerate(itemsets)}, counts
+        return counts
 
     def items(self, required: Itemset, executor: Executor) -> CountMatrix:
         """Return each holder's item occurrences, in those of its transactions that contain `required`."""
@@ -217,6 +226,11 @@ def _accompany(
     holders: Offsets, items: Sparse, matches: Sparse, counting: Ids, lanes: Floats, start: int, stop: int, sums: Floats
 ) -> None:
     for holder in range(start, stop):
+        weighs = False
+        for lane in range(np.uint64(len(lanes))):
+            weighs |= lanes[lane, holder] != 0
+        if not weighs:
+            continue
         for transaction in range(holders[holder], holders[holder + ONE]):
             count = float(counting[transaction]) if len(counting) else 1.0
             for match in range(matches.offsets[transaction], matches.offsets[transaction + ONE]):

@@ -4,7 +4,6 @@ The exact figure would take a sparse vector for each edge. Pooling the columns i
 members, gives nearly the same bound from a single cache line.
 """
 
-import heapq
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -29,11 +28,8 @@ class Pool(NamedTuple):
     @classmethod
     def of(cls, matrix: CountMatrix, executor: Executor) -> "Pool":
         """Give the pools equal loads, so that the commonest columns have one to themselves."""
-        loads, members = [(0, pool) for pool in range(_POOLS)], np.empty(len(matrix.labels), np.int32)
-        order = np.argsort(-matrix.reach)
-        for column, reach in zip(order.tolist(), matrix.reach[order].tolist(), strict=True):
-            members[column] = loads[0][1]
-            heapq.heapreplace(loads, (loads[0][0] + reach, loads[0][1]))
+        members = np.empty(len(matrix.labels), np.int32)
+        _deal(np.argsort(-matrix.reach), matrix.reach, _POOLS, members=members)
         room = np.zeros((len(matrix.tops) + 1) * _POOLS, np.uint8)
         aligned = room[-room.ctypes.data % _POOLS :]
         pool = cls(aligned[: len(matrix.tops) * _POOLS].reshape(-1, _POOLS), np.ceil(matrix.tops / 255))
@@ -53,6 +49,14 @@ def pooled_sweep(hops: Sequence[Adjacency], pools: Sequence[tuple[Pool, Floats]]
         executor.starmap(sweep, pieces(edges.offsets, executor.threads))
         flows.append(best)
     return flows
+
+
+@kernel
+def _deal(order: Array, reach: Array, pools: int, members: Ids) -> None:
+    loads = np.zeros(pools, reach.dtype)
+    for column in order:
+        members[column] = loads.argmin()
+        loads[members[column]] += reach[column]
 
 
 @kernel

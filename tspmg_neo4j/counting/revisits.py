@@ -11,7 +11,7 @@ import numpy as np
 from tspmg_neo4j.counting.adjacency import Adjacency
 from tspmg_neo4j.counting.flows import Flow, Part
 from tspmg_neo4j.counting.matrices import Sparse
-from tspmg_neo4j.runtime.arrays import Array, Ids
+from tspmg_neo4j.runtime.arrays import Array, Ids, Offsets
 from tspmg_neo4j.runtime.kernels import ONE, ZERO, inlined, kernel
 from tspmg_neo4j.runtime.precise import plus, times
 
@@ -67,22 +67,26 @@ def _having(position: Counted, vertex: int, dense: Array, found: Ids) -> int:
 
 
 @kernel
-def second_hop_revisits(mutual: Adjacency, x: Counted, y: Counted, halt: Array, part: Part, out: Flow) -> None:
-    """The weight at a is x(a) · Σ_{a→b→a} y(b)."""
-    own, near = np.zeros(x.width, x.factor.dtype), np.zeros(y.width, x.factor.dtype)
-    written = ZERO + part.entry
+def second_hop_revisits(
+    mutual: Adjacency, x: Counted, y: Counted, starts: Offsets, halt: Array, part: Part, out: Flow
+) -> None:
+    """The weight at a is x(a) · Σ_{a→b→a} y(b). The prefixes are sorted: `starts` gives the first with each x."""
+    near, written = np.zeros(y.width, x.factor.dtype), ZERO + part.entry
     for vertex in range(part.start, part.stop):
-        if halt[0] or mutual.offsets[vertex] == mutual.offsets[vertex + ONE]:
+        first, last, prefixes = x.counts.offsets[vertex], x.counts.offsets[vertex + ONE], ZERO
+        for entry in range(first, last):
+            prefixes += starts[x.counts.columns[entry] + ONE] - starts[x.counts.columns[entry]]
+        if halt[0] or prefixes == 0 or mutual.offsets[vertex] == mutual.offsets[vertex + ONE]:
             continue
-        _add(x, vertex, own)
         _add_neighbours(y, mutual, vertex, near)
         out.spans[vertex, 0] = written
-        for prefix in range(np.uint64(len(x.columns))):
-            weight = times(own[x.columns[prefix]], near[y.columns[prefix]])
-            out.prefixes[written], out.weights[written] = prefix, -weight
-            written += np.uint64(weight != 0)
+        for entry in range(first, last):
+            column, own = x.counts.columns[entry], -times(x.factor[vertex], x.counts.values[entry])
+            for prefix in range(starts[column], starts[column + ONE]):
+                weight = times(own, near[y.columns[prefix]])
+                out.prefixes[written], out.weights[written] = prefix, weight
+                written += np.uint64(weight != 0)
         out.spans[vertex, 1] = written
-        _clear(x, vertex, own)
         near[:] = 0
 
 

@@ -12,6 +12,7 @@ from tspmg_neo4j.counting.adjacency import Adjacency
 from tspmg_neo4j.counting.cycles import close_triangles
 from tspmg_neo4j.graph.data import GraphData
 from tspmg_neo4j.runtime.arrays import Array, Ids, Offsets, entry_places, offsets_of, sort_with_order
+from tspmg_neo4j.runtime.executor import Executor
 
 
 class Pairing(NamedTuple):
@@ -30,7 +31,7 @@ def whole_pairing(graph: GraphData) -> Pairing:
     return Pairing(Adjacency(*graph.edges[0]), [offsets - offsets[0] for offsets in held], numbers, vertices)
 
 
-def with_shared(graph: GraphData, most: int, halt: Array) -> Pairing | None:
+def with_shared(graph: GraphData, most: int, executor: Executor) -> Pairing | None:
     """Return the pairing with holders for what is shared, or `None` if more than `most` pairs of them are needed."""
     keys, owners, whole = graph.transactions.keys, graph.owners, whole_pairing(graph)
     assert keys is not None
@@ -47,8 +48,8 @@ def with_shared(graph: GraphData, most: int, halt: Array) -> Pairing | None:
         lists = offsets_of(np.bincount(major[firsts], minlength=count if by_key_first else vertices))
         return Adjacency(lists, minor[firsts]), np.r_[firsts, len(numbers)], numbers
 
-    (keys_of, *left), (holding, *right) = groups(whole.numbers[0], False), groups(whole.numbers[1], True)
-    met = close_triangles(keys_of, holding, whole.edges, most, halt, as_edges=True)
+    (keys_of, *left), (holding, *right) = executor.starmap(groups, zip(whole.numbers, (False, True), strict=True))
+    met = close_triangles(keys_of, holding, whole.edges, most, executor.halt, as_edges=True)
     if met is None:
         return None
     used = np.zeros(len(holding.vertices), bool)

@@ -36,6 +36,7 @@ def _mine_a_clique(length: int, held: int, executor: Executor) -> None:
     constraints = Constraints.of(PatternOptions.parse({"length": length}), graph.transactions.items)
     counter = exact_counter(graph, length, "sequences", executor)
     Search(counter, Catalogue(), constraints).run(100, 1)
+    counter.supports([(), (0,)], np.array([[1] * length + [0]]))  # as for a confidence
     counter.hop(0).influence([(0,)]).leverage((0,), (0,))
     graph.shuffled(0)
     counter.carriers([]).weights([0 * sizes for sizes in counter.sizes], 5)  # a pattern that is rare
