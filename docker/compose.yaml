@@ -1,10 +1,13 @@
-# Neo4j with Neo4j Browser at http://localhost:7474, and a worker beside it:
+# Neo4j with the plugin, Neo4j Browser at http://localhost:7474, and a worker beside it:
 #   NEO4J_PASSWORD=... docker compose -f docker/compose.yaml up --build
 name: tspmg
 
 services:
   neo4j:
-    image: neo4j:5.26.30-community
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
+      target: neo4j
     restart: unless-stopped
     environment:
       NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?Set NEO4J_PASSWORD to a password of at least 8 characters, without a slash}

@@ -9,12 +9,15 @@ import pytest
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.database.queries import FOLDER
 from tspmg_neo4j.datasets import demo_graph
+from tspmg_neo4j.jobs import views as job_views
+from tspmg_neo4j.jobs.attempt import Attempt
 from tspmg_neo4j.jobs.options import WorkerOptions
-from tspmg_neo4j.jobs.policy import JOB_KEYS
+from tspmg_neo4j.jobs.request import JOB_KEYS
 from tspmg_neo4j.jobs.worker import run_worker
 
 PAPERS = {"nodeLabels": ["Paper"], "relationshipTypes": ["CITES"], "length": 1}
 NO_LABELS = {"nodeLabels": None, "relationshipTypes": None}
+NAMED = {"question": "support", "length": None}
 
 
 def path(text="(a:Paper)-[:CITES]->(b)", **at_b):
@@ -101,6 +104,12 @@ def test_discover_names_vertices_only_by_an_allowed_key(db, job):
     assert db.read(job(PAPERS | {"discover": True}, allow_properties="id")["name"]).rows == expected != ()
     hidden = db.read(job(PAPERS | {"discover": True})["name"])
     assert hidden.rows == tuple(row | {"top_vertex": None} for row in expected)
+    assert '--allow-properties "id"' in hidden.reason
+    explain = PAPERS | NAMED | {"question": "explain", "pattern": expected[0]["text"]}
+    [named], [unnamed] = (db.read(job(explain, allow_properties=key)["name"]).rows for key in ("id", ()))
+    assert named["vertices"][0]["vertex"] in named["examples"][0]["path"]
+    assert unnamed["vertices"] == tuple(one | {"vertex": None} for one in named["vertices"])
+    assert {example["path"] for example in unnamed["examples"]} == {None}
 
 
 @pytest.mark.parametrize(
@@ -144,6 +153,23 @@ def test_discover_names_vertices_only_by_an_allowed_key(db, job):
         ({"samples": 101}, {"max_samples": 100}, "--max-samples"),
         ({"method": "sample", "epsilon": 0.05}, {"max_samples": 100}, "--max-samples"),
         ({"timeLimit": 3601}, {}, "timeLimit=3601 is above"),
+        ({"question": "count"}, {}, 'question="count" is not allowed'),
+        ({"question": "trend", "discover": True}, {}, "does not go with the question trend"),
+        ({"by": "year"}, {}, 'mine has no option "by". It is for trend.'),
+        ({"question": "compare"}, {}, "The two graphs are the same"),
+        ({"question": "compare", "before": '{"itemsProperty": "salary"}'}, {}, '--allow-properties "salary"'),
+        ({"question": "compare", "after": '{"edges": "MATCH (n) RETURN n"}'}, {}, "cannot carry Cypher"),
+        ({"question": "compare", "after": "[1]"}, {}, "after must be a map"),
+        (NAMED, {}, "Give one pattern"),
+        (NAMED | {"pattern": ["x"] * 8}, {}, "length=7 is above"),
+        (NAMED | {"patterns": ["x", "y"]}, {"max_k": 1}, "more patterns than"),
+        (NAMED | {"question": "explain", "pattern": "x", "top": 10_001}, {}, "--max-k"),
+        ({}, {"allow_labels": "Author"}, '--allow-labels "Paper"'),
+        (path("(a:Paper)-->(:Author)-->(b:Paper)"), {"allow_labels": "Paper"}, '--allow-labels "Author"'),
+        (path("(a:Paper)-->()-->(b:Paper)"), {"allow_labels": "Paper"}, "give every node of the view one"),
+        (path(), {"allow_labels": "Paper"}, "give every node"),
+        ({"transactionsVia": "CITES", "transactionsProperty": "transactions"}, {"allow_labels": "Paper"}, "every node"),
+        ({"itemsVia": "CITES", "itemsProperty": "transactions"}, {"allow_labels": "Paper"}, "every node"),
     ],
 )
 def test_a_refused_job_says_why_and_changes_nothing(db, papers, job, cypher, properties, worker, message):
@@ -179,7 +205,8 @@ def test_every_key_of_a_job_has_been_judged():
         excludeItems startsWith endsWith maxItems distinctItems weighting minFrequency minLift closed maximal rankBy
         method timeLimit samples epsilon delta guide reuseDegrees randomSeed concurrency foldMirrors rowsPerItem
         skipEchoes sampleLimit distinctTransactions timeOrder within minConfidence significance
-        edgePattern path positions parameters bands timeProperty timeFormat foldCase synonyms language stopWords"""
+        edgePattern path positions parameters bands timeProperty timeFormat foldCase synonyms language stopWords
+        question write maxAge since until at before after pattern patterns direction by top examples"""
     assert {*judged.split()} == JOB_KEYS
 
 
@@ -236,7 +263,60 @@ def test_an_error_names_no_vertex(papers, job, cypher, caplog, method):
     assert "key-b" in caplog.text
 
 
-def test_a_job_replaces_no_run_but_its_own(db, papers, job, cypher, drain):
+def test_where_there_are_roles_a_worker_must_be_told_what_jobs_may_read(papers, job, drain, monkeypatch, tmp_path):
+    monkeypatch.setattr(job_views, "WITHOUT_ROLES", "an edition that this server is not")
+    with pytest.raises(tspmg.TspmgError, match="with allow_labels or views"):
+        drain()
+    assert job(PAPERS, allow_labels="Paper")["status"] == "done"
+    assert job(path("(a:Paper)-->(:Paper)-->(b:Paper)"), allow_labels="Paper")["status"] == "done"
+    views = tmp_path / "views.toml"
+    views.write_text('[papers]\nnode_labels = "Paper"\nrelationship_types = "CITES"')
+    assert job({"view": "papers", "length": 1}, views=views)["status"] == "done"
+    assert '--allow-labels "Paper"' in job(PAPERS, views=views)["error"]
+
+
+def test_a_job_sets_only_the_parameters_that_the_file_leaves_open(db, papers, job, tmp_path):
+    views = tmp_path / "views.toml"
+    views.write_text("""
+        [own]
+        edges = "MATCH (a:Paper {id: $first})-->(b) WHERE b.salary <> $hidden RETURN a.id AS source, b.id AS target"
+        transactions = "MATCH (p:Paper) RETURN p.id AS vertex, p.id AS items"
+        parameters = {hidden = "secret-1"}
+
+        [declared]
+        path = "(a:Paper WHERE a.id = $first)-->(b:Paper)"
+        positions = {a = {items_property = "id"}, b = {items_property = "id"}}
+    """)
+    for view in ("own", "declared"):
+        asked = {"view": view, "length": 1}
+        result = db.read(job(asked | {"parameters": '{"first": "key-b"}'}, views=views)["name"])
+        assert [row["text"] for row in result.rows] == ["(key-b) → (key-c)"]
+        assert result.origins[0].description == f"the worker's view \"{view}\"; $first is 'key-b'"
+        assert "first" in job(asked, views=views)["error"]
+        assert "cannot set $hidden" in job(asked | {"parameters": '{"hidden": ""}'}, views=views)["error"]
+
+
+def test_a_job_that_is_restored_or_made_again_replaces_its_run(db, papers, job, cypher, drain):
+    job(PAPERS | {"name": "board", "k": 1})
+    cypher("MATCH (j:TspmgJob)-->(r) SET r.job = '4:the-id-before-a-restore:7', j.status = 'queued', j.k = 2")
+    drain()
+    assert len(db.read("board")) == 2
+    cypher("MATCH (j:TspmgJob) DETACH DELETE j")
+    assert job(PAPERS | {"name": "board", "k": 3})["status"] == "done"
+    assert len(db.read("board")) == 3
+
+
+def test_progress_moves_during_a_search(db, job, monkeypatch):
+    db.load(demo_graph(), label="Paper", relationship_type="CITES")
+    reports, expect = [], Attempt.expect
+    monkeypatch.setattr(Attempt, "expect", lambda self, share: (expect(self, share), reports.append(self.report())))
+    job(PAPERS | {"length": 2, "k": 2000})
+    shares = [report["progress"] for report in reports if report["stage"] == "search"]
+    assert shares == sorted(shares)
+    assert len({share for share in shares if 0 < share < 1}) > 2
+
+
+def test_a_job_replaces_no_run_of_another_job_or_from_python(db, papers, job, cypher, drain):
     assert job(PAPERS | {"name": "first"})["status"] == "done"
     db.write(tspmg.mine(papers, 0), "by hand")
     before = {name: db.read(name) for name in ("first", "by hand")}

@@ -15,7 +15,8 @@ from neo4j import GraphDatabase
 
 from tspmg_neo4j import Monitor, TspmgError, connect
 from tspmg_neo4j.server import jars
-from tspmg_neo4j.server.process import DEFAULT_VERSION, _java, local_server
+from tspmg_neo4j.server.java import find_java
+from tspmg_neo4j.server.process import DEFAULT_VERSION, local_server
 
 
 def processes_in(folder):
@@ -132,7 +133,7 @@ def test_any_build_of_java_is_recognised(tmp_path, monkeypatch, says, fault):
     java.chmod(0o700)
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
     with pytest.raises(TspmgError, match=fault) if fault else nullcontext():
-        assert _java(21, "2026") == str(java)
+        assert find_java(21, "Neo4j 2026") == str(java)
 
 
 def test_the_suite_notices_deprecated_cypher(db, deprecations):

@@ -30,7 +30,7 @@ def paused_display(self, name, total):
 
 
 def paused_check(self):
-    if self.report()["stage"] == "search":  # which reports no progress, but looks out for cancellation
+    if self.report()["stage"] == "search":  # which looks out for cancellation at every step
         reach("search")
     check(self)
 

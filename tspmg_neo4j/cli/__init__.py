@@ -26,7 +26,7 @@ class _Commands(click.Group):
         *(questions.mine, questions.discover, questions.compare, questions.trend, questions.count),
         *(evidence.explain, evidence.support, evidence.matches, evidence.features, evidence.link),
         *(graphs.project, graphs.degrees, runs.runs, runs.show, runs.delete, runs.clean),
-        *(services.worker, services.server),
+        *(services.worker, services.plugin, services.server),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )

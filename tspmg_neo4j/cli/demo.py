@@ -1,18 +1,23 @@
 """The whole job on a small citation network, on a Neo4j of its own."""
 
+from typing import Any
+
 import click
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.cli.flags import Given, command
 from tspmg_neo4j.cli.output import tell
 from tspmg_neo4j.report import wording
-from tspmg_neo4j.report.table import aligned, table
+from tspmg_neo4j.report.table import aligned
 from tspmg_neo4j.result import Result
 
 LENGTH, ROWS, SAMPLES, SEED = 2, 10, 200_000, 1
 READ = """\
 MATCH (:TspmgRun {name: 'topics'})-[:FOUND]->(p:TspmgPattern)
 RETURN p.rank, p.text, p.support, p.frequency ORDER BY p.rank"""
+CALL = """\
+CALL tspmg.discover({nodeLabels: ['Paper'], relationshipTypes: ['CITES'], length: 1, k: 5})
+YIELD rank, text, frequency, lift"""
 
 
 @command()
@@ -22,6 +27,7 @@ def demo(given: Given) -> None:
     It needs Java, downloads the server on first use, and never touches the database in NEO4J_URI.
     """
     from tspmg_neo4j.datasets import demo_graph
+    from tspmg_neo4j.jobs.worker import working
 
     tell("1. Starting a temporary Neo4j.")
     with tspmg.local_server() as server, tspmg.connect(server.uri, auth=server.auth) as db:
@@ -54,8 +60,10 @@ def demo(given: Given) -> None:
         click.echo("\nTopics along chains of citations: the exact answer, beside its estimate\n")
         click.echo(_side_by_side(exact, estimate))
         click.echo(f"\nThis Cypher read the {len(stored)} exact rows back:\n\n{READ}\n")
-        click.echo("The commonest topics fill that list. `discover` finds those that go together:\n")
-        click.echo(table(tspmg.discover(papers, 1, 5)))
+        click.echo("The commonest topics fill that list. One call in Cypher finds those that go together:\n")
+        with working(db):
+            found = db.connection.write(CALL)
+        click.echo(f"{CALL}\n\n{_as_yielded(found)}")
     click.echo("\nNext: `tspmg inspect` suggests how to mine your own database.")
 
 
@@ -67,3 +75,8 @@ def _side_by_side(exact: Result, estimate: Result) -> str:
     columns |= {"estimate": guessed["frequency"], "95% low": guessed["low"], "95% high": guessed["high"]}
     columns |= {"pattern": known["text"]}
     return aligned(([heading, *column.cells], column.numeric) for heading, column in columns.items())
+
+
+def _as_yielded(records: list[Any]) -> str:
+    forms = {"rank": "d", "text": "s", "frequency": ".4f", "lift": ".2f"}
+    return aligned(([key, *(format(row[key], form) for row in records)], form != "s") for key, form in forms.items())

@@ -16,12 +16,13 @@ from tspmg_neo4j.database.options import FeatureWriteOptions, LinkOptions
 from tspmg_neo4j.errors import Option, TspmgError
 from tspmg_neo4j.options import ExplainOptions, FeatureOptions, MatchOptions, SupportOptions
 from tspmg_neo4j.report import wording
+from tspmg_neo4j.report.notation import parse_pattern
 
 if TYPE_CHECKING:
     import pandas as pd
 
 PATTERNS = [
-    click.Argument(["pattern"], type=patterns.parse_pattern, nargs=-1),
+    click.Argument(["pattern"], type=parse_pattern, nargs=-1),
     Flag("from_file", "Question", "The patterns of a result that was saved with --format json.", type=FILE),
     Flag("from_run", "Question", "The patterns of this stored run.", metavar="NAME"),
 ]

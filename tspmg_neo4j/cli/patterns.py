@@ -1,7 +1,6 @@
-"""Reads the patterns that a user types, or has kept from an earlier result."""
+"""Reads the patterns that a user has kept from an earlier result."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +9,6 @@ from tspmg_neo4j.result import Result
 
 HELP = """A pattern is written as in a table, "(a, b) -> (c)", or as JSON, [["a", "b"], ["c"]]. An item that holds a
 comma or an arrow needs JSON."""
-
-
-def parse_pattern(text: str) -> Any:
-    """Return the itemsets of a pattern. The question that takes them checks them."""
-    if re.match(r'\s*\[\s*["\[]', text):
-        try:
-            return json.loads(text)
-        except ValueError as fault:
-            raise TspmgError(f"The pattern {text} is not valid JSON: {fault}.") from None
-    itemsets = (re.sub(r"^\((.*)\)$", r"\1", part.strip()) for part in re.split("→|->", text))
-    return [[item.strip() for item in itemset.split(",") if item.strip()] for itemset in itemsets]
 
 
 def read_result(path: Path) -> Result:

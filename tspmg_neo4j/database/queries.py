@@ -2,12 +2,11 @@
 
 import re
 from functools import cache
-from pathlib import Path
 
 from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.runtime.files import shipped
 
-_PACKAGE = Path(__file__).parent.parent
-FOLDER = _PACKAGE / "cypher" if (_PACKAGE / "cypher").is_dir() else _PACKAGE.parent / "cypher"  # wheel, or checkout
+FOLDER = shipped("cypher")
 
 OWN_LABELS = ("TspmgJob", "TspmgRun", "TspmgPattern", "TspmgItem", "TspmgDraft")
 NOT_OURS = f"!({'|'.join(OWN_LABELS)})"

@@ -1,1 +1,1 @@
-"""Analyses that are asked for by creating a `TspmgJob` node, and the workers that run them."""
+"""Analyses that are asked for by a `TspmgJob` node or a `CALL`, and the workers that run them."""

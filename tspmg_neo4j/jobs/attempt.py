@@ -6,19 +6,21 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.jobs.policy import Policy
 from tspmg_neo4j.jobs.queue import Lease, Report
+from tspmg_neo4j.jobs.request import Request
 from tspmg_neo4j.monitor import Advance, Monitor
 from tspmg_neo4j.result import Result
 
 
 class Attempt(Monitor):
-    """Starts at once. When `thread` ends, `outcome` is the run's name and result, or what was raised."""
+    """Starts at once. When `thread` ends, `outcome` is the run's name, if any, and the result, or what was raised."""
 
     def __init__(self, lease: Lease, policy: Policy) -> None:
         super().__init__()
         self.lease, self.policy = lease, policy
-        self.outcome: tuple[str, Result] | Exception = RuntimeError("The attempt has not ended.")
+        self.outcome: tuple[str | None, Result] | Exception = RuntimeError("The attempt has not ended.")
         self._started = time.monotonic()
         self._stage: str | None = None
         self._progress = 0.0
@@ -27,10 +29,12 @@ class Attempt(Monitor):
 
     def _run(self) -> None:
         try:
-            asked = self.lease.asked()
-            job = self.policy.parse(asked)
-            self.lease.check_name(job.name)
-            self.outcome = job.name, self.policy.run(job, asked, self)
+            request = Request.parse(self.lease.asked())
+            if request.run_name is not None:
+                self.lease.check_name(request.run_name)
+            elif self.lease.call is None:
+                raise TspmgError("The job has lost its name. Give it one.")
+            self.outcome = request.run_name, self.policy.run(request, self)
         except Exception as error:
             self.outcome = error
 

@@ -33,6 +33,8 @@ def was_terminated(error: BaseException) -> bool:
 def public_message(error: BaseException) -> str:
     """Return the text for a job's `error`. It shows no key, stored value, query, path or address."""
     for cause in causes(error):
+        if isinstance(cause, QueryError) and cause.code.endswith("ParameterMissing"):
+            return f"The view needs a value in parameters. {cause}"  # which holds only the names
         if type(cause).__module__.startswith("neo4j."):  # the server's and the driver's words may quote any of those
             code = getattr(cause, "code", None) or type(cause).__name__
             return f"A query failed in Neo4j with {code}. The worker's log has the details."

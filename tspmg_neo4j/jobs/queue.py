@@ -16,6 +16,8 @@ from tspmg_neo4j.database.connection import Connection
 from tspmg_neo4j.database.drafts import Ask
 from tspmg_neo4j.database.queries import DIALECT, template
 from tspmg_neo4j.errors import CancelledError, TspmgError
+from tspmg_neo4j.jobs import calls
+from tspmg_neo4j.jobs.request import Keys
 from tspmg_neo4j.monitor import Advance
 from tspmg_neo4j.result import Result
 
@@ -62,8 +64,8 @@ class Queue:
         """Take the oldest job that waits or whose lease has run out."""
         for id in self.waiting():
             token = str(uuid.uuid4())
-            for (attempts,) in self.run("claim", id=id, lease=token, worker=self.worker):
-                return Lease(self, id, token, attempts)
+            for attempts, call in self.run("claim", id=id, lease=token, worker=self.worker):
+                return Lease(self, id, token, attempts, call)
         return None
 
 
@@ -75,11 +77,18 @@ class Lease:
     id: str
     token: str
     attempts: int  # this one included
+    call: Any = None  # the plugin's token, if a caller waits for the job
 
-    def asked(self) -> dict[str, Any]:
-        """Return the properties that the job's author gave."""
-        for (properties,) in self.queue.connection.read(_query("options"), id=self.id, lease=self.token):
-            return {key: value for key, value in properties.items() if key not in STATE}
+    def asked(self) -> Keys:
+        """Return the keys that the job's author gave."""
+        connection = self.queue.connection
+        if self.call is None:
+            for (properties,) in connection.read(_query("options"), id=self.id, lease=self.token):
+                return {key: value for key, value in properties.items() if key not in STATE}
+        elif (keys := calls.take(connection, self.call)) is not None:
+            return keys
+        else:  # the server was restarted under its caller
+            connection.auto_commit(_query("drop"), id=self.id, lease=self.token)
         raise LostLeaseError
 
     def check_name(self, name: str) -> None:
@@ -98,15 +107,19 @@ class Lease:
         """End the job, or hand it back, with the `status` in `report`. Does nothing if the lease is lost."""
         self.queue.run("release", id=self.id, lease=self.token, report=report)
 
-    def complete(self, result: Result, name: str, report: Callable[[], Report], advance: Advance) -> None:
-        """Write the run and end the job, both or neither. `advance` has to keep the lease meanwhile."""
+    def complete(self, result: Result, name: str, report: Callable[[], Report] | None, advance: Advance) -> None:
+        """Write the run and, given its last `report`, end the job: both or neither. `advance` has to keep the lease."""
         runs.write_as(_Completion(self, name, report), self.queue.connection, result, name, advance)
+
+    def answer(self, result: Result) -> None:
+        """Give the caller its rows. The plugin then deletes the job."""
+        self.queue.connection.auto_commit(template("jobs/plugin/answer"), token=self.call, rows=calls.rows_of(result))
 
 
 class _Completion(runs.Writer):
-    """Ends a job in the transaction that switches its run in."""
+    """Checks a job in the transaction that switches its run in, and may end it there."""
 
-    def __init__(self, lease: Lease, name: str, report: Callable[[], Report]) -> None:
+    def __init__(self, lease: Lease, name: str, report: Callable[[], Report] | None) -> None:
         self.seconds, self._name, self._report = lease.queue.lease_seconds, name, report
         self._job = {"id": lease.id, "lease": lease.token, "name": name}
 
@@ -116,7 +129,8 @@ class _Completion(runs.Writer):
 
     def after_switch(self, ask: Ask) -> None:
         ask(_query("link"), **self._job)
-        ask(_query("release"), **self._job, report=self._report())
+        if self._report:
+            ask(_query("release"), **self._job, report=self._report())
 
 
 def _check_held(rows: list[Record]) -> None:
@@ -127,5 +141,6 @@ def _check_held(rows: list[Record]) -> None:
 
 
 def _check_own(foreign: list[Record], name: str) -> None:
-    if foreign:
-        raise TspmgError(f'The run "{name}" is not this job\'s to replace. Choose another name, or delete that run.')
+    for (by_hand,) in foreign:
+        whose = "No job wrote it. Delete it" if by_hand else "Another job has produced it. Delete that job"
+        raise TspmgError(f'The run "{name}" is not this job\'s to replace. {whose}, or choose another name.')

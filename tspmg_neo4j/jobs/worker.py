@@ -6,14 +6,16 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.database.database import Database
 from tspmg_neo4j.errors import CancelledError, TimeLimitError, TspmgError
 from tspmg_neo4j.jobs.attempt import Attempt
+from tspmg_neo4j.jobs.calls import Listener
 from tspmg_neo4j.jobs.faults import is_passing, public_message, was_terminated
 from tspmg_neo4j.jobs.options import WorkerOptions
 from tspmg_neo4j.jobs.policy import Policy
@@ -22,7 +24,8 @@ from tspmg_neo4j.result import Result
 
 T = TypeVar("T")
 
-POLL_SECONDS = 0.2
+POLL_SECONDS = 0.1
+IDLE_SECONDS = 1.1  # the pause between looks grows to this. A call ends it at once
 BEAT_SECONDS = 0.5
 EXIT_SECONDS = 5  # for a job that was handed back to notice
 ONCE_PATIENCE_SECONDS = 60  # how long `once` waits for a database that is away
@@ -40,6 +43,19 @@ def run_worker(
     return Worker(db, options or WorkerOptions.parse({}), once, stop or threading.Event()).run()
 
 
+@contextmanager
+def working(db: Database, options: WorkerOptions | None = None) -> Iterator[None]:
+    """Run a worker on another thread for as long as the block lasts."""
+    worker = Worker(db, options or WorkerOptions.parse({}), False, threading.Event())
+    with ThreadPoolExecutor(1, "tspmg-worker") as pool:
+        running = pool.submit(worker.run)
+        try:
+            yield
+        finally:
+            worker.stop.set()
+        running.result()
+
+
 class _StoppedError(Exception):
     """The worker was told to stop."""
 
@@ -49,26 +65,37 @@ class Worker:
         self.options, self.once, self.stop = options, once, stop
         self.policy = Policy(db, options)
         self.queue = Queue(db.connection, f"{socket.gethostname()}:{os.getpid()}", options.lease_seconds)
+        self.listener = Listener(db.connection)
 
     def run(self) -> int:
-        taken, warm = 0, False
-        with suppress(_StoppedError):
+        taken, pause, warm = 0, POLL_SECONDS, False
+        with suppress(_StoppedError), self.listener:
             while not self.stop.is_set():
+                self.listener.woken.clear()
                 if lease := self._patiently(self.queue.claim):
-                    taken += 1
+                    taken, pause = taken + 1, POLL_SECONDS
                     self._take(lease)
                 elif self.once:
                     if not self._patiently(self.queue.waiting):  # the claim may only have lost every race
                         break
                 elif warm:
-                    time.sleep(POLL_SECONDS)
+                    self._rest(pause)
+                    pause = min(1.2 * pause, IDLE_SECONDS)
                 else:
                     _warm_up()
                     warm = True
                     log.info("Waiting for jobs.")
         return taken
 
+    def _rest(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while (left := until - time.monotonic()) > 0 and not self.stop.is_set():
+            if self.listener.woken.wait(min(left, POLL_SECONDS)):
+                return
+
     def _take(self, lease: Lease) -> None:
+        if lease.call is not None:
+            self.listener.try_now()
         if lease.attempts > (most := self.options.max_attempts):
             error = (
                 f"Gave up after {most} tries. Each time the worker died or stalled, or Neo4j was away or out of memory."
@@ -77,7 +104,7 @@ class Worker:
             return
         attempt = Attempt(lease, self.policy)
         try:
-            self._write(attempt, *self._await(attempt))
+            self._deliver(attempt, *self._await(attempt))
         except LostLeaseError:
             log.info("Job %s is no longer this worker's.", lease.id)
         except (_StoppedError, KeyboardInterrupt):
@@ -99,7 +126,7 @@ class Worker:
         while attempt.thread.is_alive() and not self.stop.is_set():  # never two jobs' memory at once
             attempt.thread.join(POLL_SECONDS)
 
-    def _await(self, attempt: Attempt) -> tuple[str, Result]:
+    def _await(self, attempt: Attempt) -> tuple[str | None, Result]:
         """Keep the lease until the attempt ends, and return its outcome."""
         while True:
             attempt.thread.join(min(BEAT_SECONDS, self.options.lease_seconds / 4))
@@ -115,21 +142,26 @@ class Worker:
             with suppress(TspmgError):
                 self.queue.waiting()  # so that other jobs show as queued or cancelled meanwhile
 
-    def _write(self, attempt: Attempt, name: str, result: Result) -> None:
+    def _deliver(self, attempt: Attempt, name: str | None, result: Result) -> None:
+        lease = attempt.lease
+
         def done() -> Report:
             return attempt.report() | {"status": "done", "stage": None, "progress": 1.0}
 
-        with attempt.stage("write", len(result)) as show:
+        if name is not None:
+            with attempt.stage("write", len(result)) as show:
 
-            def advance(rows: float) -> None:
-                if self.stop.is_set():
-                    raise _StoppedError
-                show(rows)
-                self._patiently(lambda: attempt.lease.renew(attempt.report()))
+                def advance(rows: float) -> None:
+                    if self.stop.is_set():
+                        raise _StoppedError
+                    show(rows)
+                    self._patiently(lambda: lease.renew(attempt.report()))
 
-            advance(0)
-            attempt.lease.complete(result, name, done, advance)
-        log.info("Job %s is done: %d patterns in the run %r.", attempt.lease.id, len(result), name)
+                advance(0)
+                lease.complete(result, name, done if lease.call is None else None, advance)
+        if lease.call is not None:
+            lease.answer(result)
+        log.info("Job %s is done: %d patterns%s.", lease.id, len(result), f" in the run {name!r}" if name else "")
 
     def _release(self, lease: Lease, report: Report) -> None:
         self._patiently(lambda: lease.release(report))
@@ -159,3 +191,4 @@ def _warm_up() -> None:
 
     for method in ("exact", "sample"):
         tspmg.mine(paper_example(), length=2, method=method, samples=100)
+    tspmg.discover(paper_example(), length=1)

@@ -1,4 +1,4 @@
-"""Output files, written whole or not at all."""
+"""Files: those that ship beside the code, and output that is written whole or not at all."""
 
 import os
 import shutil
@@ -9,6 +9,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from tspmg_neo4j.errors import TspmgError
+
+
+def shipped(name: str) -> Path:
+    """Return a folder that stands inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    return package / name if (package / name).is_dir() else package.parent / name
 
 
 @contextmanager

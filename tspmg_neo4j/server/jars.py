@@ -47,26 +47,30 @@ def pinned_jars(version: str) -> list[Jar]:
     return [Jar(sha256, int(size), coordinates) for sha256, size, coordinates in map(str.split, lines)]
 
 
-def cached_jars(jars: list[Jar], monitor: Monitor) -> list[Path]:
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("tspmg-neo4j") / "jars"
+
+
+def cached_jars(jars: list[Jar], monitor: Monitor, what: str = "Neo4j Community") -> list[Path]:
     """Return the verified files of `jars`, after downloading those that are missing or damaged."""
-    cache = platformdirs.user_cache_path("tspmg-neo4j") / "jars"
+    cache = cache_folder()
     if missing := [jar for jar in jars if not jar.is_at(cache / jar.name)]:
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(cache / "lock"):
             if missing := [jar for jar in missing if not jar.is_at(cache / jar.name)]:
+                size = sum(jar.size for jar in missing)
+                monitor.note(f"Downloading {what} ({size / 1e6:.0f} MB) to {cache}. This happens once.")
                 _fill(cache, missing, monitor)
     return [cache / jar.name for jar in jars]
 
 
 def _fill(cache: Path, jars: list[Jar], monitor: Monitor) -> None:
     """Download beside the cache, and move each jar in only once it is verified."""
-    size = sum(jar.size for jar in jars)
-    monitor.note(f"Downloading Neo4j Community ({size / 1e6:.0f} MB) to {cache}. This happens once.")
     partial = cache / "partial"
     shutil.rmtree(partial, ignore_errors=True)  # left by a download that was killed
     pool = ThreadPoolExecutor(DOWNLOADS_AT_ONCE)
     try:
-        with monitor.stage("download", size) as advance:
+        with monitor.stage("download", sum(jar.size for jar in jars)) as advance:
             for jar, path in zip(jars, pool.map(lambda jar: download(jar.coordinates, partial), jars), strict=True):
                 if not jar.is_at(path):
                     raise TspmgError(f"The download of {jar.name} does not match its pinned checksum. Try again.")
@@ -90,4 +94,4 @@ def download(coordinates: str, folder: Path) -> Path:
         except (OSError, RuntimeError) as error:
             jar.cached_path.unlink(missing_ok=True)
             failure = error
-    raise TspmgError(f"Could not download {artifact} {version}, a part of Neo4j: {failure}") from failure
+    raise TspmgError(f"Could not download {artifact} {version}: {failure}") from failure

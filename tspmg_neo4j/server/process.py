@@ -19,6 +19,8 @@ from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.server import home, keeper
 from tspmg_neo4j.server.jars import cached_jars, pinned_jars
+from tspmg_neo4j.server.java import cause_in, find_java
+from tspmg_neo4j.server.plugin import JAR_NAME, install
 
 DEFAULT_VERSION = "5.26.30"
 START_SECONDS = 300
@@ -36,10 +38,11 @@ class LocalServer:
         version: str,
         heap: str,
         tuned: str,
+        plugin: bool,
         monitor: Monitor,
     ) -> None:
         jars, series = pinned_jars(version), version.partition(".")[0]
-        java = _java(17 if series == "5" else 21, version)
+        java = find_java(17 if series == "5" else 21, f"Neo4j {version}")
         launcher = [java, f"-Xmx{heap}", "-cp", os.pathsep.join(map(str, cached_jars(jars, monitor)))]
         self.version, self.port, self._monitor = version, _free_port(port), monitor
         self.uri = f"bolt://127.0.0.1:{self.port}"
@@ -52,6 +55,10 @@ class LocalServer:
             home.claim(self.folder, series)
             undo.enter_context(FileLock(self.folder / "lock", blocking=False, thread_local=False))
             home.configure(self.folder, series, self.port, tuned)
+            if plugin:
+                install(self.folder / "plugins", monitor)
+            else:
+                (self.folder / "plugins" / JAR_NAME).unlink(missing_ok=True)
             self.auth = ("neo4j", home.settle_password(self.folder, launcher, password))
             self._command = [
                 *launcher,
@@ -85,7 +92,7 @@ class LocalServer:
             while " Started." not in (said := log.read_text(errors="replace")):
                 if self._keeper.poll() is not None or time.monotonic() > deadline:
                     self.stop(kill=True)
-                    raise TspmgError(f"Neo4j did not start: {_cause(log.read_text(errors='replace') or said)}")
+                    raise TspmgError(f"Neo4j did not start: {cause_in(log.read_text(errors='replace') or said)}")
                 advance(0)
                 time.sleep(0.05)
             self._log_in()
@@ -119,7 +126,7 @@ class LocalServer:
             process.wait()
             if self._keeper is process:
                 said = (self.folder / "console.log").read_text(errors="replace")
-                raise TspmgError(f"Neo4j stopped by itself. Its last words: {_cause(said)}")
+                raise TspmgError(f"Neo4j stopped by itself. Its last words: {cause_in(said)}")
 
     def close(self) -> None:
         """Stop for good, and delete the folder if it is temporary."""
@@ -141,40 +148,26 @@ def local_server(
     version: str = DEFAULT_VERSION,
     heap: str = "2g",
     settings: Mapping[str, object] | None = None,
+    plugin: bool = True,
     monitor: Monitor | None = None,
 ) -> LocalServer:
     """Start Neo4j Community on 127.0.0.1, and return it once it answers at `uri` to `auth`.
 
     Without `folder` the data is temporary. Without `port` a free one is taken. Without `password` one is drawn, and
     kept in the folder for the next start. `settings` are further lines of `neo4j.conf`, such as
-    `{"dbms.memory.transaction.total.max": "250m"}`; none can make the server talk or listen elsewhere. The first call
-    downloads the server.
+    `{"dbms.memory.transaction.total.max": "250m"}`; none can make the server talk or listen elsewhere. With `plugin`
+    it has the procedures of `CALL tspmg.mine`, which a worker answers. The first call downloads the server.
     """
     if not re.fullmatch(r"[1-9]\d*[mMgG]", heap):
         raise TspmgError(f'heap="{heap}" is not a size such as 512m or 4g.')
     path = None if folder is None else Path(folder).expanduser().absolute()
     try:
-        return LocalServer(path, port or 0, password, version, heap, home.tuning(settings or {}), monitor or Monitor())
+        tuned = home.tuning(settings or {})
+        return LocalServer(path, port or 0, password, version, heap, tuned, plugin, monitor or Monitor())
     except Timeout as error:
         raise TspmgError(f"Another server is running in {path}.") from error
     except OSError as error:
         raise TspmgError(f"The local server cannot use its files: {error}") from error
-
-
-def _java(oldest: int, version: str) -> str:
-    """Return the Java of `JAVA_HOME`, or else that of the `PATH`. `which` knows what Windows calls it."""
-    needs = f"Neo4j {version} needs Java {oldest} or later"
-    java_home = os.environ.get("JAVA_HOME")
-    java = (java_home and shutil.which("java", path=Path(java_home, "bin"))) or shutil.which("java")
-    if not java:
-        raise TspmgError(f"{needs}. Install it, or set JAVA_HOME.")
-    said = subprocess.run([java, "-version"], capture_output=True, text=True, errors="replace").stderr
-    found = re.search(r' version "((?:1\.)?(\d+)[^"]*)"', said)  # such as 1.8.0_402, 21.0.10-internal or 26-ea
-    if not found:
-        raise TspmgError(f"{needs}, and {java} does not run: {_cause(said)}")
-    if int(found[2]) < oldest:
-        raise TspmgError(f"{needs}, but {java} is {found[1]}. Install a later one, or set JAVA_HOME to it.")
-    return java
 
 
 def _free_port(wanted: int) -> int:
@@ -182,10 +175,3 @@ def _free_port(wanted: int) -> int:
     with suppress(OSError, OverflowError), socket.create_server(("127.0.0.1", wanted)) as probe:
         return probe.getsockname()[1]
     raise TspmgError(f"Port {wanted} is in use or not allowed. Choose another.")
-
-
-def _cause(log: str) -> str:
-    """Return the innermost cause in a Java log, else its last line."""
-    lines = [line for line in log.splitlines() if line.strip() and not line[0].isspace()]
-    causes = [line for line in lines if line.startswith("Caused by")]
-    return (causes or lines or ["it wrote nothing."])[-1]

@@ -7,4 +7,4 @@ SET job.status = 'running', job.worker = $worker, job.lease = $lease, job.starte
     job.leaseUntil = datetime.realtime() + duration({milliseconds: $milliseconds}), job.progress = 0.0,
     job.attempts = CASE WHEN 0 <= job.attempts < 1000000 THEN toInteger(job.attempts) ELSE 0 END + 1
 REMOVE job.stage
-RETURN job.attempts AS attempts
+RETURN job.attempts AS attempts, job.call AS call

@@ -1,5 +1,4 @@
-// A row if a run $name exists that the job $id did not write. A link alone proves nothing, as a job's author can
-// create one, and neither does an id alone, as ids are reused.
+// A row if a run $name exists that the job $id may not replace: no job wrote it, or another one still has it.
 MATCH (run:TspmgRun {name: $name})
-WHERE NOT EXISTS { (job:TspmgJob)-[:PRODUCED]->(run) WHERE elementId(job) = $id AND run.job = $id }
-RETURN true AS foreign
+WHERE run.job IS NULL OR EXISTS { (other:TspmgJob)-[:PRODUCED]->(run) WHERE elementId(other) <> $id }
+RETURN run.job IS NULL AS byHand

@@ -1,5 +1,6 @@
-// Make the run $name the one run of the job $id.
+// Mark the run $name as written by a job, and make it the one run of the job $id. A call's job is about to go.
 MATCH (job:TspmgJob), (run:TspmgRun {name: $name}) WHERE elementId(job) = $id
+SET run.job = true
+WITH job, run WHERE job.call IS NULL
 CALL (job) { MATCH (job)-[earlier:PRODUCED]->(:TspmgRun) DELETE earlier }
 CREATE (job)-[:PRODUCED]->(run)
-SET run.job = $id

@@ -1,0 +1,2 @@
+// End the wait of all workers that listen.
+CALL tspmg.worker.ring()

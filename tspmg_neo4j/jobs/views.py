@@ -1,0 +1,133 @@
+"""What a job may read. It is data from someone who may have fewer rights than the worker."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from tspmg_neo4j.database.database import Database
+from tspmg_neo4j.database.layout import DEFAULT_PROPERTY, TIMES_PROPERTY, Shape
+from tspmg_neo4j.database.queries import template
+from tspmg_neo4j.database.shapes import describe_parameters, label_shape, path_shape
+from tspmg_neo4j.database.view import DeclaredView, View
+from tspmg_neo4j.database.view_options import CypherQueries, PathOptions, ViewOptions
+from tspmg_neo4j.errors import Option, TspmgError, did_you_mean, listed
+from tspmg_neo4j.jobs.options import WorkerOptions
+from tspmg_neo4j.jobs.request import Keys, keys_of
+
+MAX_VIEW_NAMES = 100  # labels and relationship types, which become query text
+WITHOUT_ROLES = "community"  # the edition on which every user may read everything anyway
+
+
+class Views:
+    """Makes the view that a job describes or names, within one worker's options."""
+
+    def __init__(self, db: Database, options: WorkerOptions) -> None:
+        self.db, self.options = db, options
+        self.readable = {DEFAULT_PROPERTY, TIMES_PROPERTY, *options.allow_properties}
+        editions = [edition for (edition,) in db.connection.read(template("jobs/worker/edition"))]
+        self._any_label = editions == [WITHOUT_ROLES] and not options.allow_labels
+        if not (self._any_label or options.allow_labels or options.views):
+            raise TspmgError(
+                "This edition of Neo4j has roles, and whoever may create a job borrows the worker's. Say what jobs"
+                " may read, with ",
+                Option("allow_labels"),
+                " or ",
+                Option("views"),
+                ".",
+            )
+        self._tables = _read_tables(options.views) if options.views else {}
+        for name, table in self._tables.items():
+            try:
+                self._named(name, dict.fromkeys(_open_parameters(table), 0))
+            except TspmgError as error:
+                raise TspmgError(f'The view "{name}" in {options.views}: ', *error.args) from error
+
+    def allowed(self, asked: Keys) -> View:
+        """Return the view, or say which of the worker's options would allow it. This reads nothing."""
+        if "view" in asked:
+            for key in sorted(asked.keys() - {"view", "parameters"}):
+                raise TspmgError(f"Give view or {key}, not both.")
+            return self._named(str(asked["view"]), asked.get("parameters", {}))
+        if asked.keys() & {"path", "positions"}:
+            for key in sorted(asked.keys() - keys_of(PathOptions)):
+                raise TspmgError(f"{key} does not go with path. Each of the positions has options of its own.")
+            shape = path_shape(self.db.connection, PathOptions.parse(asked, camel_case=True), camel_case=True)
+        else:
+            shape = label_shape(self.db.connection, ViewOptions.parse(asked, camel_case=True))
+        self._check_properties(shape)
+        edges = [layout.edge.relationship for layout in shape.layouts if layout.edge]
+        if sum(len(part.names) for part in (*shape.nodes, *shape.relationships, *edges)) > MAX_VIEW_NAMES:
+            raise TspmgError(f"A job may name at most {MAX_VIEW_NAMES} labels and relationship types.")
+        if not self._any_label:
+            self._check_labels(shape)
+        return DeclaredView(shape)
+
+    def _check_properties(self, shape: Shape) -> None:
+        """Refuse a view that reads a property which is not allowed. A comparison reveals one just as well."""
+        read: list[tuple[str | None, str | Option]] = [(condition.name, "a WHERE") for condition in shape.conditions]
+        for layout in shape.layouts:
+            contents = layout.contents
+            if isinstance(contents.synonyms, Path):
+                raise TspmgError("A job cannot name a file. Give ", Option("synonyms"), " as a JSON object.")
+            option = Option(f"{'transactions' if contents.form == 'strings' else contents.form}_property")
+            read += [(name, option) for name in contents.properties]
+            read += [(layout.key_property, Option("key_property")), (contents.time_property, Option("time_property"))]
+        for name, reader in read:
+            if name is not None and name not in self.readable:
+                raise TspmgError(
+                    f'Jobs may not read the property "{name}", as ',
+                    reader,
+                    f' would. To let them, start the worker with `--allow-properties "{name}"`.',
+                )
+
+    def _check_labels(self, shape: Shape) -> None:
+        """Refuse a view that could touch a node without an allowed label, be it only on the way to another."""
+        for label in (name for node in shape.nodes for name in node.names if name not in self.options.allow_labels):
+            raise TspmgError(
+                f'Jobs may not read the label "{label}". To let them, start the worker with `--allow-labels "{label}"`.'
+            )
+        ways = [hop[:-1] for hop in shape.hops]  # a hop ends at a position
+        ways += [way for one in shape.layouts for way in (() if one.on else one.via, one.contents.items_via)]
+        nodes = [*(layout.vertex for layout in shape.layouts), *(step.node for way in ways for step in way)]
+        if not all(node.names for node in nodes):
+            raise TspmgError(
+                "This worker reads only some labels, so give every node of the view one, as in -[:POSTED]->(:Post)."
+            )
+
+    def _named(self, name: str, given: Keys) -> View:
+        if name not in self._tables:
+            hint = did_you_mean(name, self._tables) or " It takes its views from `tspmg worker --views FILE`."
+            raise TspmgError(f'This worker has no view "{name}".{hint}')
+        table = self._tables[name]
+        for key in sorted(given.keys() - (free := _open_parameters(table))):
+            raise TspmgError(
+                f'A job cannot set ${key} in the view "{name}", only {listed(sorted(free))}. Jobs set the parameters'
+                " that a view uses, and to which the worker's file gives no value."
+            )
+        table = table | ({"parameters": table.get("parameters", {}) | given} if given else {})
+        if "edges" in table or "transactions" in table:
+            view = self.db.cypher_view(**CypherQueries.parse(table).model_dump(exclude_unset=True))
+        else:
+            view = self.db.path_view(**dict(PathOptions.parse(table))) if "path" in table else self.db.view(**table)
+        # Its queries, and the values in its file, are not for every reader.
+        view.description = "; ".join([f'the worker\'s view "{name}"', *describe_parameters(given)])
+        return view
+
+
+def _open_parameters(table: dict[str, Any]) -> set[str]:
+    """A value in the file may be what keeps jobs from other data, so it is never theirs to change."""
+    return {*re.findall(r"\$(\w+)", repr(table))} - {*table.get("parameters", ())}
+
+
+def _read_tables(path: Path) -> dict[str, dict[str, Any]]:
+    try:
+        tables = tomllib.loads(path.expanduser().read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise TspmgError(f"Cannot read the views in {path}: {error}") from error
+    for name, table in tables.items():
+        if not isinstance(table, dict):
+            raise TspmgError(f'In {path}, "{name}" must stand under the name of a view, such as [papers].')
+        if not isinstance(table.get("parameters", {}), dict):
+            raise TspmgError(f'In {path}, the parameters of "{name}" must be a table, such as {{ since = 2020 }}.')
+    return tables
