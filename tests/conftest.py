@@ -15,6 +15,8 @@ from neo4j import GraphDatabase
 from tspmg_neo4j.database.batches import Batches
 from tspmg_neo4j.database.connection import Connection
 from tspmg_neo4j.database.database import connect
+from tspmg_neo4j.monitor import Monitor
+from tspmg_neo4j.server.plugin import install
 from tspmg_neo4j.server.process import DEFAULT_VERSION, local_server
 
 settings.register_profile(
@@ -60,7 +62,7 @@ def neo4j_version(pytestconfig):
 
 
 @pytest.fixture(scope="session")
-def neo4j(pytestconfig, neo4j_version):
+def neo4j(pytestconfig, neo4j_version, tmp_path_factory):
     """The server, with `uri` and `auth`."""
     if pytestconfig.getoption("--neo4j") == "local":
         with local_server(version=neo4j_version, settings=SMALL_MEMORY) as server:
@@ -76,6 +78,10 @@ def neo4j(pytestconfig, neo4j_version):
     if not neo4j_version.startswith("5."):
         container.with_env("NEO4J_dbms_fleet__manager_enabled", "false")
         container.with_env("NEO4J_server_fleet__discovery_enabled", "false")
+    plugins = tmp_path_factory.mktemp("plugins")
+    install(plugins, Monitor())
+    plugins.chmod(0o755)
+    container.with_volume_mapping(plugins, "/plugins")
     with container:
         yield SimpleNamespace(uri=container.get_connection_url(), auth=auth)
 

@@ -18,6 +18,7 @@ import re
 import shlex
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -29,6 +30,7 @@ import tspmg_neo4j as tspmg
 from tspmg_neo4j import cli
 from tspmg_neo4j.answers import Origin, ReadReport
 from tspmg_neo4j.datasets import demo_graph
+from tspmg_neo4j.jobs.worker import working
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -72,7 +74,8 @@ def test_examples(page, request, monkeypatch, folder, db, neo4j, neo4j_env, cyph
                 assert_printed(capsys.readouterr().out, following.content, where)
         elif block.info == "cypher":
             for statement in filter(str.strip, re.split(r";\s*$", block.content, flags=re.MULTILINE)):
-                cypher(statement)
+                with working(db) if "CALL tspmg." in statement else nullcontext():
+                    cypher(statement)
         elif block.info == "console":
             for exchange in re.split(r"^\$ ", block.content.replace("\\\n", ""), flags=re.MULTILINE)[1:]:
                 line, _, shown = exchange.partition("\n")

@@ -27,7 +27,7 @@ class Monitor:
     def stage(self, name: str, total: float | None = None) -> Iterator[Advance]:
         """Time a stage under `name`. Yields a function that takes the amount just done, and raises once cancelled."""
         self.check()
-        started = time.perf_counter()
+        started, outer = time.perf_counter(), self._show_search
         try:
             with self.display(name, total) as show:
 
@@ -35,10 +35,12 @@ class Monitor:
                     self.check()
                     show(amount)
 
+                self._show_search = None
                 if name == "search":
                     self._searched, self._show_search = 0.0, show
                 yield advance
         finally:
+            self._show_search = outer
             self.timings[name] = self.timings.get(name, 0.0) + time.perf_counter() - started
 
     @contextmanager

@@ -177,16 +177,29 @@ def test_the_demo_shows_the_exact_answer_beside_its_estimate(tmp_path):
     assert [(support, text) for support, _, _, text in rows] == [(f"{r['support']:,}", r["text"]) for r in truth]
     assert all(float(estimate) == pytest.approx(float(exact), rel=0.15) for _, exact, estimate, _ in rows)
     assert "MATCH (:TspmgRun {name: 'topics'})" in printed
+    assert tspmg.discover(demo_graph(), 1, 5).rows[0]["text"] in printed.partition("CALL tspmg.discover")[2]
     assert not list(tmp_path.iterdir())
 
 
 def test_the_server_keeps_its_password_private_and_stops_when_told(tmp_path):
-    command = [sys.executable, "-m", "tspmg_neo4j", "server", "--port", "0", "--folder", tmp_path / "my data"]
+    command = [
+        sys.executable,
+        "-m",
+        "tspmg_neo4j",
+        "server",
+        "--worker",
+        "--port",
+        "0",
+        "--folder",
+        tmp_path / "my data",
+    ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
             _, credentials = shlex.split(process.stdout.readline())
             with tspmg.connect(env_file=credentials) as db:
-                assert db.runs().empty
+                db.connection.write("CREATE (:Post {transactions: ['a']})")
+                call = "CALL tspmg.mine({nodeLabels: 'Post', relationshipTypes: [], length: 0}) YIELD text"
+                assert [*map(tuple, db.connection.write(call))] == [("(a)",)]
         finally:
             process.send_signal(signal.SIGTERM)
         said = "".join(process.communicate())

@@ -169,9 +169,11 @@ def test_an_error_is_the_workers_one_line(few, start, call, cypher, driver):
 
 
 def test_write_keeps_the_run_and_spares_one_from_python(db, few, start, call, cypher):
-    start()
+    start(allow_links=True)
     for k in (2, 3):
-        assert_same(call("mine", ONE_HOP | {"k": k, "write": "kept"}), db.read("kept"))
+        assert_same(call("mine", ONE_HOP | {"k": k, "write": "kept", "link": k == 3}), db.read("kept"))
+    assert cypher("MATCH (p:TspmgPattern)-[:CARRIED_BY]->(:Paper) RETURN count(DISTINCT p) AS rows") == [{"rows": 3}]
+    assert "link needs write" in refusal(call, "mine", ONE_HOP | {"link": True})
     assert not cypher("MATCH (job:TspmgJob) RETURN job")
     db.write(tspmg.mine(few, 0), "kept")
     assert "not this job's to replace" in refusal(call, "mine", ONE_HOP | {"write": "kept"})

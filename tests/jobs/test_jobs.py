@@ -153,6 +153,8 @@ def test_discover_names_vertices_only_by_an_allowed_key(db, job):
         ({"samples": 101}, {"max_samples": 100}, "--max-samples"),
         ({"method": "sample", "epsilon": 0.05}, {"max_samples": 100}, "--max-samples"),
         ({"timeLimit": 3601}, {}, "timeLimit=3601 is above"),
+        ({"link": True}, {}, "`--allow-links`"),
+        ({"link": -1}, {"allow_links": True}, "top=-1 is not allowed"),
         ({"question": "count"}, {}, 'question="count" is not allowed'),
         ({"question": "trend", "discover": True}, {}, "does not go with the question trend"),
         ({"by": "year"}, {}, 'mine has no option "by". It is for trend.'),
@@ -206,7 +208,7 @@ def test_every_key_of_a_job_has_been_judged():
         method timeLimit samples epsilon delta guide reuseDegrees randomSeed concurrency foldMirrors rowsPerItem
         skipEchoes sampleLimit distinctTransactions timeOrder within minConfidence significance
         edgePattern path positions parameters bands timeProperty timeFormat foldCase synonyms language stopWords
-        question write maxAge since until at before after pattern patterns direction by top examples"""
+        question write link maxAge since until at before after pattern patterns direction by top examples"""
     assert {*judged.split()} == JOB_KEYS
 
 
@@ -304,6 +306,15 @@ def test_a_job_that_is_restored_or_made_again_replaces_its_run(db, papers, job, 
     cypher("MATCH (j:TspmgJob) DETACH DELETE j")
     assert job(PAPERS | {"name": "board", "k": 3})["status"] == "done"
     assert len(db.read("board")) == 3
+
+
+@pytest.mark.parametrize("more", [{"link": True}, {"link": 1, "method": "sample", "samples": 500}])
+def test_a_job_links_its_run_as_python_does(db, papers, job, cypher, more):
+    links = "MATCH (p)-[l:CARRIED_BY]->(n) RETURN p.text, l.position, l.share, n.id ORDER BY p.text, l.position, n.id"
+    assert job(PAPERS | more | {"name": "linked"}, allow_links=True)["status"] == "done"
+    made = cypher(links)
+    db.link("linked", papers, top=25 if more["link"] is True else 1)
+    assert made == cypher(links) != []
 
 
 def test_progress_moves_during_a_search(db, job, monkeypatch):

@@ -3,48 +3,56 @@
 import json
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tspmg_neo4j.errors import TspmgError
-from tspmg_neo4j.jobs.policy import Policy
+from tspmg_neo4j.jobs.policy import Outcome, Policy
 from tspmg_neo4j.jobs.queue import Lease, Report
 from tspmg_neo4j.jobs.request import Request
 from tspmg_neo4j.monitor import Advance, Monitor
-from tspmg_neo4j.result import Result
 
 
 class Attempt(Monitor):
-    """Starts at once. When `thread` ends, `outcome` is the run's name, if any, and the result, or what was raised."""
+    """Starts at once. When `thread` ends, `outcome` is the job's answer, or what was raised."""
 
     def __init__(self, lease: Lease, policy: Policy) -> None:
         super().__init__()
         self.lease, self.policy = lease, policy
-        self.outcome: tuple[str | None, Result] | Exception = RuntimeError("The attempt has not ended.")
         self._started = time.monotonic()
         self._stage: str | None = None
         self._progress = 0.0
-        self.thread = threading.Thread(target=self._run, name="tspmg-job", daemon=True)
+        self.begin(self._answer)
+
+    def begin(self, work: Callable[[], Outcome]) -> None:
+        def run() -> None:
+            try:
+                self.outcome = work()
+            except Exception as error:
+                self.outcome = error
+
+        self.outcome: Outcome | Exception = RuntimeError("The attempt has not ended.")
+        self.thread = threading.Thread(target=run, name="tspmg-job", daemon=True)
         self.thread.start()
 
-    def _run(self) -> None:
-        try:
-            request = Request.parse(self.lease.asked())
-            if request.run_name is not None:
-                self.lease.check_name(request.run_name)
-            elif self.lease.call is None:
-                raise TspmgError("The job has lost its name. Give it one.")
-            self.outcome = request.run_name, self.policy.run(request, self)
-        except Exception as error:
-            self.outcome = error
+    def _answer(self) -> Outcome:
+        request = Request.parse(self.lease.asked())
+        if request.run_name is not None:
+            self.lease.check_name(request.run_name)
+        elif self.lease.call is None:
+            raise TspmgError("The job has lost its name. Give it one.")
+        return self.policy.run(request, self)
 
     @contextmanager
     def display(self, name: str, total: float | None) -> Iterator[Advance]:
-        def show(amount: float) -> None:
-            self._stage = name
-            self._progress = min(1.0, self._progress + float(amount / total)) if total else 0.0
+        done = 0.0
 
-        self._stage, self._progress = name, 0.0
+        def show(amount: float) -> None:
+            nonlocal done
+            done += amount
+            self._stage, self._progress = name, min(1.0, float(done / total)) if total else 0.0
+
+        show(0)
         yield show
 
     @property

@@ -13,6 +13,7 @@ class WorkerOptions(Options):
 
     allow_properties: Names = Field((), description="Properties that jobs may read, besides transactions.")
     allow_labels: Names = Field((), description="The only labels that jobs may read. Needed where Neo4j has roles.")
+    allow_links: bool = Field(False, description="Let jobs link their runs to your nodes.")
     views: Path | None = Field(None, description="A TOML file of views, Cypher ones too, that jobs may name.")
     max_seconds: float = Field(3600, gt=0, description="Longest time that one job may mine.")
     max_k: int = Field(10_000, ge=1, lt=limits.MAX_ROWS, description="Most rows of one job.")

@@ -1,10 +1,14 @@
 """Answers a job's question, within what the worker lets it spend and see."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.database.database import Database
+from tspmg_neo4j.database.links import link
+from tspmg_neo4j.database.options import LinkOptions
 from tspmg_neo4j.database.view import View
 from tspmg_neo4j.errors import Option, TspmgError
 from tspmg_neo4j.jobs.options import WorkerOptions
@@ -21,7 +25,14 @@ from tspmg_neo4j.sampling.sizes import SampleLimitError
 _CAPS = {"k": "k", "top": "k", "length": "length", "samples": "samples", "time_limit": "seconds"}
 
 
+class Outcome(NamedTuple):
+    result: Result
+    run_name: str | None
+    link: Callable[[], object] | None = None  # to be called once the run is written
+
+
 class _Source(NamedTuple):
+    view: View
     graph: Any  # a `Graph`, or a view that is sampled where it is
     hidden: set[str]  # the properties that name its vertices, and that jobs may not read
 
@@ -32,12 +43,12 @@ class Policy:
     def __init__(self, db: Database, options: WorkerOptions) -> None:
         self.options, self.views, self.reads = options, Views(db, options), Reads(1e6 * options.cache_megabytes)
 
-    def run(self, request: Request, monitor: Monitor) -> Result:
+    def run(self, request: Request, monitor: Monitor) -> Outcome:
         described = [{key: one[key] for key in one if key not in SPAN_KEYS} for one in request.graphs]
         views, model = [*map(self.views.allowed, described)], MODELS[request.job.question]
         own_length = {"length": len(views[0].positions) - 1} if views[0].positions and not request.patterns else {}
         asked = model.parse(own_length | request.options, camel_case=True)
-        options = self._capped(asked, request)
+        options, top = self._capped(asked, request), self._linked_vertices(request, views[-1])
         try:
             sources = self._sources(request, views, described, asked, monitor)
             before_mining = dict(monitor.timings)
@@ -52,11 +63,29 @@ class Policy:
             result = replace(result, options={**result.options, "k": None})
         total = {"total": result.timings["total"] + sum(before_mining.values())}
         result = replace(result, timings=before_mining | result.timings | total)
-        return _anonymous(result, min(sources[-1].hidden)) if sources[-1].hidden else result
+        view, graph, hidden = sources[-1]
+        result, name = _anonymous(result, min(hidden)) if hidden else result, request.run_name
+        if not top or name is None:
+            return Outcome(result, name)
+        projected = None if isinstance(graph, View) else graph
+        return Outcome(
+            result, name, partial(link, self.views.db.connection, name, result, view, projected, top, monitor)
+        )
 
     def cap(self, name: str) -> str:
         most = getattr(self.options, f"max_{name}")
         return f"this worker's limit of {most:,.15g}, which is set by `tspmg worker --max-{name}`."
+
+    def _linked_vertices(self, request: Request, view: View) -> int:
+        """Return how many vertices to link at each position of a row, and refuse now what could not be linked."""
+        if not (wish := request.job.link):
+            return 0
+        if not self.options.allow_links:
+            raise TspmgError("Jobs may not link to your nodes. To let them, start the worker with `--allow-links`.")
+        if request.run_name is None:
+            raise TspmgError("Links start at a stored run, so link needs write.")
+        view.shape()
+        return LinkOptions.parse({"top": None if wish is True else wish}).top
 
     def _sources(
         self, request: Request, views: list[View], described: list[Keys], asked: Options, monitor: Monitor
@@ -75,7 +104,7 @@ class Policy:
                     read = self.reads.of(view, whole, request.job.max_age, monitor)
                 graph, naming = read.graph.between(since, until, at or 0) if spanned else read.graph, read.keys
             # A view takes any unique property for its key, and that may be an e-mail address.
-            sources.append(_Source(graph, set() if "view" in keys else naming - self.views.readable))
+            sources.append(_Source(view, graph, set() if "view" in keys else naming - self.views.readable))
         return sources
 
     def _capped(self, asked: Options, request: Request) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, StrictBool
 from pydantic.alias_generators import to_camel
 
 from tspmg_neo4j import options
@@ -35,6 +35,7 @@ class JobOptions(Options):
     discover: bool = Field(False, description="The same as question: 'discover'.")
     name: str | None = Field(None, description="Names a job node, and the run that it writes.")
     write: str | None = Field(None, description="The run to write.")
+    link: StrictBool | int = Field(False, description="Link the run to its top vertices: true, or so many of them.")
     max_age: float = Field(0, ge=0, description="Seconds since the graph was read, up to which that read will do.")
 
 

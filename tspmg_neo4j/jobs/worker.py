@@ -18,9 +18,8 @@ from tspmg_neo4j.jobs.attempt import Attempt
 from tspmg_neo4j.jobs.calls import Listener
 from tspmg_neo4j.jobs.faults import is_passing, public_message, was_terminated
 from tspmg_neo4j.jobs.options import WorkerOptions
-from tspmg_neo4j.jobs.policy import Policy
+from tspmg_neo4j.jobs.policy import Outcome, Policy
 from tspmg_neo4j.jobs.queue import Lease, LostLeaseError, Queue, Report
-from tspmg_neo4j.result import Result
 
 T = TypeVar("T")
 
@@ -104,7 +103,7 @@ class Worker:
             return
         attempt = Attempt(lease, self.policy)
         try:
-            self._deliver(attempt, *self._await(attempt))
+            self._deliver(attempt, self._await(attempt))
         except LostLeaseError:
             log.info("Job %s is no longer this worker's.", lease.id)
         except (_StoppedError, KeyboardInterrupt):
@@ -126,7 +125,7 @@ class Worker:
         while attempt.thread.is_alive() and not self.stop.is_set():  # never two jobs' memory at once
             attempt.thread.join(POLL_SECONDS)
 
-    def _await(self, attempt: Attempt) -> tuple[str | None, Result]:
+    def _await(self, attempt: Attempt) -> Outcome:
         """Keep the lease until the attempt ends, and return its outcome."""
         while True:
             attempt.thread.join(min(BEAT_SECONDS, self.options.lease_seconds / 4))
@@ -142,8 +141,8 @@ class Worker:
             with suppress(TspmgError):
                 self.queue.waiting()  # so that other jobs show as queued or cancelled meanwhile
 
-    def _deliver(self, attempt: Attempt, name: str | None, result: Result) -> None:
-        lease = attempt.lease
+    def _deliver(self, attempt: Attempt, outcome: Outcome) -> None:
+        lease, (result, name, link) = attempt.lease, outcome
 
         def done() -> Report:
             return attempt.report() | {"status": "done", "stage": None, "progress": 1.0}
@@ -158,9 +157,14 @@ class Worker:
                     self._patiently(lambda: lease.renew(attempt.report()))
 
                 advance(0)
-                lease.complete(result, name, done if lease.call is None else None, advance)
+                lease.complete(result, name, None if link or lease.call is not None else done, advance)
+        if link:
+            attempt.begin(lambda: (link(), outcome)[1])
+            self._await(attempt)
         if lease.call is not None:
             lease.answer(result)
+        elif link:
+            self._patiently(lambda: lease.release(done()))
         log.info("Job %s is done: %d patterns%s.", lease.id, len(result), f" in the run {name!r}" if name else "")
 
     def _release(self, lease: Lease, report: Report) -> None:

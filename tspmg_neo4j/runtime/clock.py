@@ -11,6 +11,7 @@ from numba.core import event
 from tspmg_neo4j.errors import Option, TimeLimitError, TooLargeError
 from tspmg_neo4j.monitor import Advance, Monitor
 
+_UNFORESEEN = 2.0  # the work at which a search shows half, if no more is foreseen
 _SETTLING = 1 / 20  # the share of a budget that is spent before a forecast is trusted
 _PATIENCE = 2  # a forecast is rough, so it must pass the budget so many times
 
@@ -55,6 +56,7 @@ class Clock:
         self.work = self._begun = 0.0
         self.budget = math.inf
         self.start(None)
+        self._foreseen = 0.0
 
     def start(self, time_limit: float | None) -> None:
         self.time_limit, self._deadline = time_limit, now() + (time_limit or math.inf)
@@ -78,7 +80,7 @@ class Clock:
 
     def allow(self, budget: float) -> None:
         """Give the next method so much work."""
-        self._begun, self.budget = self.work, budget
+        self._begun, self.budget, self._foreseen = self.work, budget, 0.0
 
     @contextmanager
     def apart(self, budget: float) -> Iterator[None]:
@@ -100,12 +102,13 @@ class Clock:
         """Count work that is about to be done."""
         self.check()
         self.work += work
-        if self.work - self._begun > self.budget:
+        if (spent := self.work - self._begun) > self.budget:
             raise OverBudgetError
+        if spent > 0:  # a forecast knows of no later round, so leave room for some
+            self.monitor.expect(spent / (spent + self._foreseen + math.sqrt(_UNFORESEEN * spent)))
 
     def forecast(self, work: float) -> None:
-        """Say how much work seems to be left, which moves the progress bar and may end the method early."""
-        spent = self.work - self._begun
-        self.monitor.expect(spent / (spent + work) if spent else 0)
+        """Say how much work seems to be left, which holds the progress bar back and may end the method early."""
+        spent, self._foreseen = self.work - self._begun, work
         if spent > _SETTLING * self.budget and work > _PATIENCE * self.budget:
             raise OverBudgetError
