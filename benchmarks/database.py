@@ -5,7 +5,7 @@ python -m benchmarks.database [PART ...] [--folder FOLDER]
 
 import argparse
 from contextlib import contextmanager, nullcontext
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -87,15 +87,14 @@ def project(db, targets):
 
 
 def auto(db, targets):
-    """What `mine` spends on a view beyond projecting and mining it. The target is a third of the first release's."""
+    """What `mine` spends on a view beyond projecting and mining it. The target is a third of 0.1.0's 0.12 s."""
     view = stored_view(db, graphs.load(REAL), "plain")
     graph = view.project()
     works = [view.project, lambda: tspmg.mine(graph, 1), lambda: tspmg.mine(view, 1)]
-    reading, mining, both = np.median([[timed(work)[1] for work in works] for _ in range(25)], axis=0)
-    detail = f"{both - reading - mining:.3f} s beyond {reading:.3f} s and {mining:.3f} s"
-    targets.at_most(
-        "auto on a view: its extra time, over projecting and mining", both / (reading + mining) - 1, 0.08, detail
-    )
+    rounds = np.array([[timed(work)[1] for work in works] for _ in range(25)])
+    extra, (reading, mining, _) = np.median(rounds @ [-1, -1, 1]), np.median(rounds, axis=0)
+    detail = f"beyond {reading:.3f} s and {mining:.3f} s"
+    targets.at_most("auto on a view: seconds beyond projecting and mining", extra, 0.12 / 3, detail)
 
 
 def sampled(db, targets):
@@ -110,33 +109,6 @@ def sampled(db, targets):
     detail = f"{ours:.1f} s ({stages}), {plain:.1f} s; {hits} of the top 100"
     targets.at_most("sampled job at 2 hops: share of the plain read's time", ours / plain, 0.6, detail)
     db.clean()
-
-
-def small_server(db, targets):
-    """On a server of its own, whose transactions together may have 250 MB."""
-    truth = graphs.answer(LARGE, 2)[1]
-    with database(settings={"dbms.memory.transaction.total.max": "250m"}) as small:
-        view = view_of(small)
-        graph, seconds = timed(view.project)
-        targets.holds("250 MB: the whole graph is read", graph.read == graphs.load(LARGE).read, f"{seconds:.1f} s")
-        result, seconds = timed(lambda: tspmg.mine(view, length=2, method="sample", random_seed=1))
-        targets.holds("250 MB: the sample has the true total", abs(result.total / truth - 1) < 0.01, f"{seconds:.1f} s")
-
-
-def large_nodes(db, targets):
-    """4,000 nodes of 50 kB, on a server of its own with a heap of 512 MB."""
-    with database(heap="512m") as small:
-        for first in range(0, 4000, 100):
-            small.connection.write(
-                "UNWIND range($first, $first + 99, 2) AS n"
-                " CREATE (:Large {transactions: [$text]})-[:NEXT]->(:Large {transactions: [$text]})",
-                first=first,
-                text="x" * 50_000,
-            )
-        view = small.view(node_labels="Large", relationship_types="NEXT")
-        for method in ("exact", "sample"):
-            result, seconds = timed(partial(tspmg.mine, view, 1, method=method))
-            targets.holds(f"nodes of 50 kB on a 512 MB heap: {method}", result.total == 2000, f"{seconds:.1f} s")
 
 
 def forms(db, targets):
@@ -158,10 +130,7 @@ def own_queries(db, targets):
     targets.at_most("own Cypher, large: times the plain layout's", theirs / plain, 3, f"{theirs:.1f} s, {plain:.1f} s")
 
 
-PARTS = {
-    part.__name__.replace("_", "-"): part
-    for part in (load, project, auto, sampled, forms, own_queries, small_server, large_nodes)
-}
+PARTS = {part.__name__.replace("_", "-"): part for part in (load, project, auto, sampled, forms, own_queries)}
 
 
 def main():

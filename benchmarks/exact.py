@@ -1,6 +1,7 @@
 """The exact top 100 against both peers: `python -m benchmarks.exact [PART ...]`, by default every part."""
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,11 +17,18 @@ from benchmarks.targets import Targets, timed
 
 CN2 = "cn2-seed-1"
 SPEEDUPS = {
-    "real": [("arxiv-hepth", 1, 20), ("arxiv-hepth", 2, 20), ("deezer-hungary", 2, 10)],
+    "real": [("arxiv-hepth", 1, 20), ("arxiv-hepth", 2, 20), ("deezer-hungary", 2, 30)],
     "deep": [("arxiv-hepth", 3, 20)],
-    "cn2": [(CN2, 1, 4), (CN2, 2, 4)],
-    "unseen": [("forum", 1, 10), ("forum", 2, 10), ("cn1-seed-5", 2, 10)],
+    "cn2": [(CN2, 1, 4), (CN2, 2, 15)],
+    "unseen": [("forum", 1, 10), ("forum", 2, 15), ("cn1-seed-5", 2, 10)],
 }
+BARE_START = """
+import numba, numpy, pyarrow
+@numba.njit(cache=True)
+def total(values):
+    return values.sum()
+total(numpy.ones(3))
+"""
 
 
 def mine(name, length, repeats=3, **options):
@@ -48,6 +56,13 @@ def against_sampling(targets, rows):
         targets.at_least(
             f"{name}, {length} hops: sample against the peer", theirs / seconds, 3, f"{seconds:.2f} s, {found} of 100"
         )
+
+
+def cycles(targets):
+    """A citation graph has a few cycles, which must not cost it the exact answer."""
+    three, (result, four) = mine("arxiv-hepth", 3)[1], mine("arxiv-hepth", 4, method="auto")
+    targets.holds("arxiv-hepth, 4 hops: exact by default", result.exact)
+    targets.at_most("arxiv-hepth: 4 hops over 3", four / three, 10, f"{four:.2f} s, {three:.2f} s")
 
 
 def long_paths(targets):
@@ -109,8 +124,32 @@ def footprint(targets):
     targets.at_most("seconds for --help", timed(run_help, 3)[1], 0.5)
 
 
+def cold_start(targets):
+    """The peer only imports numba and pyarrow, and calls one cached kernel."""
+    with tempfile.TemporaryDirectory() as folder:
+        saved, script = Path(folder, "graph.tspmg"), Path(folder, "bare.py")
+        tspmg.datasets.paper_example().save(saved)
+        script.write_text(BARE_START)
+        commands = ([script], ["-m", "tspmg_neo4j", "mine", "--graph", saved, "--length", "1"])
+        # An installed package has its bytecode, which a checkout may not.
+        settings = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
+
+        def seconds(words):
+            return timed(lambda: subprocess.check_output([sys.executable, *words], env=settings))[1]
+
+        _, *rounds = ([seconds(words) for words in commands] for _ in range(12))  # the first fills the caches
+    bare, ours = map(statistics.median, zip(*rounds, strict=True))
+    targets.at_most(
+        "a cold command on a saved graph, over numba, pyarrow and one kernel",
+        ours / bare,
+        1.1,
+        f"{ours:.2f} s, {bare:.2f} s",
+    )
+
+
 PARTS = {name: partial(against_sampling, rows=rows) for name, rows in SPEEDUPS.items()}
-PARTS |= {"long": long_paths, "cypher": against_cypher, "scaling": scaling, "footprint": footprint}
+PARTS |= {"cycles": cycles, "long": long_paths, "cypher": against_cypher, "scaling": scaling}
+PARTS |= {"footprint": footprint, "cold": cold_start}
 
 if __name__ == "__main__":
     tspmg.mine(tspmg.datasets.paper_example(), 2)

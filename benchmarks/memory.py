@@ -8,6 +8,7 @@ import argparse
 import json
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import tspmg_neo4j as tspmg
@@ -15,8 +16,8 @@ from benchmarks import graphs
 from benchmarks.database import LARGE, view_of
 from benchmarks.targets import Targets
 
-LENGTH, FEW, MORE = 2, 10_000, 100_000
-ROOM = 800  # MB, which is less than reading the graph takes
+LENGTH, SAMPLES = 2, (10_000, 100_000, None)
+ROOM = 0.9  # of what the exact answer took
 CLIENT = """
 import json, sys, psutil, tspmg_neo4j as tspmg
 def peak():
@@ -35,21 +36,32 @@ print(json.dumps([result, idle, peak()]))
 """
 
 
-def client(server, targets, room=None, samples=None):
-    """Mine with `auto`, with `room` MB to spare. Check its route, and return the MB that it added to the peak."""
-    options = {"length": LENGTH, "samples": samples, "random_seed": 1, "concurrency": 2}
+def client(server, room=None, **options):
+    """Mine with `room` MB to spare. Return the result, the MB that it added to the peak, and a line about it."""
+    options |= {"length": LENGTH, "random_seed": 1, "concurrency": 2}
     asked = json.dumps([server.uri, server.auth, room, options])
     result, idle, peak = json.loads(subprocess.check_output([sys.executable, "-c", CLIENT], input=asked, text=True))
     truth = dict(graphs.answer(LARGE, LENGTH)[0])
     hits = sum(tuple(map(tuple, row["pattern"])) in truth for row in result["patterns"])
-    detail = f"peak {peak:.0f} MB, {idle:.0f} of them before; {hits} of the top 100. {result['reason']}"
-    if room:
+    return result, peak - idle, f"{peak - idle:.0f} MB beyond {idle:.0f}; {hits} of the top 100. {result['reason']}"
+
+
+def measure(server, db, targets):
+    result, whole, detail = client(server)
+    targets.holds("no cap: auto is exact", result["method"] == "exact", detail)
+    room = int(ROOM * whole)
+    result, _, detail = client(server, room)
+    names_the_way = result["method"] == "refused" and 'method="sample"' in result["reason"]
+    targets.holds(f'{room} MB: auto refuses, and names method="sample"', names_the_way, detail)
+    targets.holds("auto has written nothing", not db.clean().tables)
+    added = []
+    for samples in SAMPLES:
+        result, more, detail = client(server, room, method="sample", samples=samples)
         unread = result["method"] == "sample" and "project" not in result["timings"]
-        name = f"{room} MB, samples={samples}: drawn in the database, and says why"
-        targets.holds(name, unread and "MB of memory" in result["reason"], detail)
-    else:
-        targets.holds("no cap: exact", result["method"] == "exact", detail)
-    return peak - idle
+        targets.holds(f"{room} MB, samples={samples}: drawn in the database", unread, detail)
+        added.append(more)
+    rising = all(less < more for less, more in pairwise([*added, whole]))
+    targets.holds("the peak rises with the sample, and stays below the graph's", rising)
 
 
 def main():
@@ -57,15 +69,10 @@ def main():
     parser.add_argument("--folder", type=Path, help="keep the server's data here, and reuse the graph in it")
     folder = parser.parse_args().folder
     tspmg.mine(tspmg.datasets.paper_example(), 1)  # compiles, which would count as the first client's memory
-    with Targets() as targets, tspmg.local_server(folder) as server:
-        with tspmg.connect(server.uri, auth=server.auth) as db:
-            view_of(db)
-        whole = client(server, targets)
-        few, more, default = (client(server, targets, ROOM, samples) for samples in (FEW, MORE, None))
-        detail = f"{few:.0f}, {more:.0f} and {default:.0f} MB added, against {whole:.0f}"
-        targets.holds(
-            "the peak rises with the sample, and stays below the graph's", few < more < default < whole, detail
-        )
+    with Targets() as targets, tspmg.local_server(folder) as server, tspmg.connect(server.uri, auth=server.auth) as db:
+        view_of(db)
+        db.clean()
+        measure(server, db, targets)
 
 
 if __name__ == "__main__":

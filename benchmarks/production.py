@@ -1,38 +1,20 @@
-"""Large runs, a server with little memory, and a command's cold start: `python -m benchmarks.production [PART ...]`."""
+"""Large runs, and servers with little memory: `python -m benchmarks.production [PART ...]`."""
 
-import os
-import statistics
-import subprocess
 import sys
-import tempfile
-from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 import tspmg_neo4j as tspmg
 from benchmarks import graphs
+from benchmarks.database import database
 from benchmarks.targets import Targets, timed
 
 LARGE, ROWS = "cn2-seed-1", 100_000
 SMALL_MEMORY = {"dbms.memory.transaction.total.max": "250m"}
 INTO = {"label": "Paper", "relationship_type": "CITES"}
 VIEW = {"node_labels": "Paper", "relationship_types": "CITES"}
-BARE_START = """
-import numba, numpy, pyarrow
-@numba.njit(cache=True)
-def total(values):
-    return values.sum()
-total(numpy.ones(3))
-"""
-
-
-@contextmanager
-def database(**options):
-    with tspmg.local_server(**options) as server, tspmg.connect(server.uri, auth=server.auth) as db:
-        yield db
 
 
 @cache
@@ -74,6 +56,9 @@ def small_memory(targets):
         result, seconds = timed(lambda: tspmg.mine(db.view(**VIEW), 2, method="sample", random_seed=1))
         hits = len({row["pattern"] for row in result.rows} & {*dict(graphs.answer(LARGE, 2)[0])})
         targets.holds("250 MB: it is sampled", hits >= 80, f"{seconds:.1f} s, {hits} of the top 100")
+        targets.at_most(
+            "250 MB: the error of the sample's total", abs(result.total / graphs.answer(LARGE, 2)[1] - 1), 0.01
+        )
         write_twice(db, targets, "250 MB")
         report, seconds = timed(lambda: db.clean(runs=True))
         targets.holds("250 MB: all is cleaned away", report.tables and report.runs == 1, f"{seconds:.1f} s")
@@ -98,27 +83,7 @@ def large_nodes(targets, nodes=4000, held=50):
             targets.holds(f"512 MB heap: {nodes:,} nodes of 50 kB are {name}", good(outcome), f"{seconds:.1f} s")
 
 
-def cold_start(targets):
-    """The peer only imports numba and pyarrow, and calls one cached kernel."""
-    with tempfile.TemporaryDirectory() as folder:
-        saved, script = Path(folder, "graph.tspmg"), Path(folder, "bare.py")
-        tspmg.datasets.paper_example().save(saved)
-        script.write_text(BARE_START)
-        commands = ([script], ["-m", "tspmg_neo4j", "mine", "--graph", saved, "--length", "1"])
-        # An installed package has its bytecode, which a checkout may not.
-        settings = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
-
-        def seconds(words):
-            return timed(lambda: subprocess.check_output([sys.executable, *words], env=settings))[1]
-
-        _, *rounds = ([seconds(words) for words in commands] for _ in range(12))  # the first fills the caches
-    bare, ours = map(statistics.median, zip(*rounds, strict=True))
-    targets.at_most(
-        "cold start on a saved graph: times the bare one's", ours / bare, 1.1, f"{ours:.2f} s, {bare:.2f} s"
-    )
-
-
-PARTS = {part.__name__.replace("_", "-"): part for part in (write, small_memory, large_nodes, cold_start)}
+PARTS = {part.__name__.replace("_", "-"): part for part in (write, small_memory, large_nodes)}
 
 if __name__ == "__main__":
     if not {*sys.argv[1:]} <= {*PARTS}:

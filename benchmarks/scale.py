@@ -40,7 +40,7 @@ def size(targets, folder):
         targets.holds(f"ten times CN2, {length} hops: exact by default", exact)
         targets.at_most(f"ten times CN2, {length} hops: peak memory in GB", memory, 10)
         targets.at_most(
-            f"ten times CN2, {length} hops: over CN2's time", large / small, 13, f"{large:.2f} s, {small:.2f} s"
+            f"ten times CN2, {length} hops: over CN2's time", large / small, 12, f"{large:.2f} s, {small:.2f} s"
         )
 
 
