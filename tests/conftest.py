@@ -1,5 +1,6 @@
 """One real Neo4j for each process of the session. The tests empty it freely, so they never see the user's own."""
 
+import gc
 import logging
 import os
 import secrets
@@ -25,8 +26,9 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SMALL_MEMORY = {"dbms.memory.transaction.total.max": "250m"}  # as on a small Aura instance
-# Java's optimising compiler takes most of a young server's processor time, and no test runs long enough to gain by it.
-QUICK_JAVA = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
+# Java's optimising compiler and concurrent collector take most of a young server's processor time, and no test runs
+# long enough to gain by them.
+QUICK_JAVA = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC"
 
 
 def pytest_addoption(parser):
@@ -40,6 +42,13 @@ def pytest_configure():
     # Subprocesses inherit this. It is no address, so a test that forgets the fixture reaches no default one either.
     os.environ["NEO4J_URI"] = "use-the-neo4j-env-fixture://"
     os.environ.setdefault("JAVA_TOOL_OPTIONS", QUICK_JAVA)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of many subprocesses compiles the package again
+
+
+def pytest_collection_finish():
+    """The property tests make millions of small objects, and a tenth of their time went to looking for cycles."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

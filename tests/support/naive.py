@@ -30,7 +30,7 @@ def size(pattern):
 
 
 def contains(larger, smaller):
-    return all(set(part) <= set(whole) for part, whole in zip(smaller, larger, strict=True))
+    return all(item in whole for part, whole in zip(smaller, larger, strict=True) for item in part)
 
 
 def smaller(pattern):
@@ -119,8 +119,9 @@ class Naive:
         """Return Σ weight · term(number of the sequence) over the sequences with each vertex at one of `positions`."""
         sums = Counter()
         for number, (path, _, weight) in enumerate(self.sequences):
+            own = weight * term(number)
             for position in positions or range(self.length + 1):
-                sums[path[position]] += weight * term(number)
+                sums[path[position]] += own
         return sums
 
     def holds(self, pattern, positions=None):
@@ -132,9 +133,8 @@ class Naive:
         x, y = self.holds(pattern, [hop]), self.holds(pattern, [hop + 1])
         p, q = self.frequency(pattern, [hop]), self.frequency(pattern, [hop + 1])
         leverage = self.frequency(pattern, [hop, hop + 1]) - p * q
-        return z_score(
-            leverage, self.influences(lambda n: ((x[n] - p) * (y[n] - q) - leverage) / self.total, [hop, hop + 1])
-        )
+        terms = {(a, b): ((a - p) * (b - q) - leverage) / self.total for a in (0, 1) for b in (0, 1)}
+        return z_score(leverage, self.influences(lambda n: terms[x[n], y[n]], [hop, hop + 1]))
 
     def eligible(
         self, min_frequency=None, min_lift=None, min_confidence=None, closed=False, maximal=False, **constraints
