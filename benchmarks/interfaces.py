@@ -1,6 +1,7 @@
 """Every feature through each interface: `python -m benchmarks.interfaces [small] [large]`.
 
-Python is timed in this process, with its libraries loaded. A command is timed cold, from its start to its exit. Each
+Python is timed in this process, with its libraries loaded. A command is timed cold, from its start to its exit. A job
+runs from its CREATE until its rows are read, and the last way is a CALL that accepts the worker's earlier read. Each
 size has a citation graph, for files and plain views, and a question-and-answer site, for paths and times.
 """
 
@@ -13,8 +14,10 @@ from contextlib import chdir
 from functools import partial
 
 import pandas as pd
+from pydantic.alias_generators import to_camel
 
 import tspmg_neo4j as tspmg
+from benchmarks.jobs import call, job, worker
 from benchmarks.targets import Targets, timed
 from tspmg_neo4j.cli.flags import arguments
 from tspmg_neo4j.cli.sources import source_arguments
@@ -26,7 +29,7 @@ SIZES = {  # the citation graph, and the forums that make up the site
     "small": (partial(tspmg.datasets.cn1, SEED), 1),
     "large": (partial(tspmg.datasets.cn2, SEED, scale=0.25), 5),
 }
-WAYS = ("Python", "command")
+WAYS = ("Python", "command", "job", "CALL", "with maxAge")
 TSPMG = [sys.executable, "-m", "tspmg_neo4j"]
 SAVED, FILES = {"graph": "graph.tspmg"}, {"edges": "edges.csv", "transactions": "transactions.csv"}
 PAPERS = {"node_labels": "Paper", "relationship_types": "CITES"}
@@ -46,11 +49,20 @@ def row(feature, *ways):
     return [outcome for outcome, _ in outcomes]
 
 
-def question(feature, ask, *words, **options):
+def in_cypher(db, name, options):
+    """Return the last three ways to ask a question."""
+    keys = {to_camel(key): value for key, value in options.items()}
+    if "positions" in keys:
+        keys["positions"] = {at: {to_camel(key): own[key] for key in own} for at, own in keys["positions"].items()}
+    return partial(job, db, name, keys), partial(call, db, name, keys), partial(call, db, name, keys | {"maxAge": 600})
+
+
+def question(feature, ask, *words, cypher=(), **options):
     """Time what gives a result. Yields the feature if its rows differ between the ways, or if it has none."""
-    result, *others = row(feature, ask, command(*words, format="json", **options))
+    result, printed, *texts = row(feature, ask, command(*words, format="json", **options), *cypher)
     rows = json.loads(json.dumps(result.rows))
-    if not rows or any(json.loads(printed)["patterns"] != rows for printed in others):
+    same = json.loads(printed)["patterns"] == rows and all(one == [r["text"] for r in rows] for one in texts if one)
+    if not rows or not same or [] in texts:
         yield feature
 
 
@@ -79,7 +91,8 @@ def in_a_view(db, graph):
         ("view: mine, 2 hops, sampled", "mine", {"length": 2, **SAMPLE}),
         ("view: discover, 1 hop", "discover", {"length": 1}),
     ]:
-        yield from question(feature, partial(getattr(tspmg, name), view, **options), name, **options, **PAPERS)
+        ask, cypher = partial(getattr(tspmg, name), view, **options), in_cypher(db, name, options | PAPERS)
+        yield from question(feature, ask, name, cypher=cypher, **options, **PAPERS)
 
 
 def site_of(forums):
@@ -107,17 +120,21 @@ def in_a_path_view(db, site):
         ("path view: time_order, within", "mine", {"time_order": "increasing", "within": "30d"}),
         ("path view: trend", "trend", {"at": "asker"}),
     ]:
-        yield from question(feature, partial(getattr(tspmg, name), view, **options), name, *flags, **options)
+        ask, cypher = partial(getattr(tspmg, name), view, **options), in_cypher(db, name, options | site.view)
+        yield from question(feature, ask, name, *flags, cypher=cypher, **options)
     compare = partial(tspmg.compare, view.between(None, 2023, "asker"), view.between(2023, None, "asker"))
-    yield from question(
-        "path view: compare", compare, "compare", *flags, before_until=2023, after_since=2023, at="asker"
-    )
+    cypher = in_cypher(db, "compare", site.view | {"before": {"until": 2023}, "after": {"since": 2023}, "at": "asker"})
+    spans = {"before_until": 2023, "after_since": 2023, "at": "asker"}
+    yield from question("path view: compare", compare, "compare", *flags, cypher=cypher, **spans)
 
     top, stored = tspmg.mine(view), {"from_run": "top"}
     row("write a run of 100 rows", lambda: db.write(top, "top"))
     row("read it, write its page", lambda: db.read("top").to_html(), command("show", "top", report="run.html"))
-    yield from question("path view: support, 100 rows", partial(tspmg.support, view, top), "support", *flags, **stored)
-    row("path view: explain", lambda: tspmg.explain(view, top), command("explain", *flags, **stored))
+    texts = [one["text"] for one in top.rows]
+    ask, cypher = partial(tspmg.support, view, top), in_cypher(db, "support", site.view | {"patterns": texts})
+    yield from question("path view: support, 100 rows", ask, "support", *flags, cypher=cypher, **stored)
+    cypher = in_cypher(db, "explain", site.view | {"pattern": texts[0]})
+    row("path view: explain", lambda: tspmg.explain(view, top), command("explain", *flags, **stored), *cypher)
     row("path view: matches", lambda: tspmg.matches(view, top), command("matches", *flags, format="csv", **stored))
     row(
         "path view: features, 100 rows",
@@ -130,6 +147,7 @@ def in_a_path_view(db, site):
         command("features", *flags, write_property="fromCommand", **stored),
     )
     row("path view: link, 100 rows", lambda: db.link("top", view), command("link", "top", *flags))
+    row("path view: mine, write, link", None, None, *in_cypher(db, "mine", site.view | {"write": "job", "link": True}))
     row("clean", None, command("clean", "--yes"))
 
 
@@ -144,7 +162,8 @@ def measure(size, targets):
     with tspmg.local_server(heap="4g") as server, tspmg.connect(server.uri, auth=server.auth) as db:
         user, password = server.auth
         os.environ.update(NEO4J_URI=server.uri, NEO4J_USERNAME=user, NEO4J_PASSWORD=password, NEO4J_DATABASE="neo4j")
-        differing += [*in_a_view(db, graph), *in_a_path_view(db, site_of(forums))]
+        with worker(server, "--allow-links", *arguments({"allow_properties": ["id", "name", "created"]})):
+            differing += [*in_a_view(db, graph), *in_a_path_view(db, site_of(forums))]
     targets.holds(f"{size}: every interface gives the same rows", not differing, "; ".join(differing))
 
 

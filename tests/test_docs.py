@@ -61,6 +61,9 @@ def test_examples(page, request, monkeypatch, folder, db, neo4j, neo4j_env, cyph
         monkeypatch.chdir(request.config.invocation_params.dir)  # the variable may be relative to it
         monkeypatch.setenv("TSPMG_DATA", str(request.getfixturevalue("data")))
         monkeypatch.chdir(request.getfixturevalue("tmp_path"))
+    if page.name == "README.md":  # which starts from the reader's own graph
+        db.load(demo_graph(), label="Paper", relationship_type="CITES")
+        cypher("MATCH (p:Paper) SET p.abstract = reduce(s = '', t IN p.transactions | s + replace(t, '|', ',') + '. ')")
     if page.name == "tutorial.md":
         server = SimpleNamespace(uri=neo4j.uri, auth=neo4j.auth, close=lambda: None)
         monkeypatch.setattr(tspmg, "local_server", lambda: server)
@@ -74,7 +77,8 @@ def test_examples(page, request, monkeypatch, folder, db, neo4j, neo4j_env, cyph
                 assert_printed(capsys.readouterr().out, following.content, where)
         elif block.info == "cypher":
             for statement in filter(str.strip, re.split(r";\s*$", block.content, flags=re.MULTILINE)):
-                with working(db) if "CALL tspmg." in statement else nullcontext():
+                options = tspmg.WorkerOptions(allow_properties="abstract")
+                with working(db, options) if "CALL tspmg." in statement else nullcontext():
                     cypher(statement)
         elif block.info == "console":
             for exchange in re.split(r"^\$ ", block.content.replace("\\\n", ""), flags=re.MULTILINE)[1:]:

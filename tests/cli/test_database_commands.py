@@ -182,17 +182,7 @@ def test_the_demo_shows_the_exact_answer_beside_its_estimate(tmp_path):
 
 
 def test_the_server_keeps_its_password_private_and_stops_when_told(tmp_path):
-    command = [
-        sys.executable,
-        "-m",
-        "tspmg_neo4j",
-        "server",
-        "--worker",
-        "--port",
-        "0",
-        "--folder",
-        tmp_path / "my data",
-    ]
+    command = [sys.executable, "-m", "tspmg_neo4j", "server", "--worker", "--port=0", "--folder", tmp_path / "my data"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
             _, credentials = shlex.split(process.stdout.readline())

@@ -16,6 +16,8 @@ from tspmg_neo4j.monitor import Advance, Monitor
 class Attempt(Monitor):
     """Starts at once. When `thread` ends, `outcome` is the job's answer, or what was raised."""
 
+    outcome: Outcome | Exception
+
     def __init__(self, lease: Lease, policy: Policy) -> None:
         super().__init__()
         self.lease, self.policy = lease, policy
@@ -31,7 +33,7 @@ class Attempt(Monitor):
             except Exception as error:
                 self.outcome = error
 
-        self.outcome: Outcome | Exception = RuntimeError("The attempt has not ended.")
+        self.outcome = RuntimeError("The attempt has not ended.")
         self.thread = threading.Thread(target=run, name="tspmg-job", daemon=True)
         self.thread.start()
 

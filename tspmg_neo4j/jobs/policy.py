@@ -67,10 +67,8 @@ class Policy:
         result, name = _anonymous(result, min(hidden)) if hidden else result, request.run_name
         if not top or name is None:
             return Outcome(result, name)
-        projected = None if isinstance(graph, View) else graph
-        return Outcome(
-            result, name, partial(link, self.views.db.connection, name, result, view, projected, top, monitor)
-        )
+        connection, projected = self.views.db.connection, None if isinstance(graph, View) else graph
+        return Outcome(result, name, partial(link, connection, name, result, view, projected, top, monitor))
 
     def cap(self, name: str) -> str:
         most = getattr(self.options, f"max_{name}")
