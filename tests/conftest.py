@@ -52,16 +52,22 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _one_writer_of_kernels(tmp_path_factory, worker_id):
-    """numba takes no lock, so two processes that save one kernel for different types could mix up their files."""
+def _shared_kernels(tmp_path_factory, worker_id):
+    """numba takes no lock, so two processes that save one kernel for different types could mix up their files.
+
+    Any test may be a process's first, so the first run's compiling is done here, before a test lowers a limit.
+    """
     if worker_id == "master":
         yield
         return
     from numba.core.caching import Cache
 
+    from tspmg_neo4j.planning.warmup import compile_kernels
+
     with pytest.MonkeyPatch.context() as patch:
         lock = FileLock(tmp_path_factory.getbasetemp().parent / "kernels.lock")
         patch.setattr(Cache, "save_overload", lock(Cache.save_overload))
+        compile_kernels(Monitor())
         yield
 
 
