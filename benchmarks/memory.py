@@ -17,7 +17,7 @@ from benchmarks.database import LARGE, view_of
 from benchmarks.targets import Targets
 
 LENGTH, SAMPLES = 2, (10_000, 100_000, None)
-ROOM = 0.9  # of what the exact answer took
+ROOM = 0.8  # of what reading the view is expected to take
 CLIENT = """
 import json, sys, psutil, tspmg_neo4j as tspmg
 def peak():
@@ -49,7 +49,7 @@ def client(server, room=None, **options):
 def measure(server, db, targets):
     result, whole, detail = client(server)
     targets.holds("no cap: auto is exact", result["method"] == "exact", detail)
-    room = int(ROOM * whole)
+    room = int(ROOM * view_of(db).memory_needed() / 1e6)
     result, _, detail = client(server, room)
     names_the_way = result["method"] == "refused" and 'method="sample"' in result["reason"]
     targets.holds(f'{room} MB: auto refuses, and names method="sample"', names_the_way, detail)

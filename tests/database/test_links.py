@@ -49,11 +49,20 @@ def papers(db):
 
 @pytest.fixture
 def everything(driver):
+    """Each node and relationship as a text. A few large records cross the wire many times faster than the things."""
+
     def snapshot(ours=True):
-        nodes = f"MATCH (n) WHERE {ours} OR NOT labels(n)[0] STARTS WITH 'Tspmg'"
-        each = "[elementId(n), labels(n), properties(n), [(n)-[r]->(m) | [type(r), properties(r), elementId(m)]]]"
-        rows = (row for (row,) in driver.execute_query(f"{nodes} RETURN {each}").records)
-        return {node: (labels, own, sorted(out, key=str)) for node, labels, own, out in rows}
+        values = "reduce(s = '', key IN keys(x) | reduce(t = s + '|' + key, v IN [] + x[key] | t + '=' + toString(v)))"
+        query = f"""
+            MATCH (n) WHERE $ours OR NOT labels(n)[0] STARTS WITH 'Tspmg'
+            WITH collect(n) AS nodes UNWIND range(0, size(nodes), 5000) AS at
+            CALL (nodes, at) {{
+              UNWIND nodes[at..at + 5000] AS n UNWIND [n] + [(n)-[r]->() | r] AS x
+              WITH x, CASE WHEN x = n THEN reduce(s = '', label IN labels(n) | s + label) ELSE '' END AS labels
+              RETURN collect(elementId(x) + labels + {values}) AS texts
+            }}
+            RETURN texts"""
+        return {text for (texts,) in driver.execute_query(query, ours=ours).records for text in texts}
 
     return snapshot
 
@@ -175,6 +184,7 @@ def test_what_is_added_is_in_no_view_and_goes_again(db, site, cypher, everything
     db.write_features(site, tspmg.features(site, result), "patterns")
     assert all(view.project().equals(graph) for view, graph in zip(views, graphs, strict=True))
     assert db.inspect() == offered
+    assert everything(ours=False) != before
     assert db.clean() == CleanReport(0, links=count, features=1)
     assert (everything(ours=False), db.read("run")) == (before, result)
     link()

@@ -87,7 +87,7 @@ class View(ABC):
         raise TspmgError(
             "This view is sampled in memory, so it has no degree tables. Only a view with ",
             Option("relationship_types"),
-            " has, if it has no text and no fragment of several relationships.",
+            " has, if it has no text, no span of time and no fragment of several relationships.",
         )
 
 
@@ -166,7 +166,7 @@ class SpanView(View):
         if whole.positions:
             position_of(at, whole.positions, len(whole.positions) - 1)
         self._whole, self._span, self.positions = whole, (since, until, at), whole.positions
-        self.description = f"{whole.description}; between {since} and {until} at the position {at}"
+        self.description = f"{whole.description}; between({since!r}, {until!r}, at={at!r})"
 
     def project(self, monitor: Monitor | None = None) -> Graph:
         return self._whole.project(monitor).between(*self._span)
