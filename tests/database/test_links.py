@@ -49,7 +49,7 @@ def papers(db):
 
 @pytest.fixture
 def everything(driver):
-    """Each node and relationship as a text. A few large records cross the wire many times faster than the things."""
+    """Each node and relationship with its id and properties, in a few large records, which are quick to fetch."""
 
     def snapshot(ours=True):
         values = "reduce(s = '', key IN keys(x) | reduce(t = s + '|' + key, v IN [] + x[key] | t + '=' + toString(v)))"
@@ -57,12 +57,13 @@ def everything(driver):
             MATCH (n) WHERE $ours OR NOT labels(n)[0] STARTS WITH 'Tspmg'
             WITH collect(n) AS nodes UNWIND range(0, size(nodes), 5000) AS at
             CALL (nodes, at) {{
-              UNWIND nodes[at..at + 5000] AS n UNWIND [n] + [(n)-[r]->() | r] AS x
-              WITH x, CASE WHEN x = n THEN reduce(s = '', label IN labels(n) | s + label) ELSE '' END AS labels
-              RETURN collect(elementId(x) + labels + {values}) AS texts
+              UNWIND nodes[at..at + 5000] AS x RETURN collect(elementId(x) + labels(x) + {values}) AS own
             }}
-            RETURN texts"""
-        return {text for (texts,) in driver.execute_query(query, ours=ours).records for text in texts}
+            CALL (nodes, at) {{
+              UNWIND nodes[at..at + 5000] AS n MATCH (n)-[x]->() RETURN collect([elementId(x), {values}]) AS leaving
+            }}
+            RETURN own + leaving"""
+        return {tuple(one) for (page,) in driver.execute_query(query, ours=ours).records for one in page}
 
     return snapshot
 
@@ -322,3 +323,12 @@ def test_on_a_real_site_one_query_leads_from_a_pattern_to_its_tags_and_helpers(d
     assert found["helpers"] == [[id, pytest.approx(part / frame.iloc[:, 0].sum()), part] for id, part in best.items()]
     db.clean(runs=True)
     assert everything() == before
+
+
+def test_a_span_of_time_is_not_loaded_as_the_whole_graph(db, cypher):
+    held = {"vertex": [1, 2], "items": ["a", "b"], "year": [2020, 2024]}
+    graph = tspmg.Graph.from_frames({"source": [1], "target": [2]}, held, time_column="year")
+
+    with pytest.raises(tspmg.TspmgError, match="only for questions"):
+        db.load(graph.between(2023, None), label="Paper", relationship_type="CITES")
+    assert cypher("MATCH (n) RETURN n") == []
