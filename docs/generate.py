@@ -65,6 +65,7 @@ LIMITS = {
     "MAX_BASELINE_SEQUENCES": 'Sequences that `method="baseline"` lists',
     "MAX_CONCURRENCY": "`concurrency`",
     "MAX_LISTED_VERTICES": "Paths × positions, where an exact answer needs the paths listed",
+    "MAX_UNFOLDED": "Edges and transactions that are copied around cycles, for an exact answer beyond 3 hops",
     "MAX_TRIANGLES": "Directed triangles, for an exact answer at 3 hops",
     "MAX_CANDIDATES": "Patterns that one search may hold, and that `count_patterns` may count",
     "MAX_PAIRINGS": "Shared transactions, or ranges of time, over all edges, for an exact answer under those rules",

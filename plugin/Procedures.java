@@ -292,7 +292,7 @@ public class Procedures {
     @SuppressWarnings("serial")
     static class Refusal extends RuntimeException implements Status.HasStatus {
         Refusal(String message) {
-            super(message.replace("%", "%%")); // Neo4j takes it for a format
+            super(message.replace('%', '％')); // some versions of Neo4j take it for a format, and others do not
         }
 
         @Override

@@ -9,6 +9,7 @@ MAX_INCLUDED_ITEMS = 8
 MAX_BASELINE_SEQUENCES = 20_000_000
 MAX_CONCURRENCY = 1024
 MAX_LISTED_VERTICES = 25_000_000  # paths × positions, where an exact answer needs the paths listed
+MAX_UNFOLDED = 10_000_000
 MAX_TRIANGLES = 200_000_000  # directed triangles, which an exact answer at 3 hops stores
 MAX_CANDIDATES = 4_000_000  # patterns that one search may hold
 MAX_PATH_CHARACTERS = 4_000  # in the path or a fragment of a view

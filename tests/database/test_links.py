@@ -121,6 +121,7 @@ def test_shares_equal_the_naive_reference(db, papers, shares, monkeypatch, lengt
 def test_shares_are_estimated_where_paths_cannot_be_counted(db, papers, shares, monkeypatch):
     db.write(result := tspmg.mine(papers, 4, 2), "run")
     monkeypatch.setattr(limits, "MAX_LISTED_VERTICES", 10)
+    monkeypatch.setattr(limits, "MAX_UNFOLDED", 0)
 
     assert not db.link("run", papers).exact
     assert shares() == pytest.approx(naive_shares(result, "sequences"), abs=0.02)

@@ -157,7 +157,7 @@ def test_the_procedures_describe_themselves(cypher):
 
 def test_an_error_is_the_workers_one_line(few, start, call, cypher, driver):
     start()
-    assert refusal(call, "mine", ONE_HOP | {"100%s": 1}) == 'There is no option "100%s".'
+    assert refusal(call, "mine", ONE_HOP | {"100%s": 1}) == 'There is no option "100\uff05s".'
     assert '--allow-properties "secret"' in refusal(call, "mine", ONE_HOP | {"itemsProperty": "secret"})
     assert "no other question" in refusal(call, "mine", ONE_HOP | {"question": "trend"})
     assert "give write" in refusal(call, "mine", ONE_HOP | {"name": "kept"})

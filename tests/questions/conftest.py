@@ -1,6 +1,7 @@
 import pytest
 
 SMALL_STEPS = {
+    "limits": {"MAX_UNFOLDED": 40},
     "counting.counter": {"_SHARED_STATES": 8},
     "counting.paths.Paths": {"block_prefixes": 3},
     "counting.listed.ListedPaths": {"block_prefixes": 3},

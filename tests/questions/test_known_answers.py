@@ -10,6 +10,7 @@ from cases import CASES
 from naive import graph_of
 
 import tspmg_neo4j as tspmg
+from tspmg_neo4j import limits
 
 
 def figures(result):
@@ -125,3 +126,17 @@ def test_naming_a_pattern_twice_changes_nothing():
     again = tspmg.support(graph, [row["pattern"] for row in rows] * 2)
 
     assert [row["support"] for row in again.rows] == [row["support"] for row in rows] * 2
+
+
+def test_a_graph_with_few_cycles_is_exact_at_four_hops(data, monkeypatch):
+    def read(name):
+        return tspmg.Graph.from_files(data / name / "edges.csv.gz", data / name / "transactions.csv.gz")
+
+    papers, peps = read("arxiv-hepth"), read("python-peps")
+    counted, unfolded = tspmg.mine(papers, 4, 3), tspmg.mine(peps, 5, 50)
+    monkeypatch.setattr(limits, "MAX_UNFOLDED", 0)
+    estimated, listed = tspmg.support(papers, counted, random_seed=1), tspmg.mine(peps, 5, 50)
+
+    assert (counted.exact, estimated.exact, listed.exact) == (True, False, True)
+    assert counted.to_pandas()["support"].tolist() == pytest.approx(estimated.to_pandas()["support"], rel=0.005)
+    assert (unfolded.rows, unfolded.total) == (listed.rows, listed.total)

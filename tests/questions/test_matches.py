@@ -26,6 +26,7 @@ def test_a_limit_starts_from_the_vertex_that_contributes_most():
 
 def test_a_rare_patterns_paths_are_listed_where_not_all_can_be_counted(monkeypatch):
     monkeypatch.setattr(limits, "MAX_LISTED_VERTICES", 10)
+    monkeypatch.setattr(limits, "MAX_UNFOLDED", 0)
 
     assert len(tspmg.matches(CLIQUE, ["y"] * 5)) == 720
     with pytest.raises(tspmg.TooLargeError, match="too many to list"):

@@ -59,6 +59,7 @@ def test_named_patterns_are_estimated_however_rare(monkeypatch, weighting):
         tspmg.explain(graph, patterns[1], weighting=weighting),
     )
     monkeypatch.setattr(limits, "MAX_LISTED_VERTICES", 10)
+    monkeypatch.setattr(limits, "MAX_UNFOLDED", 0)
 
     result = tspmg.support(graph, patterns, weighting=weighting, random_seed=1)
     estimated = tspmg.explain(graph, patterns[1], weighting=weighting, random_seed=1)
@@ -87,6 +88,7 @@ def test_a_pattern_whose_walks_all_revisit_is_listed(monkeypatch):
     held = {vertex: [["y" if vertex.isupper() else "x"]] for edge in edges for vertex in edge}
     held |= {vertex: [["y"]] * 30 for vertex in "ABCDEFG"}
     monkeypatch.setattr(limits, "MAX_LISTED_VERTICES", 10)
+    monkeypatch.setattr(limits, "MAX_UNFOLDED", 0)
 
     assert tspmg.support(graph_of(edges, held), [["x"] * 5], random_seed=1).rows[0]["support"] == 1
 

@@ -51,7 +51,7 @@ class Carriers:
 
     def __init__(self, paths: Paths, arithmetic: Arithmetic, holding: Holding, owners: Ids | None, executor: Executor):
         self._paths, self._arithmetic, self.holding, self._owners = paths, arithmetic, holding, owners
-        self._executor = executor
+        self._executor, self._merges = executor, owners is not None and not paths.one_for_each_path
 
     def counts(self, pattern: Sequence[Itemset]) -> list[Array]:
         return [self.holding.counts(position, itemset) for position, itemset in enumerate(pattern)]
@@ -81,7 +81,7 @@ class Carriers:
 
     def count_paths(self, counts: Sequence[Array]) -> int:
         """Return the number of distinct paths that carry the pattern."""
-        if self._owners is not None:
+        if self._merges:
             return len(self.paths(counts, 2**56)[1])
         paths, present = self._paths, [count > 0 for count in counts]
         unweighted = replace(paths, factors=[np.ones(paths.states)] * len(counts))
@@ -99,10 +99,10 @@ class Carriers:
         x = paths.weighted(
             [own * mask for own, mask in zip(counts, masks, strict=True)] if masks else counts, simple=True
         )
-        states, weights = paths.listed(x, most if owners is None else 2**56, self._executor.halt)
+        states, weights = paths.listed(x, 2**56 if self._merges else most, self._executor.halt)
         holders = np.arange(len(counts[0]), dtype=np.int32) if owners is None else owners
         vertices = np.stack([paths.at(position, holders)[state] for position, state in enumerate(states)])
-        if owners is None:
+        if not self._merges:
             return vertices, weights
         once, copies = distinct_rows(vertices.T)  # several sequences lie on one path
         sums: Array = np.bincount(copies, weights, len(once))

@@ -18,10 +18,20 @@ from tspmg_neo4j.counting.listing import list_paths, list_sequences
 from tspmg_neo4j.counting.paths import Paths
 from tspmg_neo4j.counting.shared import whole_pairing, with_shared
 from tspmg_neo4j.counting.timed import TimedPaths, in_order
+from tspmg_neo4j.counting.unfolding import cyclic_edges, unfolded
 from tspmg_neo4j.errors import Option, TooLargeError
 from tspmg_neo4j.graph.data import GraphData
 from tspmg_neo4j.graph.transactions import Transactions
-from tspmg_neo4j.runtime.arrays import Floats, Ids, Offsets, each_once, entry_rows, sort_with_order
+from tspmg_neo4j.runtime.arrays import (
+    Floats,
+    Ids,
+    Offsets,
+    each_once,
+    entry_places,
+    entry_rows,
+    offsets_of,
+    sort_with_order,
+)
 from tspmg_neo4j.runtime.executor import Executor
 from tspmg_neo4j.runtime.hashing import distinct_rows
 from tspmg_neo4j.runtime.tolerances import all_equal
@@ -52,11 +62,19 @@ def exact_counter(
             named = Option("time_order") if rules.direction else Option("distinct_transactions")
             raise NotCountableError("Under ", named, f", the sequences of {length} hops are too many to count exactly.")
         return counter
-    walks = walk_paths(graph, length, weighting)
-    paths: Paths | None = _by_formula(walks, graph.sizes(length), executor)
+    walks, sizes = walk_paths(graph, length, weighting), graph.sizes(length)
+    paths: Paths | None = walks
+    if length in (2, 3):
+        (cycles,) = executor.map(lambda most: Cycles.of(walks.hops, most, executor.halt), [limits.MAX_TRIANGLES])
+        paths = cycles and replace(walks, cycles=cycles if cycles.entries else None)
+    elif length > 3 and _may_return(sizes) and len((cyclic := cyclic_edges(walks.hops))[0]):
+        paths = None
+        if found := unfolded(walks, cyclic, np.max(sizes, axis=0), limits.MAX_UNFOLDED, executor.clock):
+            indexes = each_once(partial(_state_index, graph.transactions, found[1]), graph.held(length))
+            return Counter.cheapest(found[0], indexes, executor, found[1])
     if paths is None:
         if (listed := _listed_paths(graph, length, most, executor)) is None:
-            cause = f"more than {limits.MAX_TRIANGLES:,} directed triangles" if length == 3 else "cycles"
+            cause = f"more than {limits.MAX_TRIANGLES:,} directed triangles" if length == 3 else "many cycles"
             raise NotCountableError(f"The graph has {cause}, and its paths of {length} hops are too many to list.")
         paths = ListedPaths.of(listed, np.prod([at[v] for at, v in zip(walks.factors, listed, strict=True)], axis=0))
     return Counter.cheapest(paths, vertex_indexes(graph, length), executor)
@@ -98,25 +116,15 @@ def sample_counter(table: Transactions, sequences: Ids, weights: Floats, owners:
     return _sequence_counter(table, sequences, weights, owners, executor)
 
 
-def _by_formula(walks: EdgePaths, sizes: Sequence[Offsets], executor: Executor) -> EdgePaths | None:
-    """Return the walks with the cycles that matter at their length, or `None` if no formula covers those."""
-    if walks.length < 2:
-        return walks
-    if walks.length <= 3:
-        (cycles,) = executor.map(lambda most: Cycles.of(walks.hops, most, executor.halt), [limits.MAX_TRIANGLES])
-        return cycles and replace(walks, cycles=cycles if cycles.entries else None)
+def _may_return(sizes: Sequence[Offsets]) -> bool:
+    """Tell whether any vertex can stand at two positions that are not neighbours."""
     stands = np.array(sizes) > 0
-    may_return = (np.cumsum(stands, axis=0)[:-2] * stands[2:]).any()
-    return walks if not may_return or _acyclic(walks.hops) else None
+    return bool((np.cumsum(stands, axis=0)[:-2] * stands[2:]).any())
 
 
-def _acyclic(hops: Sequence[Hop]) -> bool:
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import connected_components
-
-    vertices, distinct = len(hops[0].outward.offsets) - 1, {id(hop): hop.outward for hop in hops}.values()
-    matrix = sum(csr_array((np.ones(len(e.vertices)), e.vertices, e.offsets), (vertices, vertices)) for e in distinct)
-    return not vertices or connected_components(matrix, connection="strong", return_labels=False) == vertices
+def _state_index(table: Transactions, owners: Ids, held: Offsets) -> TransactionIndex:
+    sizes = np.diff(held)[owners]
+    return TransactionIndex.of(table, offsets_of(sizes), entry_places(sizes, held[owners]))
 
 
 def _listed_paths(graph: GraphData, length: int, most: int, executor: Executor) -> Ids | None:

@@ -29,6 +29,7 @@ class Paths(ABC):
 
     block_prefixes: ClassVar[int] = 512  # in a task. Cutting by cost at most doubles that
     flow_cost: ClassVar[int] = 1  # of an entry of a flow, in `work.ENTRY`
+    one_for_each_path: ClassVar[bool] = False  # a vertex may have several states, but a path has just one walk of them
     holds_flows: ClassVar[bool] = True  # whether a task keeps the flow of all states at once
 
     @property
