@@ -15,13 +15,13 @@ Frequencies = Result | Mapping[Pattern, float]
 def mean_estimation_error(truth: Frequencies, estimate: Frequencies, k: int | None = None) -> float:
     """Equation 7: the mean of |f − f̂| over the true top `k`, by default all of `truth`.
 
-    `estimate` must hold each of those patterns, so mine it with a larger k.
+    `estimate` must hold each of those patterns, so mine it with a larger k and enough samples.
     """
     true, estimated = _frequencies(truth), _frequencies(estimate)
     top = _top(true, k)
     for pattern in top:
         if pattern not in estimated:
-            raise TspmgError(f"The estimate has no frequency for {pattern_text(pattern)}. Mine it with a larger k.")
+            raise TspmgError(f"The estimate has no frequency for {pattern_text(pattern)}. Raise its k, or its samples.")
     return fmean(abs(true[pattern] - estimated[pattern]) for pattern in top)
 
 
