@@ -300,3 +300,10 @@ def test_inspect_offers_views_that_work_and_no_titles(db, cypher):
     for view in found.views:
         assert not re.search("title|email|codes", view["python"])
         assert tspmg.mine(getattr(db, view["method"])(**view["options"]), 1).rows
+
+
+@pytest.mark.parametrize("time", ["'2020-01-01'", "2020", "toInteger('2020')", "date('2020-01-01')"])
+def test_own_cypher_may_give_a_time_as_text_or_a_year(db, time):
+    held = f"UNWIND [1, 2] AS vertex RETURN vertex, 'a' AS items, {time} AS time"
+    graph = db.cypher_view(edges="RETURN 1 AS source, 2 AS target", transactions=held).project()
+    assert graph.times.view("datetime64[us]").astype("datetime64[D]").astype(str).tolist() == ["2020-01-01"] * 2

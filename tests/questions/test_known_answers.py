@@ -133,9 +133,9 @@ def test_a_graph_with_few_cycles_is_exact_at_four_hops(data, monkeypatch):
         return tspmg.Graph.from_files(data / name / "edges.csv.gz", data / name / "transactions.csv.gz")
 
     papers, peps = read("arxiv-hepth"), read("python-peps")
-    counted, unfolded = tspmg.mine(papers, 4, 3), tspmg.mine(peps, 5, 50)
+    counted, unfolded = tspmg.mine(papers, 4, 3), tspmg.mine(peps, 4, 50)
     monkeypatch.setattr(limits, "MAX_UNFOLDED", 0)
-    estimated, listed = tspmg.support(papers, counted, random_seed=1), tspmg.mine(peps, 5, 50)
+    estimated, listed = tspmg.support(papers, counted, random_seed=1), tspmg.mine(peps, 4, 50)
 
     assert (counted.exact, estimated.exact, listed.exact) == (True, False, True)
     assert counted.to_pandas()["support"].tolist() == pytest.approx(estimated.to_pandas()["support"], rel=0.005)

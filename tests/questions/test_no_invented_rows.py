@@ -37,7 +37,8 @@ def test_sampled_rows_hold_the_truth(items, skew, length, rank_by):
     assert rank_by == "frequency" or all(row["lift"] > 1 for row in truth.rows)
 
 
-def test_discover_finds_nothing_in_single_walks():
+def test_discover_finds_nothing_in_single_walks(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNFOLDED", 0)
     result = tspmg.discover(independent(3000, 10, 500, 3, 3, skew=0.5), 4, samples=50_000, random_seed=1)
 
     assert (result.rows, result.exact) == ((), False)

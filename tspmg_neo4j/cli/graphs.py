@@ -2,6 +2,7 @@
 
 import shlex
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -21,10 +22,8 @@ from tspmg_neo4j.cli.sources import (
 )
 from tspmg_neo4j.database.options import LoadOptions
 from tspmg_neo4j.database.view_options import TableOptions
-from tspmg_neo4j.errors import listed
 from tspmg_neo4j.reading.options import FileOptions
-from tspmg_neo4j.report.table import records
-from tspmg_neo4j.report.wording import figures, named, read_summary, visible
+from tspmg_neo4j.report.wording import figures, named, read_summary
 
 DEGREE_ROWS = 20
 
@@ -33,18 +32,13 @@ DEGREE_ROWS = 20
 def inspect(given: Given) -> None:
     """List what a database holds, and suggest views that work."""
     found = database(given).inspect()
-    parts = [records(found.labels), records(found.relationships), records(found.properties)]
     connection = arguments({flag.name: given[flag.name] for flag in CONNECTION if flag.name in given})
-    for number, view in enumerate(found.views):
-        words = ["tspmg", "mine", *source_arguments(view["options"]), *connection]
-        words += ["--length", "1"] * (view["method"] == "view")
-        opening = ("Or" if number else "To start from") + f", with items such as {listed(view['items'])}" * bool(
-            view["items"]
-        )
-        parts.append(f"{opening}:\n  {visible(view['python'])}\n  {visible(shlex.join(words))}")
-    if not found.views:
-        parts.append("No relationships join nodes that have items which repeat: see --edges-query, or `tspmg load`.")
-    show(given, found, "\n\n".join(filter(None, parts)))
+
+    def as_command(view: dict[str, Any]) -> list[str]:
+        length = ["--length", "1"] * (view["method"] == "view")
+        return [shlex.join(["tspmg", "mine", *source_arguments(view["options"]), *connection, *length])]
+
+    show(given, found, found.text(as_command))
 
 
 @command(

@@ -67,8 +67,8 @@ def strings(value: str) -> str:
 def time(value: str) -> str:
     """A date or date-time as microseconds since 1970 in UTC. Text and numbers stay text, and a null is `''`."""
     zoned = "CASE WHEN _v IS :: ZONED DATETIME THEN _v ELSE datetime({datetime: _v, timezone: 'UTC'}) END"
-    return (
-        f"[_v IN [{value}] | CASE WHEN _v IS NULL THEN '' WHEN NOT _v IS :: {TEMPORAL} THEN {name('_v')}"
+    return (  # the map hides the value's type, or the server would refuse the branches that are for other types
+        f"[_v IN [{{v: {value}}}.v] | CASE WHEN _v IS NULL THEN '' WHEN NOT _v IS :: {TEMPORAL} THEN {name('_v')}"
         " WHEN NOT 0 < _v.year < 10000 THEN toString(_v)"
         " WHEN _v IS :: DATE THEN datetime({date: _v, timezone: 'UTC'}).epochSeconds * 1000000"
         f" ELSE ({zoned}).epochMillis * 1000 + _v.microsecond % 1000 END][0]"

@@ -1,5 +1,6 @@
 """What a database holds, and views to start from."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -9,12 +10,15 @@ from tspmg_neo4j.database.connection import Connection
 from tspmg_neo4j.database.layout import DEFAULT_PROPERTY, KEYS_PROPERTY, TABLE_PROPERTY, TIMES_PROPERTY
 from tspmg_neo4j.database.queries import NOT_OURS, OWN_LABELS, quote, template
 from tspmg_neo4j.database.suggestions import ALL_DIFFERENT, Advisor
+from tspmg_neo4j.errors import listed
+from tspmg_neo4j.report.table import records
+from tspmg_neo4j.report.wording import visible
 
 TEXT_WORDS = 8  # strings of this many words, on average, are taken for text
 _FEW = 20  # values, which may well all differ
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Inspection:
     """Each list is ordered by its counts, largest first. In a large database, some are scaled up from a sample."""
 
@@ -26,6 +30,20 @@ class Inspection:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    def text(self, also: Callable[[Record], list[str]] = lambda view: []) -> str:
+        """Return the tables and the suggestions, each of these with the further lines that `also` makes of it."""
+        parts = [records(self.labels), records(self.relationships), records(self.properties)]
+        for number, view in enumerate(self.views):
+            items = f", with items such as {listed(view['items'])}" if view["items"] else ""
+            lines = [f"{'Or' if number else 'To start from'}{items}:", view["python"], *also(view)]
+            parts.append("\n  ".join(map(visible, lines)))
+        if not self.views:
+            parts.append("No relationships join nodes that have items which repeat. Own Cypher can still make a view.")
+        return "\n\n".join(filter(None, parts))
+
+    def __repr__(self) -> str:
+        return self.text()
 
 
 def inspect(connection: Connection) -> Inspection:
