@@ -197,7 +197,7 @@ def test_what_is_added_is_in_no_view_and_goes_again(db, site, cypher, everything
 def test_a_link_that_cannot_be_made_leaves_the_earlier_ones(db, papers, site, shares, monkeypatch):
     db.write(result := tspmg.mine(papers, 1, 2), "run")
     graph = papers.project()
-    links.link(db.connection, "run", result, papers, graph, 2)
+    links.link(db.connection, "run", result, papers, 2)
     linked, own = shares(), db.cypher_view(edges="RETURN 1", transactions="RETURN 1")
     monkeypatch.setattr(limits, "MAX_LINKS", 100)
     for arguments, cause in [
@@ -211,7 +211,7 @@ def test_a_link_that_cannot_be_made_leaves_the_earlier_ones(db, papers, site, sh
         with pytest.raises(tspmg.TspmgError, match=cause):
             db.link(*arguments)
     with pytest.raises(tspmg.TspmgError, match="replaced or deleted"):
-        links.link(db.connection, "run", tspmg.mine(graph, 1, 3), papers, graph, 2)
+        links.link(db.connection, "run", tspmg.mine(graph, 1, 3), papers, 2)
     assert shares() == linked != {}
 
 
@@ -309,7 +309,7 @@ def test_on_a_real_site_one_query_leads_from_a_pattern_to_its_tags_and_helpers(d
     graph = view.project()
     result = tspmg.mine(graph, k=20, max_items=1, distinct_items=True, distinct_transactions=True)
     db.write(result, "helps")
-    links.link(db.connection, "helps", result, view, graph, 25)
+    links.link(db.connection, "helps", result, view, 25)
     db.write_features(view, frame := tspmg.features(graph, result, at="helper"), "helps")
 
     [found] = cypher("""

@@ -168,7 +168,7 @@ class Database:
         >>> db.link("topics", papers, top=1)
         LinkReport(carried_by=6, stands_for=0, exact=True)
         """
-        return links.link(self.connection, name, self.read(name), view, None, top, monitor)
+        return links.link(self.connection, name, self.read(name), view, top, monitor)
 
     def write_features(
         self,

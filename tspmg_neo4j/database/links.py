@@ -21,7 +21,6 @@ from tspmg_neo4j.monitor import Advance, Monitor
 from tspmg_neo4j.result import Result
 
 if TYPE_CHECKING:
-    from tspmg_neo4j.graph.data import GraphData
     from tspmg_neo4j.questions.contributors import Contributor
 
 BATCH_LINKS = 10_000
@@ -43,13 +42,12 @@ def link(
     name: str,
     result: Result,
     view: View,
-    graph: GraphData | None,
     top: int,
-    monitor: Monitor | None = None,
+    monitor: Monitor | None = None
 ) -> LinkReport:
     """Link the stored run `name`, which holds `result`, in place of any links that it has.
 
-    `graph` is the projection of `view`, or `None` to make one. No error names a vertex, but those of projecting.
+    It reads the view itself, while ids are held: in an earlier read, an id may have named another node.
     """
     from tspmg_neo4j.planning.sources import length_of
     from tspmg_neo4j.questions.contributors import top_contributors
@@ -61,7 +59,7 @@ def link(
     if not len(result):
         return LinkReport(0, 0)
     with ids_held(connection):
-        rows, exact = top_contributors(view.project(monitor) if graph is None else graph, result, top, monitor)
+        rows, exact = top_contributors(view.project(monitor), result, top, monitor)
         if not any(rows):
             raise TspmgError(
                 f"No pattern of the run {listed([name])} occurs in this view. Give the one that was mined."

@@ -63,12 +63,11 @@ class Policy:
             result = replace(result, options={**result.options, "k": None})
         total = {"total": result.timings["total"] + sum(before_mining.values())}
         result = replace(result, timings=before_mining | result.timings | total)
-        view, graph, hidden = sources[-1]
+        view, _, hidden = sources[-1]
         result, name = _anonymous(result, min(hidden)) if hidden else result, request.run_name
         if not top or name is None:
             return Outcome(result, name)
-        connection, projected = self.views.db.connection, None if isinstance(graph, View) else graph
-        return Outcome(result, name, partial(link, connection, name, result, view, projected, top, monitor))
+        return Outcome(result, name, partial(link, self.views.db.connection, name, result, view, top, monitor))
 
     def cap(self, name: str) -> str:
         most = getattr(self.options, f"max_{name}")
@@ -101,6 +100,7 @@ class Policy:
                 if read is None or whole != described[0]:
                     read = self.reads.of(view, whole, request.job.max_age, monitor)
                 graph, naming = read.graph.between(since, until, at or 0) if spanned else read.graph, read.keys
+            view = view.between(since, until, at or 0) if spanned else view
             # A view takes any unique property for its key, and that may be an e-mail address.
             sources.append(_Source(view, graph, set() if "view" in keys else naming - self.views.readable))
         return sources
