@@ -7,9 +7,9 @@ BIN := .venv/bin
 demo: .venv/package
 	$(BIN)/tspmg demo
 
-# Two processes, each with its own Neo4j. Options for pytest go in ARGS: make test ARGS=--neo4j-version=2026.08.1
+# Two processes, of which one has the Neo4j. Options for pytest go in ARGS: make test ARGS=--neo4j-version=2026.08.1
 test: .venv/tools
-	$(BIN)/python -m pytest --numprocesses=2 --dist=worksteal $(ARGS)
+	$(BIN)/python -m pytest --numprocesses=2 --dist=loadgroup $(ARGS)
 
 lint: .venv/tools
 	$(BIN)/ruff check .

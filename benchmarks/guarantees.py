@@ -103,8 +103,9 @@ def long(targets, asked):
                         true, low, high = column([truth], "frequency"), *(column([result], e) for e in ("low", "high"))
                         held += ((low <= true) & (true <= high))[0].tolist()
                         worst = max(worst, (low / true).max(), (true / high).max())
-                    counts.append(f"{label} {len(result)}")
-                print(f"     {name}, {kind}, {length} hops: rows of", ", ".join(counts), flush=True)
+                    counts.append(f"{label} {len(result)}{' (exact)' * result.exact}")
+                so_far = f"{sum(held):,} of {len(held):,} hold so far, the worst miss is {worst:.2f}"
+                print(f"     {name}, {kind}, {length} hops: rows of {', '.join(counts)}; {so_far}", flush=True)
     targets.at_least("intervals that hold the truth", np.mean(held), 0.93, f"of {len(held):,}")
     targets.at_most("the worst miss, as a factor", worst, 3)
 
@@ -163,7 +164,7 @@ PARTS = {part.__name__: part for part in (coverage, long, epsilon, errors, bound
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--graph", choices=graphs.REAL, help="for coverage and long")
+    parser.add_argument("--graph", choices=(*graphs.REAL, "random"), help="for coverage and long")
     parser.add_argument("--guide", choices=GUIDES, help="for coverage")
     parser.add_argument("--samples", type=int, default=20_000, help="for coverage")
     parser.add_argument("--seeds", type=int, default=200)

@@ -1,4 +1,4 @@
-"""One real Neo4j for each process of the session. The tests empty it freely, so they never see the user's own."""
+"""One real Neo4j for the whole session. The tests empty it freely, so they never see the user's own."""
 
 import gc
 import logging
@@ -26,9 +26,9 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SMALL_MEMORY = {"dbms.memory.transaction.total.max": "250m"}  # as on a small Aura instance
-# Java's optimising compiler and concurrent collector take most of a young server's processor time, and no test runs
-# long enough to gain by them.
-QUICK_JAVA = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC"
+LEAN_JAVA = "-XX:+UseSerialGC"
+# The optimising compiler takes most of a young server's processor time. Only the session's lives to gain by it.
+QUICK_JAVA = f"{LEAN_JAVA} -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
 
 
 def pytest_addoption(parser):
@@ -42,7 +42,16 @@ def pytest_configure():
     # Subprocesses inherit this. It is no address, so a test that forgets the fixture reaches no default one either.
     os.environ["NEO4J_URI"] = "use-the-neo4j-env-fixture://"
     os.environ.setdefault("JAVA_TOOL_OPTIONS", QUICK_JAVA)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of many subprocesses compiles the package again
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process has all the tests of the server, which plans each query once and warms up once."""
+    for item in items:
+        if "neo4j" in item.fixturenames or item.originalname == "test_docstring_examples":
+            item.add_marker(pytest.mark.xdist_group("neo4j"))
 
 
 def pytest_collection_finish():
@@ -80,7 +89,10 @@ def neo4j_version(pytestconfig):
 def neo4j(pytestconfig, neo4j_version, tmp_path_factory):
     """The server, with `uri` and `auth`."""
     if pytestconfig.getoption("--neo4j") == "local":
-        with local_server(version=neo4j_version, settings=SMALL_MEMORY) as server:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("JAVA_TOOL_OPTIONS", LEAN_JAVA)
+            server = local_server(version=neo4j_version, settings=SMALL_MEMORY)
+        with server:
             yield server
         return
     from testcontainers.community.neo4j import Neo4jContainer
@@ -132,8 +144,9 @@ def terminate(cypher):
 @pytest.fixture
 def db(neo4j, driver):
     """A `Database` with no nodes, constraints or property indexes."""
-    delete = "MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF $rows ROWS"
-    Batches(5000).fit(lambda rows: Connection(driver).auto_commit(delete, rows=rows))
+    for everything in ("()-[x]->()", "(x)"):  # relationships first, as detaching a hub is slow
+        delete = f"MATCH {everything} CALL (x) {{ DETACH DELETE x }} IN TRANSACTIONS OF $rows ROWS"
+        Batches(5000).fit(lambda rows, delete=delete: Connection(driver).auto_commit(delete, rows=rows))
     with driver.session(bookmark_manager=driver.execute_query_bookmark_manager) as session:
         for kind, which in (("CONSTRAINT", ""), ("INDEX", "WHERE type <> 'LOOKUP'")):
             for name in session.run(f"SHOW {kind} {which}").value("name"):

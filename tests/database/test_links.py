@@ -1,11 +1,12 @@
 """Links and written features, against a real server."""
 
 import itertools
+import json
 from collections import Counter
 
 import pytest
 from naive import Naive
-from physics_qa import HELPS, load_site
+from physics_qa import HELPS, RULES, as_known, load_site
 from shell import Shell
 from tangle import TANGLE, TANGLE_EDGES
 
@@ -303,10 +304,16 @@ def test_the_queries_for_browsing_follow_the_links(db, cypher, shares):
     assert len(browse("with_node", "paper-100", main["node"]["id"])) == len(own)
 
 
-def test_on_a_real_site_one_query_leads_from_a_pattern_to_its_tags_and_helpers(db, driver, cypher, data, everything):
+def test_who_helps_whom_on_a_real_site_and_the_way_back_to_its_tags_and_helpers(db, driver, cypher, data, everything):
     load_site(driver, data / "physics-qa")
     view, before = db.path_view(**HELPS), everything()
-    graph = view.project()
+    graph, known = view.project(), json.loads((data / "physics-qa" / "who-helps-whom.json").read_text())
+    for case, rules in RULES.items():
+        assert as_known(graph, rules) == known[case]
+    first = db.inspect().views[0]
+    assert "homework-and-exercises" in first["items"]
+    assert tspmg.mine(eval(first["python"]), k=1).total == known["plain"]["total"]
+
     result = tspmg.mine(graph, k=20, max_items=1, distinct_items=True, distinct_transactions=True)
     db.write(result, "helps")
     links.link(db.connection, "helps", result, view, 25)

@@ -7,10 +7,9 @@ import re
 from collections import Counter
 
 import pytest
-from bulky import remove_afterwards
 from graph_contents import contents
 from naive import Naive
-from physics_qa import HELPS, RULES, as_known, load_site
+from physics_qa import HELPS
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j import limits
@@ -125,18 +124,6 @@ def test_random_paths_agree_with_the_definitions(db, cypher, length, monkeypatch
                 assert row["frequency"] == pytest.approx(float(truth.frequency(row["pattern"])), abs=0.02)
 
 
-def test_who_helps_whom_on_a_real_site(db, driver, data, request):
-    remove_afterwards(request, driver)
-    load_site(driver, data / "physics-qa")
-    known = json.loads((data / "physics-qa" / "who-helps-whom.json").read_text())
-    graph = db.path_view(**HELPS).project()
-    for case, rules in RULES.items():
-        assert as_known(graph, rules) == known[case]
-    first = db.inspect().views[0]
-    assert "homework-and-exercises" in first["items"]
-    assert tspmg.mine(eval(first["python"]), k=1).total == known["plain"]["total"]
-
-
 def test_an_edge_pattern_repeats_at_any_length(db, site):
     knows = {"node_labels": "User", "transactions_via": "-[:ASKED|PROVIDED]->", "items_property": ["score", "id"]}
     view = db.view(edge_pattern=HOP, **knows)
@@ -210,8 +197,7 @@ def test_an_empty_answer_names_its_cause(db, site):
     assert tspmg.mine(users(relationship_types=[]), 0).total == 2
 
 
-def test_a_hub_is_refused_by_name_and_both_ways_out_work(db, cypher, driver, request):
-    remove_afterwards(request, driver)
+def test_a_hub_is_refused_by_name_and_both_ways_out_work(db, cypher):
     cypher(
         "CREATE (:Shop {name: 'mega', tags: 'big'}),"
         " (:Buyer {tags: 'a'})-[:IN]->(:Shop {name: 'corner'})-[:OUT]->(:Maker {tags: 'b'})"

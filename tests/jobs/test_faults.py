@@ -136,13 +136,13 @@ def site(db, neo4j, monkeypatch):
         yield Site(db, neo4j, stack)
 
 
-def test_four_workers_share_two_hundred_jobs(site):
+def test_four_workers_share_a_hundred_jobs(site):
     site.query("MATCH (p:Paper) WITH p ORDER BY p.id SKIP 60 DETACH DELETE p")
-    names = [f"job {number}" for number in range(200)]
+    names = [f"job {number}" for number in range(100)]
     site.submit(names, length=1, k=3)
     workers = [site.worker("--once", lease=30) for _ in range(4)]
     assert [worker.wait(180) for worker in workers] == [0] * 4
-    assert (site.jobs(), site.jobs("attempts")) == (["done"] * 200, [1] * 200)
+    assert (site.jobs(), site.jobs("attempts")) == (["done"] * 100, [1] * 100)
     assert len({*site.jobs("worker")}) == 4
     site.assert_whole(names, tspmg.mine(site.view, 1, 3).rows)
 

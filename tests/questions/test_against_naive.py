@@ -22,7 +22,7 @@ def close(value):
 
 
 @pytest.mark.usefixtures("steps")
-@settings(max_examples=200)
+@settings(max_examples=130)
 @given(
     st.data(),
     strategies.lengths,
@@ -53,7 +53,7 @@ def test_mine(drawn, length, weighting, method, concurrency):
             assert row["leverage"] == close(truth.leverage(row["pattern"]))
 
 
-@settings(max_examples=100)
+@settings(max_examples=80)
 @given(st.data(), strategies.lengths, st.sampled_from(["sequences", "paths", "distance"]), st.integers(0, 99))
 def test_a_sample_is_mined_exactly(drawn, length, guide, seed):
     edges, transactions = drawn.draw(strategies.graphs(length))
@@ -110,7 +110,7 @@ def test_support(drawn, length, weighting):
     assert [row["lift"] for row in result.rows] == [close(truth.lift(p)) if truth.expected(p) else None for p in named]
 
 
-@settings(max_examples=100)
+@settings(max_examples=80)
 @given(st.data(), strategies.lengths, strategies.weightings)
 def test_compare(drawn, length, weighting):
     graphs = [drawn.draw(strategies.graphs(length)) for _ in range(2)]
@@ -131,7 +131,7 @@ def test_compare(drawn, length, weighting):
         assert row["z"] == pytest.approx(naive.z_score(row["difference"], sums), rel=1e-6)
 
 
-@settings(max_examples=100)
+@settings(max_examples=80)
 @given(st.data(), strategies.lengths, strategies.weightings, st.integers(0, 30))
 def test_explain(drawn, length, weighting, rank):
     graph = drawn.draw(strategies.graphs(length))

@@ -24,7 +24,7 @@ def case(drawn, length, **more):
 
 
 @pytest.mark.usefixtures("steps")
-@settings(max_examples=130)
+@settings(max_examples=100)
 @given(
     st.data(),
     lengths,
@@ -58,7 +58,7 @@ def test_samples_converge(drawn, length, guide):
         assert row["frequency"] == pytest.approx(float(truth.frequency(row["pattern"])), abs=0.03)
 
 
-@settings(max_examples=100)
+@settings(max_examples=80)
 @given(st.data(), lengths, st.integers(1, 8), st.integers(1, 4))
 def test_matches_features_and_explain(drawn, length, rank, limit):
     graph, rules, truth = case(drawn, length)

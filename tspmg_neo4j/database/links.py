@@ -38,12 +38,7 @@ class LinkReport:
 
 
 def link(
-    connection: Connection,
-    name: str,
-    result: Result,
-    view: View,
-    top: int,
-    monitor: Monitor | None = None
+    connection: Connection, name: str, result: Result, view: View, top: int, monitor: Monitor | None = None
 ) -> LinkReport:
     """Link the stored run `name`, which holds `result`, in place of any links that it has.
 
