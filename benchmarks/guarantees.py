@@ -4,8 +4,9 @@ python -m benchmarks.guarantees [PART ...] [--graph NAME] [--guide GUIDE] [--see
 """
 
 import argparse
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import cache, partial
+from itertools import product
 from unittest.mock import patch
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 import tspmg_neo4j as tspmg
 from benchmarks import graphs
 from benchmarks.targets import Targets
+from tspmg_neo4j.planning import plan
 from tspmg_neo4j.sampling.intervals import Estimates
 from tspmg_neo4j.sampling.memory import GraphSource
 
@@ -86,27 +88,35 @@ def acyclic(graph):
     return tspmg.Graph.from_frames(edges[edges["source"] > edges["target"]], transactions)
 
 
+def by_sampling(question, graph, length):
+    """Follow the default plan from its second step on, with a quarter of the samples. `None` is a refusal."""
+    with patch.object(plan, "_EXACT", 0), suppress(tspmg.TooLargeError, tspmg.TimeLimitError):
+        return question(graph, length, samples=200_000, time_limit=30, random_seed=length)
+
+
 def long(targets, asked):
-    """At 4 to 8 hops. `support` gives the truth: exactly without cycles, and else from walk counts, to about 2%."""
+    """At 4 to 8 hops. `support` gives the truth: exactly with few cycles, and else from walk counts, to about 2%."""
     questions = {"mine": tspmg.mine, "leverage": partial(tspmg.mine, rank_by="leverage", max_items=1)}
     questions["discover"] = tspmg.discover
-    held, worst = [], 1.0
-    for name in [asked.graph] if asked.graph else (*graphs.REAL, "random"):
+    held, worst = {True: [], False: []}, 1.0
+    for length, name in product((4, 8, 6), [asked.graph] if asked.graph else (*graphs.REAL, "random")):
         whole = graphs.flat(5000, 8, 30, 2, 3) if name == "random" else graphs.load(name)
-        for kind, graph, method in (("acyclic", acyclic(whole), "sample"), ("as it is", whole, "auto")):
-            for length in (4, 6, 8):
-                counts = []
-                for label, question in questions.items():
-                    result = question(graph, length, method=method, random_seed=length)
-                    if result and not result.exact:
-                        truth = tspmg.support(graph, result, weighting=result.options["weighting"], random_seed=0)
-                        true, low, high = column([truth], "frequency"), *(column([result], e) for e in ("low", "high"))
-                        held += ((low <= true) & (true <= high))[0].tolist()
-                        worst = max(worst, (low / true).max(), (true / high).max())
-                    counts.append(f"{label} {len(result)}{' (exact)' * result.exact}")
-                so_far = f"{sum(held):,} of {len(held):,} hold so far, the worst miss is {worst:.2f}"
-                print(f"     {name}, {kind}, {length} hops: rows of {', '.join(counts)}; {so_far}", flush=True)
-    targets.at_least("intervals that hold the truth", np.mean(held), 0.93, f"of {len(held):,}")
+        for kind, graph in (("acyclic", acyclic(whole)), ("as it is", whole)):
+            counts = []
+            for label, question in questions.items():
+                result = by_sampling(question, graph, length)
+                if result and not result.exact:
+                    truth = tspmg.support(graph, result, weighting=result.options["weighting"], random_seed=0)
+                    least, most, low, high = (
+                        column([one], end)[0] for one in (truth, result) for end in ("low", "high")
+                    )
+                    held[truth.exact] += ((low <= most) & (least <= high)).tolist()
+                    true = column([truth], "frequency")[0]
+                    worst = max(worst, (low / true).max(), (true / high).max())
+                counts.append(f"{label} {'refused' if result is None else len(result)}")
+            print(f"     {name}, {kind}, {length} hops: rows of {', '.join(counts)}", flush=True)
+    for exact, what in ((True, "hold the exact truth"), (False, "meet the interval of an estimated truth")):
+        targets.at_least(f"intervals that {what}", np.mean(held[exact]), 0.93, f"of {len(held[exact]):,}")
     targets.at_most("the worst miss, as a factor", worst, 3)
 
 

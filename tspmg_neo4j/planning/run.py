@@ -146,7 +146,8 @@ class Run:
                         table = question(step.options, *evidence)
                     return self.described(table, step, evidence, reasons)
                 except (NotCountableError, OverBudgetError, CrowdedError) as refusal:
-                    reasons += [" " * bool(reasons), *(refusal.args or [_OVER_BUDGET[step.method]])]
+                    if (cause := refusal.args or [_OVER_BUDGET[step.method]])[-1] not in reasons:
+                        reasons += [" " * bool(reasons), *cause]
                     if step is last and isinstance(refusal, NotCountableError):
                         raise
             raise TooLargeError(*reasons, *self._remedy(longer=self.options.method == "auto"))

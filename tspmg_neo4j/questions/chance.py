@@ -28,6 +28,7 @@ from tspmg_neo4j.search.topk import Search, least_support
 
 TESTED_PAIRS, _PAIRS_PER_ROW = 1000, 20
 _SHUFFLED_PAIRS, _SHALLOWER = 400, 4  # the strongest, for which shuffles may lower the bar, and how much less deep
+_BEAM_PAIRS = 400  # over all hops, in the plan's last step
 _TIMED_PAIRS = 120  # the same under an order of time, where each costs more
 _PAIRS_BY_SIZE, _FEWEST_PAIRS, _MOST_PAIRS = (
     10**11,
@@ -153,6 +154,8 @@ class Chance:
         self.builder, self.options, self.clock = builder, options, builder.counter.clock
         self.tests = [HopTest(builder.counter.hop(hop), builder.catalogue) for hop in range(options.length)]
         self.most = max(TESTED_PAIRS, _PAIRS_PER_ROW * (options.row_limit or 0))
+        if builder.evidence.beam:  # each z takes a pass over the sample
+            self.most = _BEAM_PAIRS // max(1, options.length)
         self.note = ""
         self._backward = bool(options.ends_with and not options.starts_with)
         self._order = list(range(options.length))[:: -1 if self._backward else 1]
