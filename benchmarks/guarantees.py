@@ -107,9 +107,7 @@ def long(targets, asked):
                 result = by_sampling(question, graph, length)
                 if result and not result.exact:
                     truth = tspmg.support(graph, result, weighting=result.options["weighting"], random_seed=0)
-                    least, most, low, high = (
-                        column([one], end)[0] for one in (truth, result) for end in ("low", "high")
-                    )
+                    least, most, low, high = (column([r], end)[0] for r in (truth, result) for end in ("low", "high"))
                     held[truth.exact] += ((low <= most) & (least <= high)).tolist()
                     true = column([truth], "frequency")[0]
                     worst = max(worst, (low / true).max(), (true / high).max())

@@ -110,6 +110,8 @@ def test_discover_names_vertices_only_by_an_allowed_key(db, job):
     assert named["vertices"][0]["vertex"] in named["examples"][0]["path"]
     assert unnamed["vertices"] == tuple(one | {"vertex": None} for one in named["vertices"])
     assert {example["path"] for example in unnamed["examples"]} == {None}
+    stored = db.read(job(explain)["name"])
+    assert all(named["text"] in shown for shown in (repr(stored), stored.to_csv(), stored.to_html()))
 
 
 @pytest.mark.parametrize(
