@@ -113,3 +113,14 @@ def test_a_constraint_is_created_only_if_it_is_missing(db, driver, cypher):
 def test_tls_that_the_server_lacks_is_named(neo4j):
     with pytest.raises(tspmg.TspmgError, match="over TLS"):
         tspmg.connect(neo4j.uri.replace("bolt:", "neo4j+s:"), auth=neo4j.auth)
+
+
+def test_a_result_that_has_failed_is_reported_by_its_cause(db):
+    def read_twice(tx):
+        result = tx.run("UNWIND [1, 0] AS n RETURN 1 / n")
+        with pytest.raises(Exception, match="by zero"):
+            list(result)
+        list(result)
+
+    with pytest.raises(tspmg.TspmgError, match=r"refused the query: .*by zero"):
+        db.connection.transact(read_twice)

@@ -139,7 +139,9 @@ class Connection:
             ) as session:
                 yield session
         except (exceptions.Neo4jError, exceptions.DriverError) as fault:
-            raise self._explain(fault) from fault
+            # Rolling back after the server's refusal can raise this, which hides whether another try may succeed.
+            real: Any = (isinstance(fault, exceptions.ResultFailedError) and fault.__cause__) or fault
+            raise self._explain(real) from real
 
     def _retry(self, attempt: Callable[[neo4j.Session], T], read_only: bool) -> T:
         # The driver's own retries wait half a minute for a server that is down, and log each try.
