@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tspmg_neo4j.database import schema
 from tspmg_neo4j.database.database import Database
-from tspmg_neo4j.database.view import View
+from tspmg_neo4j.database.session import schema
+from tspmg_neo4j.database.views.view import View
 from tspmg_neo4j.graph import codec
 from tspmg_neo4j.graph.build import build_graph
 from tspmg_neo4j.reading.graph import Graph

@@ -13,7 +13,7 @@ from unittest.mock import patch
 import tspmg_neo4j as tspmg
 from benchmarks import graphs
 from benchmarks.targets import Targets, timed
-from tspmg_neo4j.database.connection import Connection
+from tspmg_neo4j.database.session.connection import Connection
 from tspmg_neo4j.jobs.worker import working
 
 PAPERS = {"nodeLabels": ["Paper"], "relationshipTypes": ["CITES"]}

@@ -14,9 +14,9 @@ import tspmg_neo4j as tspmg
 from benchmarks import graphs
 from benchmarks.guarantees import frequencies, sampled
 from benchmarks.targets import Targets
-from tspmg_neo4j.options import MineOptions
+from tspmg_neo4j.options.mining import MineOptions
 from tspmg_neo4j.planning.run import Run
-from tspmg_neo4j.questions.rows import RowBuilder
+from tspmg_neo4j.rows.builder import RowBuilder
 
 # Length → the paper's sample sizes.
 SYNTHETIC = {1: (1_000, 3_000, 5_000, 8_000), 2: (10_000, 30_000, 50_000, 80_000)}

@@ -10,18 +10,22 @@ from types import NoneType, UnionType
 from typing import Literal, Union, get_args, get_origin
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j import cli, limits, options
+from tspmg_neo4j import cli, limits
 from tspmg_neo4j.cli import output, sources
 from tspmg_neo4j.cli.flags import spell
-from tspmg_neo4j.database import view_options
-from tspmg_neo4j.database.options import LoadOptions
+from tspmg_neo4j.database.describing import options as view_options
+from tspmg_neo4j.database.storing.options import LoadOptions
+from tspmg_neo4j.options import changes, findings, mining, tracing
 from tspmg_neo4j.reading import options as graph_options
 from tspmg_neo4j.report.wording import COLUMNS
 
 PAGE = Path(__file__).with_name("reference.md")
 KEYWORDS = Path(__file__).parents[1] / "tspmg_neo4j" / "keywords.py"
 MODELS = (
-    vars(options)
+    vars(mining)
+    | vars(changes)
+    | vars(tracing)
+    | vars(findings)
     | vars(view_options)
     | vars(graph_options)
     | {"LoadOptions": LoadOptions, "WorkerOptions": tspmg.WorkerOptions}
@@ -49,9 +53,11 @@ COLUMN_PLACES = {
     ),
     "`discover`, `compare`, `trend`": ("z",),
     "`compare`, `trend`": ("within_chance",),
-    "`compare`": ("before", "difference"),
+    "`compare`": ("before", "before_lift", "difference"),
     "`compare`, if sampled": ("difference_low", "difference_high"),
-    "`trend`": ("slope", "series"),
+    "`trend`": ("slope", "series", "series_low", "series_high", "series_lift"),
+    "`discover`, if ranked by it": ("asymmetry",),
+    "`themes`": ("items",),
     "`trend`, if sampled": ("slope_low", "slope_high"),
 }
 ARGUMENTS = ("length", "k", "above", "limit")  # options that the functions name themselves

@@ -13,9 +13,9 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from neo4j import GraphDatabase
 
-from tspmg_neo4j.database.batches import Batches
-from tspmg_neo4j.database.connection import Connection
 from tspmg_neo4j.database.database import connect
+from tspmg_neo4j.database.session.batches import Batches
+from tspmg_neo4j.database.session.connection import Connection
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.server.plugin import install
 from tspmg_neo4j.server.process import DEFAULT_VERSION, local_server

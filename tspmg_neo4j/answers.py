@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple, Required, TypedDict
+from typing import Any, Literal, NamedTuple, Required
+
+from typing_extensions import TypedDict  # pydantic takes no TypedDict of Python 3.11
 
 Pattern = tuple[tuple[str, ...], ...]
 Record = dict[str, Any]
 Weighting = Literal["sequences", "paths"]
+QuestionName = Literal["mine", "discover", "compare", "trend", "support", "themes", "complete"]
 
 
 class Row(TypedDict, total=False):
@@ -31,18 +34,24 @@ class Row(TypedDict, total=False):
     slope_low: float
     slope_high: float
     series: tuple[float, ...]
+    series_low: tuple[float, ...]
+    series_high: tuple[float, ...]
+    series_lift: tuple[float | None, ...]
     hits: int
     certain: bool
     before: float
+    before_lift: float | None
     difference: float
     difference_low: float
     difference_high: float
     reverse_frequency: float | None
     reverse_lift: float | None
+    asymmetry: float
     paths: int | None
     top_vertex: str | None
     top_position: int
     top_share: float | None
+    items: tuple[str, ...]
 
 
 COLUMNS = tuple(name for name in Row.__annotations__ if name in Row.__required_keys__)
@@ -65,6 +74,8 @@ class ReadReport:
     repeated_edges: int | None = 0
     vertices_without_transactions: int | None = 0
     transactions_without_time: int = 0  # where the question needed one
+    repeated_records: int = 0  # that equal one in another file of the same table
+    unnamed_records: int = 0
 
 
 @dataclass(frozen=True)
@@ -73,10 +84,21 @@ class Origin:
 
     description: str = ""
     read_at: str = ""
+    labels: tuple[str, ...] = ()  # of a view: one for each position, or one for all
+    relationships: tuple[str, ...] = ()  # each hop as its types and directions alone, such as -[:CITES]->
+    spans: tuple[str, ...] = ()  # of time, in words, for each call of `between`
 
     @classmethod
     def now(cls, description: str) -> "Origin":
         return cls(description, datetime.now(UTC).isoformat(timespec="seconds"))
+
+
+class Tie(NamedTuple):
+    """Two items that go together along edges, on the map of themes."""
+
+    first: str
+    second: str
+    weight: float
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,6 +122,10 @@ class Answer:
     like_with_like: tuple[Row, ...] = ()  # the best that `discover` left out for having one item throughout
     periods: tuple[str, ...] = ()  # of a trend, those that have any sequence
     period_numbers: tuple[int, ...] = ()  # their places in the calendar, where neighbours differ by 1
+    period_sequences: tuple[float, ...] = ()  # how many sequences each has
+    question: QuestionName = "mine"  # the function that made it
+    chance: Literal["peers", "any vertices"] = "peers"  # among which items were dealt. Runs before format 3 took any
+    ties: tuple[Tie, ...] = ()  # the strongest between the items of themes
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "columns", tuple(self.rows[0] if self.rows else self.columns or COLUMNS))

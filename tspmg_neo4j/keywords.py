@@ -41,6 +41,11 @@ class MineKeywords(PatternKeywords, total=False):
     concurrency: int | None
 
 
+class CountKeywords(PatternKeywords, total=False):
+    time_limit: float | None
+    concurrency: int | None
+
+
 class CompareKeywords(MineKeywords, total=False):
     direction: Literal["both", "rising", "falling"] | None
     significance: float | None
@@ -50,11 +55,6 @@ class CompareKeywords(MineKeywords, total=False):
 class TrendKeywords(CompareKeywords, total=False):
     by: Literal["year", "quarter", "month", "week", "day"] | None
     at: str | int | None
-
-
-class CountKeywords(PatternKeywords, total=False):
-    time_limit: float | None
-    concurrency: int | None
 
 
 class SupportKeywords(SequenceKeywords, total=False):

@@ -13,8 +13,8 @@ from shell import EDGES, FILES, TRANSACTIONS, Shell
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j import cli
-from tspmg_neo4j.options import MineOptions
-from tspmg_neo4j.report.notation import parse_pattern
+from tspmg_neo4j.options.mining import MineOptions
+from tspmg_neo4j.rows.notation import parse_pattern
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ import pytest
 from shell import FILES, Shell
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.database.queries import FOLDER
+from tspmg_neo4j.database.session.queries import FOLDER
 from tspmg_neo4j.datasets import demo_graph
 
 LABEL = "Fan `de` café"

@@ -5,9 +5,9 @@ import time
 import pytest
 from memory_hog import memory_held
 
-from tspmg_neo4j.database import connection
-from tspmg_neo4j.database.batches import Batches
-from tspmg_neo4j.database.connection import ServerMemoryError
+from tspmg_neo4j.database.session import connection
+from tspmg_neo4j.database.session.batches import Batches
+from tspmg_neo4j.database.session.connection import ServerMemoryError
 
 TEXT = "x" * 500_000
 COLLECT = "UNWIND $numbers AS number WITH collect($text + number) AS held RETURN size(held)"

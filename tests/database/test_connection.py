@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.database import runs
-from tspmg_neo4j.database.connection import Connection, QueryError, UnavailableError
+from tspmg_neo4j.database.session.connection import Connection, QueryError, UnavailableError
+from tspmg_neo4j.database.storing import runs
 
 
 @pytest.fixture

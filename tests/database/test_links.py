@@ -12,9 +12,9 @@ from tangle import TANGLE, TANGLE_EDGES
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j import limits
-from tspmg_neo4j.database import features, links
-from tspmg_neo4j.database.clean import CleanReport
-from tspmg_neo4j.database.queries import FOLDER
+from tspmg_neo4j.database.session.queries import FOLDER
+from tspmg_neo4j.database.storing import features, links
+from tspmg_neo4j.database.storing.clean import CleanReport
 
 # Users and questions have the same ids. A parcel has a relationship of the package's type.
 SITE = """

@@ -10,8 +10,8 @@ from memory_hog import memory_held
 from papers import PAPERS, SEVERAL, everything, in_memory
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.database import load
-from tspmg_neo4j.database.load import LoadReport
+from tspmg_neo4j.database.storing import load
+from tspmg_neo4j.database.storing.load import LoadReport
 
 INTO = {"label": "Paper", "relationship_type": "CITES"}
 

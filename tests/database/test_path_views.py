@@ -13,7 +13,7 @@ from physics_qa import HELPS
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j import limits
-from tspmg_neo4j.database import lookup, pages
+from tspmg_neo4j.database.projecting import lookup, pages
 from tspmg_neo4j.graph import codec
 
 SITE = """

@@ -12,10 +12,10 @@ from papers import everything
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.answers import Origin, ReadReport, Row, Rules, pattern_text
-from tspmg_neo4j.database import drafts, run_format, runs
-from tspmg_neo4j.database.clean import CleanReport
-from tspmg_neo4j.database.connection import ServerMemoryError, no_waiting_for_memory
-from tspmg_neo4j.database.drafts import Draft
+from tspmg_neo4j.database.session.connection import ServerMemoryError, no_waiting_for_memory
+from tspmg_neo4j.database.storing import drafts, run_format, runs
+from tspmg_neo4j.database.storing.clean import CleanReport
+from tspmg_neo4j.database.storing.drafts import Draft
 from tspmg_neo4j.result import Result
 
 

@@ -12,7 +12,7 @@ from naive import Naive, graph_of
 from tangle import GUIDES, TANGLE, TANGLE_EDGES, assert_converged, defined_tables, drawn, uniformity
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.database import degrees, walks
+from tspmg_neo4j.database.sampling import degrees, walks
 from tspmg_neo4j.sampling.walks import draw
 
 NAMES = {"label": "V", "relationship_type": "E"}

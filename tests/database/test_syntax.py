@@ -6,8 +6,8 @@ import pytest
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.database.database import Database
-from tspmg_neo4j.database.routes import parameters_of, pattern, route_text
-from tspmg_neo4j.database.syntax import parse_fragment
+from tspmg_neo4j.database.describing.routes import parameters_of, pattern, route_text
+from tspmg_neo4j.database.describing.syntax import parse_fragment
 
 DB = Database(None)
 ENDS = {"a": {}, "b": {}}

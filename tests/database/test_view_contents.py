@@ -9,9 +9,10 @@ from graph_contents import contents
 from memory_hog import memory_held
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.database import pages, survey
-from tspmg_neo4j.database.connection import ServerMemoryError, no_waiting_for_memory
-from tspmg_neo4j.database.reuse import ids_held
+from tspmg_neo4j.database.describing import survey
+from tspmg_neo4j.database.projecting import pages
+from tspmg_neo4j.database.session.connection import ServerMemoryError, no_waiting_for_memory
+from tspmg_neo4j.database.session.held_ids import ids_held
 from tspmg_neo4j.graph import codec
 from tspmg_neo4j.runtime import memory
 from tspmg_neo4j.sampling.walks import draw

@@ -12,8 +12,8 @@ from papers import EDGES, PAPERS, SEVERAL, SINGLE, in_memory
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.answers import ReadReport
-from tspmg_neo4j.database import pages
-from tspmg_neo4j.database.connection import ServerMemoryError
+from tspmg_neo4j.database.projecting import pages
+from tspmg_neo4j.database.session.connection import ServerMemoryError
 
 EACH = "UNWIND own AS items"
 TAGS = "UNWIND items AS item MERGE (tag:Tag {name: item})"
@@ -310,7 +310,7 @@ def test_a_writer_never_makes_one_node_take_anothers_data(db, cypher, monkeypatc
 
 def test_ids_that_go_to_other_nodes_between_listing_and_reading(store, cypher, monkeypatch):
     """The worst that reuse can do, made certain: every listed id now stands for another node, or is listed twice."""
-    from tspmg_neo4j.database import projection
+    from tspmg_neo4j.database.projecting import projection
 
     view = store()
     stranger = cypher("CREATE (n:Film {id: 'b', transactions: ['film']}) RETURN elementId(n) AS id")[0]["id"]

@@ -17,7 +17,7 @@ from neo4j.exceptions import Neo4jError
 from pydantic.alias_generators import to_camel
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.database.connection import Connection
+from tspmg_neo4j.database.session.connection import Connection
 from tspmg_neo4j.jobs import calls, queue
 from tspmg_neo4j.jobs.options import WorkerOptions
 from tspmg_neo4j.jobs.policy import Policy

@@ -16,7 +16,8 @@ import pytest
 from memory_hog import memory_held
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.database import connection, drafts
+from tspmg_neo4j.database.session import connection
+from tspmg_neo4j.database.storing import drafts
 from tspmg_neo4j.datasets import demo_graph
 from tspmg_neo4j.jobs.options import WorkerOptions
 from tspmg_neo4j.jobs.policy import Policy

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.database.queries import FOLDER
+from tspmg_neo4j.database.session.queries import FOLDER
 from tspmg_neo4j.datasets import demo_graph
 from tspmg_neo4j.jobs import views as job_views
 from tspmg_neo4j.jobs.attempt import Attempt

@@ -11,7 +11,7 @@ from naive import graph_of
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.counting.edges import EdgePaths
-from tspmg_neo4j.counting.listed import ListedPaths
+from tspmg_neo4j.counting.listed_paths import ListedPaths
 from tspmg_neo4j.runtime import clock, memory
 
 DEMO = tspmg.datasets.demo_graph()

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from naive import Naive, graph_of
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.questions.rows import RowBuilder
+from tspmg_neo4j.rows.builder import RowBuilder
 from tspmg_neo4j.sampling.memory import GraphSource
 from tspmg_neo4j.sampling.walks import draw
 

@@ -125,7 +125,7 @@ def test_echoes_and_halves_are_skipped():
 
 
 def test_shuffles_that_would_not_fit_the_time_limit_are_left_out(monkeypatch):
-    monkeypatch.setattr("tspmg_neo4j.questions.chance._DEALING", 10**9)
+    monkeypatch.setattr("tspmg_neo4j.chance.shuffles._DEALING", 10**9)
 
     result = tspmg.discover(FORUM)
 

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tspmg_neo4j import Graph, TspmgError
-from tspmg_neo4j.reading import files
+from tspmg_neo4j.reading.formats import files
 
 EDGES = [["source", "target"], ["007", "NA"], ["NA", "Zoë"], ["Zoë", "Smith, J"], ["Smith, J", "null"]]
 TRANSACTIONS = [

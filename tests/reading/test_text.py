@@ -48,7 +48,7 @@ def test_no_text():
 
 
 def test_without_the_extra(monkeypatch):
-    monkeypatch.delitem(sys.modules, "tspmg_neo4j.reading.phrases", raising=False)
+    monkeypatch.delitem(sys.modules, "tspmg_neo4j.reading.text.phrases", raising=False)
     monkeypatch.setitem(sys.modules, "sentencex", None)
     with pytest.raises(tspmg.TspmgError, match=r"tspmg-neo4j\[text\]"):
         items(["Some text."])

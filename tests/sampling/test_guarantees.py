@@ -11,7 +11,7 @@ from tangle import GUIDES, TANGLE, TANGLE_EDGES
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j import limits
-from tspmg_neo4j.options import MineOptions
+from tspmg_neo4j.options.mining import MineOptions
 from tspmg_neo4j.sampling.memory import GraphSource
 from tspmg_neo4j.sampling.sizes import sample_size
 

@@ -9,7 +9,7 @@ import sys
 from contextlib import contextmanager
 
 from tspmg_neo4j.__main__ import main
-from tspmg_neo4j.database.drafts import Draft
+from tspmg_neo4j.database.storing.drafts import Draft
 from tspmg_neo4j.jobs.attempt import Attempt
 
 pending = {sys.argv.pop(1)}

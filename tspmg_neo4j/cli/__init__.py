@@ -7,7 +7,8 @@ from contextlib import nullcontext
 
 import click
 
-from tspmg_neo4j.cli import demo, evidence, graphs, questions, runs, services
+from tspmg_neo4j.cli import demo, graphs, questions, runs, services
+from tspmg_neo4j.cli import tracing as evidence
 from tspmg_neo4j.cli.flags import spell
 from tspmg_neo4j.cli.interrupt import INTERRUPTED, interruptible, prompt_interrupt
 from tspmg_neo4j.errors import Option, TspmgError

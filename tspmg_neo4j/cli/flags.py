@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 from pydantic.fields import FieldInfo
 
-from tspmg_neo4j.options import Options
+from tspmg_neo4j.options.base import Options
 
 Given = dict[str, Any]  # the flags on the command line, by their Python names
 

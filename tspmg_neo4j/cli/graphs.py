@@ -20,8 +20,8 @@ from tspmg_neo4j.cli.sources import (
     source_arguments,
     view_options,
 )
-from tspmg_neo4j.database.options import LoadOptions
-from tspmg_neo4j.database.view_options import TableOptions
+from tspmg_neo4j.database.describing.options import TableOptions
+from tspmg_neo4j.database.storing.options import LoadOptions
 from tspmg_neo4j.reading.options import FileOptions
 from tspmg_neo4j.report.wording import figures, named, read_summary
 

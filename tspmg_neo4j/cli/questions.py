@@ -10,14 +10,10 @@ from tspmg_neo4j.cli.flags import Flag, Given, command, flags_of, pick, spell
 from tspmg_neo4j.cli.output import OUTPUT, deliver, show
 from tspmg_neo4j.cli.sources import KINDS, SOURCE, check_source, source
 from tspmg_neo4j.errors import TspmgError
-from tspmg_neo4j.options import (
-    CompareOptions,
-    CountOptions,
-    DiscoverOptions,
-    MineOptions,
-    Options,
-    TrendOptions,
-)
+from tspmg_neo4j.options.base import Options
+from tspmg_neo4j.options.changes import CompareOptions, TrendOptions
+from tspmg_neo4j.options.findings import DiscoverOptions
+from tspmg_neo4j.options.mining import CountOptions, MineOptions
 
 CLUSTER_SECONDS = 10
 SIDES = ("before", "after")

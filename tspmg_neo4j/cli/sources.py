@@ -12,13 +12,13 @@ import click
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.cli.flags import Flag, Given, arguments, flags_of, pick, spell
-from tspmg_neo4j.database.view_options import CypherOptions, PathOptions, ViewOptions
+from tspmg_neo4j.database.describing.options import CypherOptions, PathOptions, ViewOptions
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.reading.options import FileOptions
 
 if TYPE_CHECKING:
     from tspmg_neo4j.database.database import Database
-    from tspmg_neo4j.database.view import View
+    from tspmg_neo4j.database.views.view import View
     from tspmg_neo4j.reading.graph import Graph
 
 FILE = click.Path(exists=True, path_type=Path)

@@ -12,9 +12,9 @@ from tspmg_neo4j.counting.adjacency import Adjacency, Hop
 from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.counting.cycles import Cycles
 from tspmg_neo4j.counting.edges import EdgePaths
+from tspmg_neo4j.counting.enumeration import list_paths, list_sequences
 from tspmg_neo4j.counting.index import TransactionIndex
-from tspmg_neo4j.counting.listed import ListedPaths
-from tspmg_neo4j.counting.listing import list_paths, list_sequences
+from tspmg_neo4j.counting.listed_paths import ListedPaths
 from tspmg_neo4j.counting.paths import Paths
 from tspmg_neo4j.counting.shared import whole_pairing, with_shared
 from tspmg_neo4j.counting.timed import TimedPaths, in_order

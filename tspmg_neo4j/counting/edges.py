@@ -10,8 +10,8 @@ import numpy as np
 from tspmg_neo4j.counting.adjacency import Hop
 from tspmg_neo4j.counting.arithmetic import Arithmetic, Numbers
 from tspmg_neo4j.counting.cycles import Cycles
+from tspmg_neo4j.counting.enumeration import list_paths
 from tspmg_neo4j.counting.flows import Flow, Level, carry_along, carry_listed, score_along, score_listed, score_lone
-from tspmg_neo4j.counting.listing import list_paths
 from tspmg_neo4j.counting.matrices import CountMatrix
 from tspmg_neo4j.counting.paths import Paths
 from tspmg_neo4j.counting.pools import Pool, pooled_sweep

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import neo4j
 
-from tspmg_neo4j.database import features as stored_features
-from tspmg_neo4j.database import links
-from tspmg_neo4j.database import runs as stored_runs
-from tspmg_neo4j.database.clean import CleanReport, clean
-from tspmg_neo4j.database.connection import Connection
-from tspmg_neo4j.database.options import FeatureWriteOptions, LoadOptions
-from tspmg_neo4j.database.shapes import label_shape, path_shape
-from tspmg_neo4j.database.view import DeclaredView, View
-from tspmg_neo4j.database.view_options import CypherQueries, PathOptions, ViewOptions
+from tspmg_neo4j.database.describing.from_options import label_shape, path_shape
+from tspmg_neo4j.database.describing.options import CypherQueries, PathOptions, ViewOptions
+from tspmg_neo4j.database.session.connection import Connection
+from tspmg_neo4j.database.storing import features as stored_features
+from tspmg_neo4j.database.storing import links
+from tspmg_neo4j.database.storing import runs as stored_runs
+from tspmg_neo4j.database.storing.clean import CleanReport, clean
+from tspmg_neo4j.database.storing.options import FeatureWriteOptions, LoadOptions
+from tspmg_neo4j.database.views.view import DeclaredView, View
 from tspmg_neo4j.keywords import CypherKeywords, LoadKeywords, PositionKeywords, ViewKeywords
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.result import Result
@@ -24,8 +24,8 @@ from tspmg_neo4j.result import Result
 if TYPE_CHECKING:
     import pandas as pd
 
-    from tspmg_neo4j.database.inspection import Inspection
-    from tspmg_neo4j.database.load import LoadReport
+    from tspmg_neo4j.database.inspecting.inspection import Inspection
+    from tspmg_neo4j.database.storing.load import LoadReport
     from tspmg_neo4j.reading.graph import Graph
 
 
@@ -63,7 +63,7 @@ class Database:
 
     def load(self, graph: Graph, *, monitor: Monitor | None = None, **options: Unpack[LoadKeywords]) -> LoadReport:
         """Merge a graph into the database, by `LoadOptions`. Loading twice is the same as loading once."""
-        from tspmg_neo4j.database.load import load
+        from tspmg_neo4j.database.storing.load import load
 
         return load(self.connection, graph, LoadOptions.parse(options), monitor or Monitor())
 
@@ -123,7 +123,7 @@ class Database:
         ... ).project()
         Graph(vertices=2, edges=1, transactions=2, items=1)
         """
-        from tspmg_neo4j.database.cypher_view import CypherView
+        from tspmg_neo4j.database.views.cypher_view import CypherView
 
         given = {"edges": edges, "transactions": transactions, "positions": positions, "parameters": parameters}
         return CypherView(self.connection, CypherQueries.parse(given | {**options}))
@@ -135,7 +135,7 @@ class Database:
         >>> db.inspect().views[0]["python"]
         'db.view(node_labels="Paper", relationship_types="CITES")'
         """
-        from tspmg_neo4j.database.inspection import inspect
+        from tspmg_neo4j.database.inspecting.inspection import inspect
 
         return inspect(self.connection)
 

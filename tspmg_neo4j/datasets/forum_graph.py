@@ -46,8 +46,8 @@ class Forum(Graph):
         `(:User)-[:PROVIDED]->(:Answer)-[:ANSWERED]->(:Question)`. A database that has other nodes with these labels
         is refused, and left as it is.
         """
-        from tspmg_neo4j.database.queries import template
-        from tspmg_neo4j.database.schema import make_unique
+        from tspmg_neo4j.database.session.queries import template
+        from tspmg_neo4j.database.session.schema import make_unique
 
         for (labels,) in db.connection.read(template("datasets/forum_occupied"), seed=self.seed):
             label = next(label for label in labels if label in _KEYS)

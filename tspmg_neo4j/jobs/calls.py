@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from pydantic.alias_generators import to_camel
 
-from tspmg_neo4j.database.connection import Connection, QueryError
-from tspmg_neo4j.database.queries import template
+from tspmg_neo4j.database.session.connection import Connection, QueryError
+from tspmg_neo4j.database.session.queries import template
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.jobs.request import Keys
 from tspmg_neo4j.result import Result

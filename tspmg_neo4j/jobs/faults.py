@@ -4,8 +4,8 @@ import re
 
 from pydantic.alias_generators import to_camel
 
-from tspmg_neo4j.database.checks import VertexError
-from tspmg_neo4j.database.connection import TERMINATED, QueryError, ServerMemoryError, UnavailableError, causes
+from tspmg_neo4j.database.describing.checks import VertexError
+from tspmg_neo4j.database.session.connection import TERMINATED, QueryError, ServerMemoryError, UnavailableError, causes
 from tspmg_neo4j.errors import TspmgError
 
 MAX_MESSAGE_LENGTH = 1000

@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import Field
 
 from tspmg_neo4j import limits
-from tspmg_neo4j.options import Names, Options
+from tspmg_neo4j.options.base import Names, Options
 
 
 class WorkerOptions(Options):

@@ -7,18 +7,19 @@ from typing import Any, NamedTuple
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.database.database import Database
-from tspmg_neo4j.database.links import link
-from tspmg_neo4j.database.options import LinkOptions
-from tspmg_neo4j.database.view import View
+from tspmg_neo4j.database.storing.links import link
+from tspmg_neo4j.database.storing.options import LinkOptions
+from tspmg_neo4j.database.views.view import View
 from tspmg_neo4j.errors import Option, TspmgError
 from tspmg_neo4j.jobs.options import WorkerOptions
 from tspmg_neo4j.jobs.reads import Reads, with_keys
 from tspmg_neo4j.jobs.request import MODELS, SPAN_KEYS, Keys, Request
 from tspmg_neo4j.jobs.views import Views
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import AUTO_TIME_LIMIT, DEFAULT_SAMPLES, MineOptions, Options
-from tspmg_neo4j.questions.patterns import several_patterns
+from tspmg_neo4j.options.base import Options
+from tspmg_neo4j.options.mining import AUTO_TIME_LIMIT, DEFAULT_SAMPLES, MineOptions
 from tspmg_neo4j.result import Result
+from tspmg_neo4j.rows.patterns import several_patterns
 from tspmg_neo4j.runtime.cores import usable_cores
 from tspmg_neo4j.sampling.sizes import SampleLimitError
 

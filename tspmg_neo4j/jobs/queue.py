@@ -11,10 +11,10 @@ from typing import Any
 
 from neo4j import Query, Record
 
-from tspmg_neo4j.database import runs
-from tspmg_neo4j.database.connection import Connection
-from tspmg_neo4j.database.drafts import Ask
-from tspmg_neo4j.database.queries import DIALECT, template
+from tspmg_neo4j.database.session.connection import Connection
+from tspmg_neo4j.database.session.queries import DIALECT, template
+from tspmg_neo4j.database.storing import runs
+from tspmg_neo4j.database.storing.drafts import Ask
 from tspmg_neo4j.errors import CancelledError, TspmgError
 from tspmg_neo4j.jobs import calls
 from tspmg_neo4j.jobs.request import Keys

@@ -4,8 +4,8 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from tspmg_neo4j.database.layout import Shape
-from tspmg_neo4j.database.view import DeclaredView, View
+from tspmg_neo4j.database.describing.view_cypher import Shape
+from tspmg_neo4j.database.views.view import DeclaredView, View
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.planning.plan import shortage, too_large_to_read
 from tspmg_neo4j.reading.graph import Graph

@@ -8,21 +8,24 @@ from typing import Any, Literal
 from pydantic import Field, StrictBool
 from pydantic.alias_generators import to_camel
 
-from tspmg_neo4j import options
-from tspmg_neo4j.database.view_options import PathOptions, ViewOptions
+from tspmg_neo4j.database.describing.options import PathOptions, ViewOptions
 from tspmg_neo4j.errors import TspmgError, did_you_mean
-from tspmg_neo4j.options import Options
-from tspmg_neo4j.report.notation import parse_pattern
+from tspmg_neo4j.options.base import Options
+from tspmg_neo4j.options.changes import CompareOptions, TrendOptions
+from tspmg_neo4j.options.findings import DiscoverOptions
+from tspmg_neo4j.options.mining import MineOptions
+from tspmg_neo4j.options.tracing import ExplainOptions, SupportOptions
+from tspmg_neo4j.rows.notation import parse_pattern
 
 Keys = dict[str, Any]  # in camelCase
 
 MODELS: dict[str, type[Options]] = {
-    "mine": options.MineOptions,
-    "discover": options.DiscoverOptions,
-    "compare": options.CompareOptions,
-    "trend": options.TrendOptions,
-    "support": options.SupportOptions,
-    "explain": options.ExplainOptions,
+    "mine": MineOptions,
+    "discover": DiscoverOptions,
+    "compare": CompareOptions,
+    "trend": TrendOptions,
+    "support": SupportOptions,
+    "explain": ExplainOptions,
 }
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from tspmg_neo4j.database.database import Database
-from tspmg_neo4j.database.layout import DEFAULT_PROPERTY, TIMES_PROPERTY, Shape
-from tspmg_neo4j.database.queries import template
-from tspmg_neo4j.database.shapes import describe_parameters, label_shape, path_shape
-from tspmg_neo4j.database.view import DeclaredView, View
-from tspmg_neo4j.database.view_options import CypherQueries, PathOptions, ViewOptions
+from tspmg_neo4j.database.describing.from_options import describe_parameters, label_shape, path_shape
+from tspmg_neo4j.database.describing.options import CypherQueries, PathOptions, ViewOptions
+from tspmg_neo4j.database.describing.view_cypher import DEFAULT_PROPERTY, TIMES_PROPERTY, Shape
+from tspmg_neo4j.database.session.queries import template
+from tspmg_neo4j.database.views.view import DeclaredView, View
 from tspmg_neo4j.errors import Option, TspmgError, did_you_mean, listed
 from tspmg_neo4j.jobs.options import WorkerOptions
 from tspmg_neo4j.jobs.request import Keys, keys_of

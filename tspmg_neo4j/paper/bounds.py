@@ -7,7 +7,7 @@ import numpy as np
 
 from tspmg_neo4j.errors import TooLargeError, TspmgError
 from tspmg_neo4j.graph.data import GraphData
-from tspmg_neo4j.options import MineOptions
+from tspmg_neo4j.options.mining import MineOptions
 from tspmg_neo4j.questions.estimate import estimate
 from tspmg_neo4j.runtime.clock import Clock
 from tspmg_neo4j.sampling.memory import GraphSource

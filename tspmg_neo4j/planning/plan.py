@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tspmg_neo4j.errors import Option, TooLargeError, Words
 from tspmg_neo4j.graph.data import GraphData
-from tspmg_neo4j.options import DEFAULT_SAMPLES, MineOptions
+from tspmg_neo4j.options.mining import DEFAULT_SAMPLES, MineOptions
 from tspmg_neo4j.planning.sources import Minable
 from tspmg_neo4j.runtime import memory, work
 
@@ -17,7 +17,7 @@ from tspmg_neo4j.runtime import memory, work
 _EXACT, _DRAW, _SAMPLE, _BEAM = 0.4, 0.15, 0.1, 0.1
 
 
-class Step(NamedTuple):
+class PlanStep(NamedTuple):
     """One way to answer. The next is taken only if this one cannot count the graph, or is over its budget."""
 
     method: str
@@ -27,7 +27,7 @@ class Step(NamedTuple):
 
 
 class Plan(NamedTuple):
-    steps: list[Step]
+    steps: list[PlanStep]
     memory_bytes: int  # about the most that an exact answer takes
     obstacle: Words  # why `auto` does not begin with exact counting
 
@@ -36,21 +36,21 @@ def make_plan(graphs: Sequence[Minable], options: MineOptions) -> Plan:
     """Plan a question, before any view is read."""
     in_database = [graph for graph in graphs if not isinstance(graph, GraphData)]
     if options.method == "sample":
-        return Plan([Step("sample", options)], 0, [])
+        return Plan([PlanStep("sample", options)], 0, [])
     # A view's search needs less than reading it did.
     needed = sum(_search_bytes(g, options.length) if isinstance(g, GraphData) else g.memory_needed() for g in graphs)
     short = shortage("An exact answer", needed)
     if short and in_database:
         return Plan([], needed, short)
     if options.method != "auto":
-        return Plan([Step(options.method, options)], needed, [])
+        return Plan([PlanStep(options.method, options)], needed, [])
     limit = options.deadline or math.inf
     affordable = int(min(_DRAW * limit / (work.WALK_STEP * (options.length + 1) * len(graphs)), DEFAULT_SAMPLES))
     sized = options.samples or options.epsilon or affordable == DEFAULT_SAMPLES
     sampled = options if sized else options.model_copy(update={"samples": max(1, affordable)})
-    steps = [Step("exact", options, _EXACT * limit), Step("sample", sampled, _SAMPLE * limit)]
+    steps = [PlanStep("exact", options, _EXACT * limit), PlanStep("sample", sampled, _SAMPLE * limit)]
     if options.row_limit:
-        steps.append(Step("sample", _for_a_beam(sampled), _BEAM * limit, beam=True))
+        steps.append(PlanStep("sample", _for_a_beam(sampled), _BEAM * limit, beam=True))
     if short:
         return Plan(
             steps[1:],

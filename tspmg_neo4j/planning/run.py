@@ -4,34 +4,30 @@ import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-
-from tspmg_neo4j.answers import Origin, ReadReport, Record
-from tspmg_neo4j.counting.counter import Counter
+from tspmg_neo4j.answers import Record
 from tspmg_neo4j.counting.counters import NotCountableError, baseline_counter, exact_counter, sample_counter
 from tspmg_neo4j.errors import Option, TimeLimitError, TooLargeError, TspmgError, Words, either
 from tspmg_neo4j.graph.data import GraphData
 from tspmg_neo4j.graph.periods import position_of
-from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.graph.windows import in_time
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import MineOptions, Options
-from tspmg_neo4j.planning.plan import Plan, Step, make_plan, shortage, too_large_to_read
+from tspmg_neo4j.options.mining import MineOptions, SequenceOptions
+from tspmg_neo4j.planning.plan import Plan, PlanStep, make_plan, shortage, too_large_to_read
 from tspmg_neo4j.planning.sources import Minable, check_items
 from tspmg_neo4j.planning.warmup import compile_kernels
 from tspmg_neo4j.result import Result
+from tspmg_neo4j.rows.evidence import Evidence
+from tspmg_neo4j.rows.table import RowTable
 from tspmg_neo4j.runtime.clock import Clock, OverBudgetError
 from tspmg_neo4j.runtime.cluster import ClusterExecutor
 from tspmg_neo4j.runtime.executor import Executor
 from tspmg_neo4j.sampling.memory import GraphSource
-from tspmg_neo4j.sampling.sample import Sample
 from tspmg_neo4j.sampling.sizes import sample_size
-from tspmg_neo4j.sampling.source import Source
+from tspmg_neo4j.sampling.source import WalkSource
 from tspmg_neo4j.sampling.walks import draw
 from tspmg_neo4j.search.ranking import CrowdedError, TooManyRowsError
 
@@ -39,77 +35,19 @@ _OVER_BUDGET = {
     "exact": "The exact search would take too long.",
     "sample": "Even the sample is too hard to search in full.",
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """One graph, ready to be asked: counted exactly, or as a sample."""
-
-    counter: Counter
-    transactions: Transactions
-    read: ReadReport
-    origin: Origin
-    graph: GraphData | None  # if it is in memory, numbered as the counter numbers it
-    executor: Executor
-    again: Callable[[GraphData], "Evidence"]  # makes the same of another graph
-    sample: Sample | None = None
-    beam: bool = False
-
-    @property
-    def items(self) -> pa.Array:
-        """The names of the counter's item ids."""
-        return self.transactions.items
-
-    @property
-    def identities(self) -> pa.Array:
-        """As in `GraphData`, for the counter's vertices."""
-        return self.graph.identities if self.graph else self.sample and self.sample.identities
-
-    def name(self, vertex: int) -> str:
-        return (self.graph.names if self.graph else self.identities)[vertex].as_py()
-
-    def has_mirrors(self, options: MineOptions) -> bool:
-        """Tell whether a pattern's mirror image says much the same. Under an order of time, it does not."""
-        return not options.time_order and (self.graph is None or self.graph.symmetric)
-
-    @property
-    def total(self) -> Any:
-        """The weight of all sequences, as it is reported."""
-        return (
-            self.sample.total
-            if self.sample
-            else self.counter.arithmetic.comparable(np.array(self.counter.total)).item()
-        )
-
-
-@dataclass
-class Table:
-    """What a question found: its rows as columns, sentences about them, and any further fields of the result."""
-
-    columns: dict[str, list[Any]]
-    notes: Words = field(default_factory=list)
-    more: Record = field(default_factory=dict)
-    applied: Record = field(default_factory=dict)  # options whose value in force is not the one that was asked for
-
-    def __len__(self) -> int:
-        return len(self.columns["pattern"])
-
-    def take(self, places: Sequence[int]) -> "Table":
-        return replace(self, columns={name: [cells[at] for at in places] for name, cells in self.columns.items()})
-
-    def rows(self) -> tuple[Any, ...]:
-        cells = zip(range(1, len(self) + 1), *self.columns.values(), strict=True)
-        return tuple(dict(zip(("rank", *self.columns), row, strict=True)) for row in cells)
-
-
-Question = Callable[..., Table]  # takes the options, and one `Evidence` for each graph
+Question = Callable[..., RowTable]  # takes the options, and one `Evidence` for each graph
 
 
 class Run:
     """One question on one or more graphs. Its errors name only the options that were `asked` can have."""
 
     def __init__(
-        self, graphs: Sequence[Minable], asked: Options, monitor: Monitor | None, client: Any = None, **fixed: Any
+        self,
+        graphs: Sequence[Minable],
+        asked: SequenceOptions,
+        monitor: Monitor | None,
+        client: Any = None,
+        **fixed: Any,
     ) -> None:
         """`fixed` are the options of `mine` that the question sets itself."""
         self.graphs, self.client, self.monitor, self._offered = (
@@ -120,6 +58,7 @@ class Run:
         )
         shared = {name: value for name, value in asked if name in MineOptions.model_fields}
         self.options = asked if isinstance(asked, MineOptions) else MineOptions.parse(shared | fixed)
+        self.question = asked.question
         self.clock = Clock(self.monitor)
         self._started, self._earlier_timings = time.perf_counter(), dict(self.monitor.timings)
         self._sampled: list[Evidence] = []
@@ -192,7 +131,7 @@ class Run:
         with self.monitor.stage("index"):
             return list(map(counted, self.in_memory()))
 
-    def sample(self, step: Step, executor: Executor) -> list[Evidence]:
+    def sample(self, step: PlanStep, executor: Executor) -> list[Evidence]:
         """Draw and index a sample of each graph, once for all steps."""
         if not self._sampled:
             options = step.options.model_copy(update={"random_seed": self.seed})
@@ -200,7 +139,7 @@ class Run:
             check_items(options.named_items, self.graphs, [each.items for each in self._sampled])
         return [replace(evidence, beam=step.beam) for evidence in self._sampled]
 
-    def result(self, table: Table, options: MineOptions | None = None, **about: Any) -> Result:
+    def result(self, table: RowTable, options: MineOptions | None = None, **about: Any) -> Result:
         """Return a result with the given fields, and those that the run knows."""
         options = options or self.options
         seed = None if about["exact"] else self.seed
@@ -215,6 +154,7 @@ class Run:
             random_seed=seed,
             timings={name: took for name, took in spent.items() if took > 0}
             | {"total": time.perf_counter() - self._started},
+            question=self.question,
             columns=("rank", *table.columns),
             positions=self.graphs[-1].positions,
             **table.more | about,
@@ -243,7 +183,7 @@ class Run:
     def _sample_of(self, graph: Minable, options: MineOptions, executor: Executor) -> Evidence:
         with ExitStack() as stack:
             if isinstance(graph, GraphData):
-                source: Source = GraphSource(graph, options.length, options.sampling_guide, self.clock)
+                source: WalkSource = GraphSource(graph, options.length, options.sampling_guide, self.clock)
             else:
                 stack.enter_context(self.clock.paused())  # this is reading
                 opened = graph.walk_source(options.length, options.sampling_guide, options.reuse_degrees, self.monitor)
@@ -256,7 +196,7 @@ class Run:
         at_hand = source.graph if isinstance(source, GraphSource) else None
         return Evidence(counter, sample.transactions, source.read, source.origin, at_hand, executor, again, sample)
 
-    def described(self, table: Table, step: Step, evidence: list[Evidence], reasons: Words) -> Result:
+    def described(self, table: RowTable, step: PlanStep, evidence: list[Evidence], reasons: Words) -> Result:
         last, options = evidence[-1], step.options
         if reasons:
             reasons = [*reasons, " So this is an estimate from a sample."]

@@ -9,8 +9,8 @@ import pyarrow as pa
 from tspmg_neo4j.errors import Option, TspmgError, did_you_mean
 from tspmg_neo4j.graph.data import GraphData
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import Guide
-from tspmg_neo4j.sampling.source import Source
+from tspmg_neo4j.options.mining import Guide
+from tspmg_neo4j.sampling.source import WalkSource
 from tspmg_neo4j.search.constraints import item_ids
 
 
@@ -32,7 +32,7 @@ class StoredGraph(Protocol):
 
     def walk_source(
         self, length: int, guide: Guide, reuse_degrees: bool = False, monitor: Monitor | None = None
-    ) -> AbstractContextManager[Source]: ...
+    ) -> AbstractContextManager[WalkSource]: ...
 
 
 Minable = GraphData | StoredGraph

@@ -11,7 +11,7 @@ from tspmg_neo4j.counting.counters import baseline_counter, exact_counter
 from tspmg_neo4j.graph.build import build_graph
 from tspmg_neo4j.graph.codec import decode
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import PatternOptions
+from tspmg_neo4j.options.mining import PatternOptions
 from tspmg_neo4j.runtime.clock import Clock
 from tspmg_neo4j.runtime.executor import Executor
 from tspmg_neo4j.runtime.kernels import cache_was_cold

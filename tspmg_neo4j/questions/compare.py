@@ -7,15 +7,17 @@ from typing import Any, Unpack
 import numpy as np
 
 from tspmg_neo4j.answers import Pattern
+from tspmg_neo4j.chance.changes import by_size, tested_changes
 from tspmg_neo4j.graph.columns import Coded, united
 from tspmg_neo4j.keywords import CompareKeywords
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import CompareOptions
-from tspmg_neo4j.planning.run import Evidence, Run, Table
+from tspmg_neo4j.options.changes import CompareOptions
+from tspmg_neo4j.planning.run import Run
 from tspmg_neo4j.planning.sources import Minable, length_of
-from tspmg_neo4j.questions.changes import by_size, tested_changes
-from tspmg_neo4j.questions.rows import RowBuilder
 from tspmg_neo4j.result import Result
+from tspmg_neo4j.rows.builder import RowBuilder
+from tspmg_neo4j.rows.evidence import Evidence
+from tspmg_neo4j.rows.table import RowTable
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
 from tspmg_neo4j.runtime.tolerances import SLACK, rounded
 from tspmg_neo4j.search.measures import excess
@@ -50,13 +52,13 @@ def compare(
     return Run([before, after], asked, monitor, client).answer(_changes)
 
 
-def _changes(options: CompareOptions, earlier: Evidence, later: Evidence) -> Table:
+def _changes(options: CompareOptions, earlier: Evidence, later: Evidence) -> RowTable:
     old, new = RowBuilder(earlier), RowBuilder(later)
     # Between equal graphs, no bound would ever end the search for a difference.
     same = bool(earlier.graph and later.graph and earlier.graph.equals(later.graph))
     sides = {"both": [(new, old), (old, new)], "rising": [(new, old)], "falling": [(old, new)]}[options.direction]
 
-    def search(k: int | None) -> Table:
+    def search(k: int | None) -> RowTable:
         changes: list[Pattern] = []
         enough = 0.0
         for here, there in sides if old.counter.total and new.counter.total and not same else ():

@@ -5,7 +5,7 @@ from typing import Unpack
 from tspmg_neo4j import limits
 from tspmg_neo4j.keywords import CountKeywords
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import CountOptions
+from tspmg_neo4j.options.mining import CountOptions
 from tspmg_neo4j.planning.run import Run
 from tspmg_neo4j.planning.sources import Minable, length_of
 from tspmg_neo4j.search.catalogue import Catalogue

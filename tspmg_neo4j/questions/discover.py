@@ -9,18 +9,20 @@ from typing import Any, Unpack
 import numpy as np
 
 from tspmg_neo4j import limits
+from tspmg_neo4j.chance.echoes import Echoes
+from tspmg_neo4j.chance.shuffles import Chance
 from tspmg_neo4j.counting.carriers import Carriers
 from tspmg_neo4j.counting.counters import NotCountableError, exact_counter
 from tspmg_neo4j.keywords import DiscoverKeywords
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import DiscoverOptions
-from tspmg_neo4j.planning.run import Evidence, Run, Table
+from tspmg_neo4j.options.findings import DiscoverOptions
+from tspmg_neo4j.planning.run import Run
 from tspmg_neo4j.planning.sources import Minable, length_of
-from tspmg_neo4j.questions.chance import Chance
-from tspmg_neo4j.questions.echoes import Echoes
-from tspmg_neo4j.questions.explain import shares_of, top_vertices
-from tspmg_neo4j.questions.rows import RowBuilder
 from tspmg_neo4j.result import Result
+from tspmg_neo4j.rows.builder import RowBuilder
+from tspmg_neo4j.rows.evidence import Evidence
+from tspmg_neo4j.rows.shares import shares_of, top_vertices
+from tspmg_neo4j.rows.table import RowTable
 from tspmg_neo4j.runtime.arrays import Array, Ids, Mask
 from tspmg_neo4j.runtime.hashing import find_rows
 from tspmg_neo4j.runtime.tolerances import DIGITS, rounded
@@ -75,7 +77,7 @@ class _Discovery:
         self.chance = Chance(self.builder, options)
         self._tops: dict[Numbers, tuple[int, float, int]] = {}
 
-    def table(self) -> Table:
+    def table(self) -> RowTable:
         options, chance, timed = (
             self.options,
             self.chance,
@@ -211,7 +213,7 @@ class _Discovery:
             self._tops[numbers] = int(top), float(shares[top]), int(weights[:, top].argmax())
         return self._tops[numbers]
 
-    def _described(self, patterns: Ids) -> Table:
+    def _described(self, patterns: Ids) -> RowTable:
         builder, options, counter = self.builder, self.options, self.builder.counter
         supports = builder.supports(patterns)
         table = builder.describe(patterns, supports)

@@ -11,7 +11,7 @@ from tspmg_neo4j.counting.counters import NotCountableError, walk_paths
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.keywords import MineKeywords
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import MineOptions
+from tspmg_neo4j.options.mining import MineOptions
 from tspmg_neo4j.planning.plan import make_plan, too_large_to_read
 from tspmg_neo4j.planning.run import Run
 from tspmg_neo4j.planning.sources import Minable, StoredGraph, length_of

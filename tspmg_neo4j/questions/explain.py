@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from typing import Any, Unpack
 
 import numpy as np
-import pyarrow as pa
 
 from tspmg_neo4j.answers import Pattern, Record, Rules, pattern_text
 from tspmg_neo4j.counting.counters import NotCountableError
@@ -13,17 +12,18 @@ from tspmg_neo4j.graph.codec import to_lists
 from tspmg_neo4j.graph.data import GraphData
 from tspmg_neo4j.keywords import ExplainKeywords
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import ExplainOptions
-from tspmg_neo4j.planning.run import Evidence, Run
+from tspmg_neo4j.options.tracing import ExplainOptions
+from tspmg_neo4j.planning.run import Run
 from tspmg_neo4j.planning.sources import Minable, check_items, length_of
-from tspmg_neo4j.questions.guided import Estimator
-from tspmg_neo4j.questions.patterns import NamedPattern, one_pattern
-from tspmg_neo4j.questions.rows import RowBuilder
 from tspmg_neo4j.report.table import aligned
 from tspmg_neo4j.report.wording import counted, numbers, percents, visible
 from tspmg_neo4j.result import Result
+from tspmg_neo4j.rows.builder import RowBuilder
+from tspmg_neo4j.rows.evidence import Evidence
+from tspmg_neo4j.rows.patterns import NamedPattern, one_pattern
+from tspmg_neo4j.rows.shares import shares_of, top_vertices
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids
-from tspmg_neo4j.runtime.tolerances import rounded
+from tspmg_neo4j.tracing.estimator import Estimator
 
 _HITS = 50_000  # walks behind an estimated explanation
 
@@ -99,18 +99,6 @@ def explain(
         except NotCountableError:
             return _estimated(run, Estimator(run, executor, [named]), named, asked)
         return _counted(evidence, data, named, asked)
-
-
-def shares_of(weights: Floats) -> Floats:
-    """Turn `Carriers.weights` into each vertex's share of the support."""
-    return rounded(weights.sum(axis=0) / (weights[0].sum() or 1))
-
-
-def top_vertices(shares: Floats, identities: pa.Array, count: int) -> Array:
-    """Return the vertices with the largest shares. Among equals the first by name comes first."""
-    least = np.partition(shares, -count)[-count] if 0 < count < len(shares) else 0
-    best = np.flatnonzero((shares >= least) & (shares > 0))
-    return best[np.lexsort((identities.take(best).to_numpy(zero_copy_only=False), -shares[best]))[:count]]
 
 
 def _counted(evidence: Evidence, graph: GraphData, pattern: Pattern, asked: ExplainOptions) -> Explanation:

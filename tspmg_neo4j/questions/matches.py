@@ -15,11 +15,11 @@ from tspmg_neo4j.errors import Option, TooLargeError
 from tspmg_neo4j.graph.periods import position_of
 from tspmg_neo4j.keywords import FeatureKeywords, MatchKeywords
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import FeatureOptions, MatchOptions
+from tspmg_neo4j.options.tracing import FeatureOptions, MatchOptions
 from tspmg_neo4j.planning.run import Run
 from tspmg_neo4j.planning.sources import Minable, check_items, length_of
-from tspmg_neo4j.questions.patterns import NamedPattern, NamedPatterns, numbered_itemsets, one_pattern, several_patterns
 from tspmg_neo4j.result import Result
+from tspmg_neo4j.rows.patterns import NamedPattern, NamedPatterns, numbered_itemsets, one_pattern, several_patterns
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids
 
 if TYPE_CHECKING:

@@ -6,11 +6,13 @@ import numpy as np
 
 from tspmg_neo4j.keywords import MineKeywords
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import MineOptions
-from tspmg_neo4j.planning.run import Evidence, Run, Table
+from tspmg_neo4j.options.mining import MineOptions
+from tspmg_neo4j.planning.run import Run
 from tspmg_neo4j.planning.sources import Minable, length_of
-from tspmg_neo4j.questions.rows import RowBuilder
 from tspmg_neo4j.result import Result
+from tspmg_neo4j.rows.builder import RowBuilder
+from tspmg_neo4j.rows.evidence import Evidence
+from tspmg_neo4j.rows.table import RowTable
 from tspmg_neo4j.runtime.arrays import Array, Mask
 from tspmg_neo4j.search.ranking import Ranking
 
@@ -45,7 +47,7 @@ def mine(
     return Run([graph], asked, monitor, client).answer(_top_rows)
 
 
-def _top_rows(options: MineOptions, evidence: Evidence) -> Table:
+def _top_rows(options: MineOptions, evidence: Evidence) -> RowTable:
     builder, k = RowBuilder(evidence), options.row_limit
     # In a sample, the first pattern left out says which rows are certain.
     ranking = builder.search(options, k + 1 if k and evidence.sample else k, builder.scorer(options))

@@ -9,13 +9,14 @@ from tspmg_neo4j.answers import COLUMNS, Pattern, Record, pattern_text
 from tspmg_neo4j.counting.counters import NotCountableError
 from tspmg_neo4j.keywords import SupportKeywords
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import SupportOptions
-from tspmg_neo4j.planning.run import Run, Table
+from tspmg_neo4j.options.tracing import SupportOptions
+from tspmg_neo4j.planning.run import Run
 from tspmg_neo4j.planning.sources import Minable, length_of
-from tspmg_neo4j.questions.guided import Estimator
-from tspmg_neo4j.questions.patterns import NamedPatterns, several_patterns
-from tspmg_neo4j.questions.rows import RowBuilder
 from tspmg_neo4j.result import Result
+from tspmg_neo4j.rows.builder import RowBuilder
+from tspmg_neo4j.rows.patterns import NamedPatterns, several_patterns
+from tspmg_neo4j.rows.table import RowTable
+from tspmg_neo4j.tracing.estimator import Estimator
 
 _NAMED = {"named": True}  # the rows are not a ranking
 
@@ -73,7 +74,7 @@ def _estimated(run: Run, estimator: Estimator, patterns: list[Pattern], cause: s
                 cells.append(cell)
             advance(1)
     table, graph = (
-        Table(columns, [cause, " So each row is an estimate from walks that carry it."], applied=_NAMED),
+        RowTable(columns, [cause, " So each row is an estimate from walks that carry it."], applied=_NAMED),
         estimator.graph,
     )
     about: Record = {"method": "sample", "exact": False, "total": estimator.total.weight, "read": graph.read}

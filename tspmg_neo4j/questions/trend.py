@@ -5,16 +5,18 @@ from typing import Any, Unpack
 import numpy as np
 
 from tspmg_neo4j.answers import Pattern
+from tspmg_neo4j.chance.changes import by_size, tested_changes
 from tspmg_neo4j.errors import Option, TooLargeError
 from tspmg_neo4j.graph.periods import period_name, period_numbers, position_of
 from tspmg_neo4j.keywords import TrendKeywords
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options import TrendOptions
-from tspmg_neo4j.planning.run import Evidence, Run, Table
+from tspmg_neo4j.options.changes import TrendOptions
+from tspmg_neo4j.planning.run import Run
 from tspmg_neo4j.planning.sources import Minable, length_of
-from tspmg_neo4j.questions.changes import by_size, tested_changes
-from tspmg_neo4j.questions.rows import RowBuilder
 from tspmg_neo4j.result import Result
+from tspmg_neo4j.rows.builder import RowBuilder
+from tspmg_neo4j.rows.evidence import Evidence
+from tspmg_neo4j.rows.table import RowTable
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
 from tspmg_neo4j.runtime.tolerances import DIGITS, EQUAL, rounded
 
@@ -95,7 +97,7 @@ class _Trend:
     def spares(self, prefixes: Ids) -> Mask:
         return self.also.spares(prefixes) if self.also else np.ones(len(prefixes), bool)
 
-    def table(self) -> Table:
+    def table(self) -> RowTable:
         table, used = tested_changes(self.options, self.evidence, "slope", self._search, self._errors), self.totals > 0
         if len(table) * used.sum() > _MOST_CELLS:
             raise TooLargeError(
@@ -127,7 +129,7 @@ class _Trend:
             ]
         return table
 
-    def _search(self, k: int | None) -> Table:
+    def _search(self, k: int | None) -> RowTable:
         patterns = np.zeros((0, self.options.length + 1), np.int32)
         if self.spread:
             patterns = self.builder.search(self.options, k, self, counter=self.bounding).patterns

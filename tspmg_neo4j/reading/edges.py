@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from tspmg_neo4j.graph.cells import split
 from tspmg_neo4j.graph.columns import TEXT, Coded, as_names, as_text, coded_names, folded, is_lists
 from tspmg_neo4j.monitor import Advance
+from tspmg_neo4j.reading.formats.table import ColumnRequest, TableSource, half_empty
 from tspmg_neo4j.reading.options import FrameOptions
-from tspmg_neo4j.reading.table import Request, Source, half_empty
 from tspmg_neo4j.runtime.arrays import Array, Mask, entry_places, entry_rows, offsets_of
 
 _BOTH_WAYS = pa.array(["undirected", "mutual"], TEXT)  # in Gephi's column Type
@@ -25,14 +25,14 @@ class Ends(NamedTuple):
     both_ways: Mask  # edge → whether its row says that it is undirected
 
 
-def read_edges(source: Source, vertices: pa.Array, options: FrameOptions, advance: Advance, *, gaps: bool) -> Ends:
+def read_edges(source: TableSource, vertices: pa.Array, options: FrameOptions, advance: Advance, *, gaps: bool) -> Ends:
     """Read the edges among `vertices`. With `gaps`, a row may have no target even if no row has several."""
     wanted = {option: [getattr(options, option)] for option in ("source_column", "target_column")}
     is_as_given = options.orientation == "NATURAL" and "orientation" in options.model_fields_set
 
     def batches() -> Iterator[list[pa.Array]]:
         for part in source.parts:
-            with part(Request(wanted, vertices, "edges_header")) as table:
+            with part(ColumnRequest(wanted, vertices, "edges_header")) as table:
                 fields = [table.field(name, option) for option, (name,) in wanted.items()]
                 if sum(column.strip().lower() == "type" for column in table.columns) == 1 and not is_as_given:
                     fields.append(table.field("type", "")._replace(only=_is_text))

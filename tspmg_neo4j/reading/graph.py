@@ -12,8 +12,8 @@ from tspmg_neo4j.graph.data import GraphData
 from tspmg_neo4j.graph.saved import open_graph, save_graph
 from tspmg_neo4j.keywords import FileKeywords, FrameKeywords, ReadKeywords
 from tspmg_neo4j.monitor import Monitor
+from tspmg_neo4j.reading.formats.paths import file_path
 from tspmg_neo4j.reading.options import FileOptions, FrameOptions, ReadOptions
-from tspmg_neo4j.reading.paths import file_path
 
 FilePath = str | PathLike[str]
 Files = FilePath | Sequence[FilePath | Sequence[FilePath]]
@@ -58,7 +58,9 @@ class Graph(GraphData):
         ... )
         Graph(vertices=2, edges=1, transactions=2, items=3, positions=('buyer', 'order'))
         """
-        from tspmg_neo4j.reading import frames, sources, tables  # they import pandas, which a saved graph does without
+        from tspmg_neo4j.reading import assembly as tables  # they import pandas, which a saved graph does without
+        from tspmg_neo4j.reading import sources
+        from tspmg_neo4j.reading.formats import frames
 
         chosen, positions = FrameOptions.parse(options), frames.positions_of(transactions, positions)
         given = sources.frame_sources(edges, transactions, positions)
@@ -81,7 +83,8 @@ class Graph(GraphData):
         >>> tspmg.Graph.from_files("edges.csv", "transactions.csv").origin.description
         'the files edges.csv and transactions.csv'
         """
-        from tspmg_neo4j.reading import sources, tables
+        from tspmg_neo4j.reading import assembly as tables
+        from tspmg_neo4j.reading import sources
 
         chosen = FileOptions.parse(options)
         given = sources.file_sources(edges, transactions, positions, chosen)
@@ -107,7 +110,7 @@ class Graph(GraphData):
         >>> tspmg.Graph.from_networkx(friends, items_property="likes")
         Graph(vertices=2, edges=2, transactions=2, items=2)
         """
-        from tspmg_neo4j.reading.frames import networkx_frames
+        from tspmg_neo4j.reading.formats.frames import networkx_frames
 
         ReadOptions.parse(options)
         frames = networkx_frames(network, items_property or transactions_property, single=bool(items_property))
@@ -125,7 +128,7 @@ class Graph(GraphData):
         >>> transactions["items"][0]
         'i1|i2|i3'
         """
-        from tspmg_neo4j.reading.frames import frames_of
+        from tspmg_neo4j.reading.formats.frames import frames_of
 
         self.require_whole("make frames")
         edges, transactions = frames_of(self)

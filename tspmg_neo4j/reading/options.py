@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from tspmg_neo4j.errors import Option, TspmgError, either
-from tspmg_neo4j.options import Names, Options, like
+from tspmg_neo4j.options.base import Names, Options, like
 
 
 def _split_at_commas(names: Any) -> Any:

@@ -7,37 +7,39 @@ from typing import Any
 
 from tspmg_neo4j import limits
 from tspmg_neo4j.errors import Option, TspmgError
-from tspmg_neo4j.reading.files import file_table
-from tspmg_neo4j.reading.frames import frame_table
+from tspmg_neo4j.reading.formats.files import file_table
+from tspmg_neo4j.reading.formats.frames import frame_table
+from tspmg_neo4j.reading.formats.paths import existing_paths
+from tspmg_neo4j.reading.formats.table import ColumnRequest, Table, TableSource
 from tspmg_neo4j.reading.options import FileOptions
-from tspmg_neo4j.reading.paths import existing_paths
-from tspmg_neo4j.reading.table import Request, Source, Table
 
 Positions = Mapping[str, str]  # the name of each → the kind of its vertices
 
 
-def frame_sources(edges: Any, transactions: Any, positions: Positions | None) -> tuple[list[Source], list[Source]]:
-    def source(given: Sequence[Any], role: str) -> Source:
+def frame_sources(
+    edges: Any, transactions: Any, positions: Positions | None
+) -> tuple[list[TableSource], list[TableSource]]:
+    def source(given: Sequence[Any], role: str) -> TableSource:
         frames = {id(frame): frame for frame in given}
         labels = [f"table {at + 1} of {role}" if len(frames) > 1 else role for at in range(len(frames))]
         tables = map(frame_table, frames.values(), labels)
-        return Source(role, [partial(_held_open, table) for table in tables], (*frames,))
+        return TableSource(role, [partial(_held_open, table) for table in tables], (*frames,))
 
     return _sources(edges, transactions, positions, source)
 
 
 def file_sources(
     edges: Any, transactions: Any, positions: Positions | None, options: FileOptions
-) -> tuple[list[Source], list[Source]]:
-    def source(given: Sequence[Any], _: str) -> Source:
+) -> tuple[list[TableSource], list[TableSource]]:
+    def source(given: Sequence[Any], _: str) -> TableSource:
         paths = {path.resolve(): path for path in existing_paths(given)}
         label = f'"{next(iter(paths.values()))}"' + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
-        return Source(label, [partial(file_table, path, options) for path in paths.values()], (*paths,))
+        return TableSource(label, [partial(file_table, path, options) for path in paths.values()], (*paths,))
 
     return _sources(edges, transactions, positions, source)
 
 
-def described(sources: Sequence[Source]) -> str:
+def described(sources: Sequence[TableSource]) -> str:
     """Name the files without their folders, which the reader of a report has no business with."""
     names = list(dict.fromkeys(path.name for source in sources for path in source.identity))
     if len(names) > 4:
@@ -45,20 +47,20 @@ def described(sources: Sequence[Source]) -> str:
     return f"the files {', '.join(names[:-1])} and {names[-1]}" if names[1:] else f"the file {names[0]}"
 
 
-def _held_open(table: Table, _: Request) -> AbstractContextManager[Table]:
+def _held_open(table: Table, _: ColumnRequest) -> AbstractContextManager[Table]:
     return nullcontext(table)
 
 
 def _sources(
-    edges: Any, transactions: Any, positions: Positions | None, make: Callable[[Sequence[Any], str], Source]
-) -> tuple[list[Source], list[Source]]:
+    edges: Any, transactions: Any, positions: Positions | None, make: Callable[[Sequence[Any], str], TableSource]
+) -> tuple[list[TableSource], list[TableSource]]:
     """Tables that have the same parts become the same object, so that they are read once.
 
     A single table, which comes in place of the `edges`, gives no source of edges.
     """
-    made: dict[tuple[Any, ...], Source] = {}
+    made: dict[tuple[Any, ...], TableSource] = {}
 
-    def source(given: Any, role: str) -> Source:
+    def source(given: Any, role: str) -> TableSource:
         if not _several(given):
             raise TspmgError(f"The list of {role} is empty.")
         new = make(_several(given), role)

@@ -10,10 +10,10 @@ from tspmg_neo4j.errors import Option, TspmgError, listed
 from tspmg_neo4j.graph import codec
 from tspmg_neo4j.graph.columns import TEXT, as_names, folded
 from tspmg_neo4j.graph.transactions import Transactions
-from tspmg_neo4j.reading.files import file_table
+from tspmg_neo4j.reading.formats.files import file_table
+from tspmg_neo4j.reading.formats.paths import existing_paths
+from tspmg_neo4j.reading.formats.table import ColumnRequest, Field, fold
 from tspmg_neo4j.reading.options import FileOptions
-from tspmg_neo4j.reading.paths import existing_paths
-from tspmg_neo4j.reading.table import Field, Request, fold
 
 # A first row made of these is a header, as in the thesaurus files of VOSviewer.
 _OLD = {"alias", "from", "old", "original", "source", "synonym", "variant"}
@@ -60,7 +60,7 @@ def _read(path: Path, encoding: str | None) -> list[tuple[str, str]]:
     pairs: list[tuple[str, str]] = []
     for each in existing_paths([path]):
         try:
-            with file_table(each, options, Request({})) as table:
+            with file_table(each, options, ColumnRequest({})) as table:
                 if len(table.columns) != 2:
                     raise TspmgError(Option("transactions_header"))
                 rows: list[tuple[str, str]] = []

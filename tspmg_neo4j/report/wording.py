@@ -113,6 +113,12 @@ COLUMNS: dict[str, tuple[str, Callable[[Sequence[Any]], list[str]], str]] = {
     "paths": ("paths", numbers, "The distinct paths that carry the pattern."),
     "top_share": ("top share", percents, "The largest share of the support that passes through one vertex."),
     "top_vertex": ("top vertex", _words, "The vertex with that share."),
+    "asymmetry": ("asymmetry", lifts, "The lower end of a 95% interval for the lift over the reverse lift."),
+    "before_lift": ("lift before", lifts, "The lift in the earlier graph."),
+    "series_low": ("", _words, "For each period, the lower end of the frequency's 95% interval."),
+    "series_high": ("", _words, "For each period, the upper end of that interval."),
+    "series_lift": ("", _words, "For each period, the lift among its sequences."),
+    "items": ("", _words, "The items of a theme, the most central first."),
     "top_position": ("", numbers, "The position at which that vertex mostly stands."),
     "series": ("", numbers, "The frequency in each period."),
 }

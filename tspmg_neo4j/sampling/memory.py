@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from tspmg_neo4j.graph.data import Edges, GraphData
 from tspmg_neo4j.graph.transactions import Transactions
-from tspmg_neo4j.options import Guide
+from tspmg_neo4j.options.mining import Guide
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, each_once
 from tspmg_neo4j.runtime.clock import Clock
 from tspmg_neo4j.sampling.guides import distance_tables, walk_tables
@@ -20,7 +20,7 @@ _PAGE = 4096  # vertices whose running sums stay in the processor's cache
 
 
 class GraphSource:
-    """The `Source` of a graph in memory. It numbers vertices and transactions as `graph.canonical` does."""
+    """The `WalkSource` of a graph in memory. It numbers vertices and transactions as `graph.canonical` does."""
 
     def __init__(self, graph: GraphData, length: int, guide: Guide, clock: Clock | None = None) -> None:
         self.length, self.guide, self.read, self.origin = length, guide, graph.read, graph.origin

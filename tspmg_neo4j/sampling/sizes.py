@@ -7,11 +7,11 @@ import numpy as np
 
 from tspmg_neo4j.answers import Weighting
 from tspmg_neo4j.errors import Option, TooLargeError, Words
-from tspmg_neo4j.options import DEFAULT_SAMPLES, MineOptions
+from tspmg_neo4j.options.mining import DEFAULT_SAMPLES, MineOptions
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, entry_places, entry_rows
 from tspmg_neo4j.runtime.clock import Clock
-from tspmg_neo4j.sampling.listing import live_steps, live_vertices
-from tspmg_neo4j.sampling.source import Source
+from tspmg_neo4j.sampling.scans import live_steps, live_vertices
+from tspmg_neo4j.sampling.source import WalkSource
 from tspmg_neo4j.sampling.steps import list_sums
 from tspmg_neo4j.sampling.walks import draw
 
@@ -22,7 +22,7 @@ class SampleLimitError(TooLargeError):
     """An epsilon needs more samples than are allowed."""
 
 
-def sample_size(source: Source, options: MineOptions, clock: Clock | None = None) -> int:
+def sample_size(source: WalkSource, options: MineOptions, clock: Clock | None = None) -> int:
     """Return `samples`, or enough that every frequency is within `epsilon` / 2 with probability 1 − `delta`."""
     if options.epsilon is None or not source.page_totals.any():
         return options.samples or DEFAULT_SAMPLES
@@ -53,7 +53,7 @@ def sample_size(source: Source, options: MineOptions, clock: Clock | None = None
     raise SampleLimitError(*refusal)
 
 
-def union_exponent(source: Source, delta: float, clock: Clock) -> float:
+def union_exponent(source: WalkSource, delta: float, clock: Clock) -> float:
     """Return ln(2Q / δ), where Q = Σ over walks Π z(v) and z(v) = Σ over v's transactions (2^size − 1)."""
     if not source.page_totals.any():
         return 0.0
@@ -70,7 +70,7 @@ def union_exponent(source: Source, delta: float, clock: Clock) -> float:
     return math.log(2) - math.log(delta) + max(0.0, _over_walks(source, log_itemsets, clock, heaviest=False))
 
 
-def _log_heaviest_weight(source: Source, weighting: Weighting, clock: Clock) -> float:
+def _log_heaviest_weight(source: WalkSource, weighting: Weighting, clock: Clock) -> float:
     """Return the logarithm of the largest weight that any walk would be given."""
 
     def log_sizes(position: int, vertices: Ids) -> Floats:
@@ -83,7 +83,7 @@ def _log_heaviest_weight(source: Source, weighting: Weighting, clock: Clock) -> 
     return _over_walks(source, log_sizes, clock, heaviest=True)
 
 
-def _evenness(source: Source, options: MineOptions, delta: float, clock: Clock) -> float:
+def _evenness(source: WalkSource, options: MineOptions, delta: float, clock: Clock) -> float:
     """Return a lower bound on a, the mean weight of a kept walk over the largest, that fails with chance `delta`."""
     seed = int(np.random.default_rng([options.random_seed or 0, 1]).integers(2**63))  # independent of the sample's
     weights = draw(source, _PILOT, seed, options.weighting, clock, options.rules).weights
@@ -96,7 +96,9 @@ def _evenness(source: Source, options: MineOptions, delta: float, clock: Clock) 
     return min(1.0, max(root, 0) ** 2 / len(weights))
 
 
-def _over_walks(source: Source, log_factors: Callable[[int, Ids], Floats], clock: Clock, *, heaviest: bool) -> float:
+def _over_walks(
+    source: WalkSource, log_factors: Callable[[int, Ids], Floats], clock: Clock, *, heaviest: bool
+) -> float:
     """Return ln Σ over walks Π factor(v), or with `heaviest`, ln max over walks Π factor(v) / P(walk).
 
     It holds a few numbers for each vertex, and one batch of edges at a time.

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from tspmg_neo4j.answers import Origin, ReadReport
 from tspmg_neo4j.graph.transactions import Transactions
-from tspmg_neo4j.options import Guide
+from tspmg_neo4j.options.mining import Guide
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets
 
 
@@ -21,7 +21,7 @@ class Choices:
     vertices: Callable[[Array], Ids]  # places in `entries` → vertices; a database numbers only those asked for
 
 
-class Source(Protocol):
+class WalkSource(Protocol):
     """A graph with a guide's tables for 0 to `length` hops. Its vertices are divided into pages."""
 
     length: int

@@ -8,7 +8,7 @@ from tspmg_neo4j.monitor import Advance
 from tspmg_neo4j.runtime.arrays import Floats, Ids, sort_with_order
 from tspmg_neo4j.sampling.source import Choices
 
-Lookup = Callable[[Ids, int], Iterator[Choices]]  # `Source.starts` or `Source.steps`
+Lookup = Callable[[Ids, int], Iterator[Choices]]  # `WalkSource.starts` or `WalkSource.steps`
 
 
 def list_sums(choices: Choices) -> Floats:

@@ -16,9 +16,9 @@ from tspmg_neo4j.runtime import memory
 from tspmg_neo4j.runtime.arrays import Floats, Ids, sort_with_order
 from tspmg_neo4j.runtime.clock import Clock
 from tspmg_neo4j.runtime.tolerances import DIGITS, all_equal, rounded
-from tspmg_neo4j.sampling.listing import provably_no_path
 from tspmg_neo4j.sampling.sample import Sample
-from tspmg_neo4j.sampling.source import Source
+from tspmg_neo4j.sampling.scans import provably_no_path
+from tspmg_neo4j.sampling.source import WalkSource
 from tspmg_neo4j.sampling.steps import step
 
 _ROUND = 1_000_000  # most walks under way at once
@@ -29,7 +29,7 @@ _WALK_BYTES, _POSITION_BYTES = 48, 20  # at the peak
 
 
 def draw(
-    source: Source,
+    source: WalkSource,
     samples: int,
     seed: int,
     weighting: Weighting = "sequences",
@@ -67,7 +67,7 @@ def draw(
     return replace(sample, total=float(rounded(np.array(sample.total / max(drawn, 1)), DIGITS + 2)))
 
 
-def pick(source: Source, paths: Ids, random: np.random.Generator) -> tuple[Transactions, Ids, Ids]:
+def pick(source: WalkSource, paths: Ids, random: np.random.Generator) -> tuple[Transactions, Ids, Ids]:
     """Draw a transaction at each vertex. Return a table, their numbers in it, and the vertices' sizes."""
     sizes = source.sizes(paths)
     places = np.stack([(random.random(len(column)) * column).astype(np.int32) for column in sizes])
@@ -75,7 +75,7 @@ def pick(source: Source, paths: Ids, random: np.random.Generator) -> tuple[Trans
 
 
 def _draw_round(
-    source: Source, count: int, random: np.random.Generator, weighting: Weighting, rules: Rules, advance: Advance
+    source: WalkSource, count: int, random: np.random.Generator, weighting: Weighting, rules: Rules, advance: Advance
 ) -> Sample:
     """Draw on `count` simple paths, and keep the sequences that count. The total is `count` times too large."""
     paths, chances, simple_share = _draw_paths(source, count, random, advance)
@@ -116,7 +116,7 @@ def _joined(rounds: list[Sample], most: int, random: np.random.Generator) -> Sam
 
 
 def _draw_paths(
-    source: Source, samples: int, random: np.random.Generator, advance: Advance
+    source: WalkSource, samples: int, random: np.random.Generator, advance: Advance
 ) -> tuple[Ids, Floats, float]:
     """Return [position, walk] → vertex, each walk's chance, and the share of all attempts that were simple paths."""
     nothing = np.zeros((source.length + 1, 0), np.int32), np.zeros(0), 0.0
@@ -143,7 +143,7 @@ def _draw_paths(
     return paths, chances, kept / attempts
 
 
-def attempt(source: Source, count: int, random: np.random.Generator, advance: Advance) -> tuple[Ids, Floats]:
+def attempt(source: WalkSource, count: int, random: np.random.Generator, advance: Advance) -> tuple[Ids, Floats]:
     """Start `count` walks, and return those that neither revisit a vertex nor meet a dead end, with their chances."""
     shares = source.page_totals / source.page_totals.sum()
     counts = random.multinomial(count, shares)

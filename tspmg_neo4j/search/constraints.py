@@ -11,7 +11,7 @@ from tspmg_neo4j import limits
 from tspmg_neo4j.counting.index import Itemset
 from tspmg_neo4j.errors import Option, TooLargeError, either
 from tspmg_neo4j.graph.columns import as_names
-from tspmg_neo4j.options import PatternOptions
+from tspmg_neo4j.options.mining import PatternOptions
 from tspmg_neo4j.runtime.arrays import Mask
 
 Template = tuple[Itemset, ...]  # position → the items that it must hold

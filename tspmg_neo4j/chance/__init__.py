@@ -1,0 +1,1 @@
+"""Whether a pattern, or a change, beats chance."""

@@ -1,0 +1,1 @@
+"""A view's options become the fragments of Cypher that describe it."""

@@ -1,0 +1,140 @@
+"""The options of views."""
+
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from tspmg_neo4j import limits
+from tspmg_neo4j.errors import Option, TspmgError, either
+from tspmg_neo4j.options.base import Names, Options, like
+from tspmg_neo4j.options.mining import Guide, PatternOptions
+from tspmg_neo4j.reading.options import FrameOptions, TextItems, TimeFormat
+
+_EXCLUSIVE = (
+    ("transactions_property", "items_property"),
+    ("transactions_property", "text_property"),
+    ("items_property", "text_property"),
+    ("transactions_via", "transactions_on"),
+    ("items_via", "transactions_on"),
+    ("items_via", "text_property"),
+    ("relationship_types", "edge_pattern"),
+)
+
+
+def _ascending(bounds: tuple[int | float, ...]) -> tuple[int | float, ...]:
+    if not 0 < len(bounds) <= limits.MAX_VIEW_NAMES or any(low >= high for low, high in pairwise(bounds)):
+        raise ValueError(f"A property needs 1 to {limits.MAX_VIEW_NAMES} bounds, in ascending order")
+    return bounds
+
+
+Bounds = Annotated[tuple[Annotated[int, Field(gt=-(2**63), lt=2**63)] | float, ...], AfterValidator(_ascending)]
+
+
+class TableOptions(Options):
+    """The options of `View.degrees`."""
+
+    length: int = like(PatternOptions, "length")
+    guide: Guide = Field("sequences", description="The table that steers the sampler.")
+
+
+class _ReadingOptions(Options):
+    separator: str = like(FrameOptions, "separator")
+    fold_case: bool | None = Field(None, description="Make items lower-case.")
+    synonyms: dict[str, str] | Path | None = FrameOptions.model_fields["synonyms"]  # type: ignore[assignment]
+    time_format: TimeFormat | None = FrameOptions.model_fields["time_format"]  # type: ignore[assignment]
+
+
+class _HoldingOptions(Options):
+    key_property: str | None = Field(None, description="Names a vertex: a unique property, else the element id.")
+    transactions_property: str | None = Field(None, description="Holds one string per transaction: transactions.")
+    items_property: tuple[str, ...] | str | None = Field(
+        None,
+        description="A flat list, or one string, that is a single transaction. Several give items such as plan=pro.",
+        json_schema_extra={"accepts": "str | Sequence[str]"},
+    )
+    bands: dict[str, Bounds] | None = Field(
+        None,
+        description="For a property of items, the bounds that turn its numbers into items such as age<18.",
+        json_schema_extra={"accepts": "Mapping[str, Sequence[float]]"},
+    )
+    transactions_via: str | None = Field(None, description="Type or fragment. Each node it reaches is a transaction.")
+    items_via: str | None = Field(None, description="Type or fragment to item nodes, named by items_property.")
+    transactions_on: str | None = Field(None, description="Relationship type of which each is one transaction.")
+    text_property: str | None = Field(None, description="Holds text, of which each sentence is a transaction.")
+    text_items: TextItems = Field("phrases", description="The items of a sentence.")
+    language: str = like(FrameOptions, "language")
+    stop_words: Names = like(FrameOptions, "stop_words")
+    time_property: str | None = Field(None, description="Holds a transaction's date, date-time or year.")
+
+
+class PositionOptions(_ReadingOptions, _HoldingOptions):
+    """Where the keys and transactions of a view's vertices are. Each position of a path view has its own."""
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        given = {name for name, value in self if value not in (None, ())}
+        for pair in _EXCLUSIVE:
+            if {*pair} <= given:
+                raise TspmgError("Give ", *either(*pair), ", not both.")
+        for name in sorted(given & {"transactions_via", "transactions_on", "items_via", "bands"}):
+            others = {"text_property", "transactions_property"} if name.startswith("transactions") else set()
+            if not given & {"items_property", *others}:
+                raise TspmgError(Option(name), " needs ", Option("items_property"), ", the property of the items.")
+        for name in sorted({*(self.bands or ())} - {*self.item_properties}):
+            raise TspmgError(Option("bands"), f' names "{name}", which is not in ', Option("items_property"), ".")
+        if len(self.item_properties) > limits.MAX_VIEW_NAMES:
+            raise TspmgError(Option("items_property"), f" may name at most {limits.MAX_VIEW_NAMES} properties.")
+        return self
+
+    @property
+    def item_properties(self) -> tuple[str, ...]:
+        given = self.items_property
+        return (given,) if isinstance(given, str) else tuple(dict.fromkeys(given or ()))
+
+
+class _EdgeOptions(Options):
+    node_labels: Names = Field(min_length=1, description="A node with any of these labels is a vertex.")
+    relationship_types: Names = Field((), description="A relationship of any of these types is an edge.")
+    edge_pattern: str | None = Field(None, description="In place of those, a fragment such as -[:A]->()<-[:B]-.")
+    orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] = Field("NATURAL", description="The way edges point.")
+
+
+class ViewOptions(PositionOptions, _EdgeOptions):
+    """The options of `Database.view`."""
+
+    parameters: dict[str, Any] | None = Field(
+        None, description="The value of each $name in a WHERE.", json_schema_extra={"accepts": "Mapping[str, Any]"}
+    )
+
+    @model_validator(mode="after")
+    def _has_edges(self) -> Self:
+        if "relationship_types" not in self.model_fields_set and self.edge_pattern is None:
+            raise TspmgError("The option ", *either("relationship_types", "edge_pattern"), " is required.")
+        return self
+
+
+class PathOptions(Options):
+    """The arguments of `Database.path_view`."""
+
+    path: str = Field(description="A path such as (a:User)-[:ASKED]->(q:Question).")
+    positions: dict[str, dict[str, Any]] = Field(description="For variables of the path, where their transactions are.")
+    parameters: dict[str, Any] | None = like(ViewOptions, "parameters")
+
+
+class CypherOptions(_ReadingOptions):
+    """How `Database.cypher_view` reads the rows of its queries."""
+
+    check_input: bool = like(FrameOptions, "check_input")
+
+
+class CypherQueries(CypherOptions):
+    """All the arguments of `Database.cypher_view`."""
+
+    edges: Names = Field(description="A read-only query that returns source, target, or one for each hop.")
+    transactions: Names = Field(description="A read-only query that returns vertex, items, or one for each position.")
+    positions: dict[str, str] | None = Field(
+        None, description="The name of each position, and the kind of its vertices."
+    )
+    parameters: dict[str, Any] | None = Field(None, description="The value of each $name in the queries.")

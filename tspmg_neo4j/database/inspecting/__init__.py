@@ -1,0 +1,1 @@
+"""What a database holds, and views to start from."""

@@ -1,0 +1,1 @@
+"""Reads a view into a graph's arrays."""

@@ -1,0 +1,1 @@
+"""Degree tables and walks in the database."""

@@ -1,0 +1,1 @@
+"""Texts become transactions."""

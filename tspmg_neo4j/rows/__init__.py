@@ -1,0 +1,1 @@
+"""Between patterns by name, patterns as numbers, and the rows of a result."""
