@@ -27,7 +27,8 @@ class Monitor:
     def stage(self, name: str, total: float | None = None) -> Iterator[Advance]:
         """Time a stage under `name`. Yields a function that takes the amount just done, and raises once cancelled."""
         self.check()
-        started, outer = time.perf_counter(), self._show_search
+        started = time.perf_counter()
+        outer = self._show_search
         try:
             with self.display(name, total) as show:
 
@@ -37,7 +38,8 @@ class Monitor:
 
                 self._show_search = None
                 if name == "search":
-                    self._searched, self._show_search = 0.0, show
+                    self._searched = 0.0
+                    self._show_search = show
                 yield advance
         finally:
             self._show_search = outer

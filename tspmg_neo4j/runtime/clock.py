@@ -1,44 +1,16 @@
 """The deadline of one question, and the work that each method may spend on it."""
 
 import math
-import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from numba.core import event
-
 from tspmg_neo4j.errors import Option, TimeLimitError, TooLargeError
 from tspmg_neo4j.monitor import Advance, Monitor
+from tspmg_neo4j.runtime.stopwatch import now
 
 _UNFORESEEN = 2.0  # the work at which a search shows half, if no more is foreseen
 _SETTLING = 1 / 20  # the share of a budget that is spent before a forecast is trusted
 _PATIENCE = 2  # a forecast is rough, so it must pass the budget so many times
-
-
-class _Stopwatch(event.Listener):  # type: ignore[misc]
-    """Stands still while numba compiles, which a rare kernel may need in the middle of any search."""
-
-    def __init__(self) -> None:
-        self._lock, self._compiling, self._stopped_at, self._lost = threading.Lock(), 0, 0.0, 0.0
-
-    def __call__(self) -> float:
-        with self._lock:
-            return (self._stopped_at if self._compiling else time.monotonic()) - self._lost
-
-    def on_start(self, _: event.Event) -> None:
-        with self._lock:
-            self._stopped_at = self._stopped_at if self._compiling else time.monotonic()
-            self._compiling += 1
-
-    def on_end(self, _: event.Event) -> None:
-        with self._lock:
-            self._compiling -= 1
-            self._lost += 0 if self._compiling else time.monotonic() - self._stopped_at
-
-
-now = _Stopwatch()
-event.register("numba:compile", now)
 
 
 class OverBudgetError(TooLargeError):
@@ -53,17 +25,20 @@ class Clock:
 
     def __init__(self, monitor: Monitor | None = None) -> None:
         self.monitor = monitor or Monitor()
-        self.work = self._begun = 0.0
+        self.work = 0.0
         self.budget = math.inf
-        self.start(None)
+        self._begun = 0.0  # the work that was done before the method now under way
         self._foreseen = 0.0
+        self.start(None)
 
     def start(self, time_limit: float | None) -> None:
-        self.time_limit, self._deadline = time_limit, now() + (time_limit or math.inf)
+        self.time_limit = time_limit
+        self._deadline = now() + (time_limit or math.inf)
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        left, self._deadline = self._deadline - now(), math.inf
+        left = self._deadline - now()
+        self._deadline = math.inf
         yield
         self._deadline = now() + left
 
@@ -80,7 +55,9 @@ class Clock:
 
     def allow(self, budget: float) -> None:
         """Give the next method so much work."""
-        self._begun, self.budget, self._foreseen = self.work, budget, 0.0
+        self.budget = budget
+        self._begun = self.work
+        self._foreseen = 0.0
 
     @contextmanager
     def apart(self, budget: float) -> Iterator[None]:
@@ -102,13 +79,15 @@ class Clock:
         """Count work that is about to be done."""
         self.check()
         self.work += work
-        if (spent := self.work - self._begun) > self.budget:
+        spent = self.work - self._begun
+        if spent > self.budget:
             raise OverBudgetError
         if spent > 0:  # a forecast knows of no later round, so leave room for some
             self.monitor.expect(spent / (spent + self._foreseen + math.sqrt(_UNFORESEEN * spent)))
 
     def forecast(self, work: float) -> None:
         """Say how much work seems to be left, which holds the progress bar back and may end the method early."""
-        spent, self._foreseen = self.work - self._begun, work
+        self._foreseen = work
+        spent = self.work - self._begun
         if spent > _SETTLING * self.budget and work > _PATIENCE * self.budget:
             raise OverBudgetError

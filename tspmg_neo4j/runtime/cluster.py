@@ -44,7 +44,8 @@ class ClusterExecutor(Executor):
         """Run the tasks on the workers that there are now. If one of them is lost, send the data again and repeat."""
         from distributed import KilledWorker
 
-        shared, tasks = list(shared), list(tasks)
+        shared = list(shared)
+        tasks = list(tasks)
         for _ in range(_ATTEMPTS):
             workers = self._await_workers()
             try:
@@ -53,14 +54,16 @@ class ClusterExecutor(Executor):
             except (CancelledError, KilledWorker, OSError) as error:
                 fault = error
                 for part in shared:
-                    part.sent, part.copies = None, {}
+                    part.sent = None
+                    part.copies = {}
         raise TspmgError(f"The cluster keeps losing its workers or their data: {type(fault).__name__}.") from fault
 
     def _send(self, part: _Shared, workers: list[str]) -> str:
         """Give each worker the data under a key of its own. Dask's memory manager would drop replicas of one key."""
         if part.sent is None:
-            part.sent = self.client.scatter({uuid4().hex: part.data}).popitem()[1]
-        for worker in {*workers} - {*part.copies}:
+            name = uuid4().hex
+            part.sent = self.client.scatter({name: part.data})[name]
+        for worker in set(workers) - set(part.copies):
             key = _key_at(worker, part.sent.key)
             part.copies[worker] = self.client.submit(_same, part.sent, key=key, workers=[worker])
         self._await([part.copies[worker] for worker in workers], workers)
@@ -68,7 +71,7 @@ class ClusterExecutor(Executor):
 
     def _await_workers(self) -> list[str]:
         deadline = time.monotonic() + _WORKER_SECONDS
-        while not (workers := [*self.client.nthreads()]):
+        while not (workers := list(self.client.nthreads())):
             if time.monotonic() > deadline:
                 raise TspmgError(f"The cluster has had no worker for {_WORKER_SECONDS} s.")
             self.clock.check()
@@ -92,7 +95,7 @@ class ClusterExecutor(Executor):
                 with self.client.as_current():
                     wait(futures, POLL_SECONDS)
             except TimeoutError:
-                if not {*workers} <= {*self.client.nthreads()}:  # what is meant for it would wait for ever
+                if not set(workers) <= set(self.client.nthreads()):  # what is meant for it would wait for ever
                     raise ConnectionError("A worker has left.") from None
 
 

@@ -21,7 +21,8 @@ class Executor:
     local = True  # whether prefix tasks run on these threads too
 
     def __init__(self, concurrency: int | None = None, clock: Clock | None = None) -> None:
-        self.threads = self.slots = concurrency or usable_cores()  # slots: prefix tasks that can run at once
+        self.threads = concurrency or usable_cores()
+        self.slots = self.threads  # the prefix tasks that can run at once
         self.clock = clock or Clock()
         self.halt = np.zeros(1, np.uint8)  # long kernels return early once this is set
         self._pool = ThreadPoolExecutor(self.threads, "tspmg")

@@ -14,10 +14,14 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
+from tspmg_neo4j.runtime.stopwatch import now
+
 Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
 
-_FOLDER = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
+_ROOMS = ("runtime", "counting", "chance")  # those with kernels. Each imports only from the ones before it
+_COMPILED = (b"@kernel", b"@inlined", b"from numba")  # a source with one of these holds compiled code
 
 # In a kernel, integers are unsigned: indexing then needs no sign check, and arithmetic wraps by definition.
 ZERO: Any = np.uint64(0)
@@ -58,23 +62,26 @@ def _as_argument(value: Any, writeable: bool) -> Any:
     if not isinstance(value, np.ndarray):
         return value
     dense = np.asarray(value) if writeable else np.ascontiguousarray(value)
-    view = dense.view(f"u{dense.itemsize}" if dense.dtype.kind == "i" else dense.dtype)
+    unsigned = f"u{dense.itemsize}" if dense.dtype.kind == "i" else dense.dtype
+    view = dense.view(unsigned)
     view.flags.writeable = writeable
     return view
 
 
 @cache
-def _fingerprint() -> int:
-    sources = (
-        path.read_bytes() for path in sorted([*_FOLDER.glob("*.py"), *_FOLDER.with_name("counting").glob("*.py")])
-    )
-    return zlib.crc32(b"".join(source for source in sources if b"@kernel" in source or b"numba" in source))
+def _fingerprint(room: str) -> int:
+    """Return a checksum of all sources that the kernels of a room can compile in: its own, and those below it."""
+    rooms = _ROOMS[: _ROOMS.index(room) + 1] if room in _ROOMS else _ROOMS
+    sources = [path.read_bytes() for name in rooms for path in sorted((_PACKAGE / name).rglob("*.py"))]
+    return zlib.crc32(b"".join(source for source in sources if any(sign in source for sign in _COMPILED)))
 
 
 def _cached(function: Any) -> Any:
     """numba watches one file, and fails on a cache whose types have moved. So name it by all sources."""
-    function.__qualname__ += f"_{_fingerprint():08x}"
+    room = function.__module__.removeprefix(f"{_PACKAGE.name}.").partition(".")[0]
+    function.__qualname__ += f"_{_fingerprint(room):08x}"
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled.compile = now.stopped()(compiled.compile)  # numba calls this when it meets new types of argument
     chosen = numba.config.CACHE_DIR
     try:
         compiled.enable_caching()

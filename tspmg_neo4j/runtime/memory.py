@@ -13,11 +13,14 @@ def available_bytes() -> int:
     room = [psutil.virtual_memory().available]
     for group in cgroups.groups("memory"):
         limits = cgroups.words(group, "memory.max", "memory.high", "memory.limit_in_bytes")
-        if bounds := [int(limit) for limit in limits if limit.isdigit()]:
+        bounds = [int(limit) for limit in limits if limit.isdigit()]
+        if bounds:
             figures = cgroups.words(group, "memory.stat")
             held = dict(zip(figures[::2], figures[1::2], strict=False))
             # What all of the group's processes hold, without the cached files that the system gives back.
             room.append(min(bounds) - int(held.get("anon") or held.get("total_rss") or used.rss))
-    if sys.platform == "linux" and (cap := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
-        room.append(cap - used.vms)
+    if sys.platform == "linux":
+        cap, _ = psutil.Process().rlimit(psutil.RLIMIT_AS)
+        if cap != psutil.RLIM_INFINITY:
+            room.append(cap - used.vms)
     return max(0, min(room))

@@ -41,27 +41,39 @@ def _joined(high: float, low: float) -> complex:
 def _precise_sum(a: Any, b: Any) -> Any:
     total = a.real + b.real
     part = total - a.real
-    return _joined(total, (a.real - (total - part)) + (b.real - part) + (a.imag + b.imag))
+    lost = (a.real - (total - part)) + (b.real - part)
+    return _joined(total, lost + (a.imag + b.imag))
 
 
 def _precise_product(a: Any, b: Any) -> Any:
-    product, (a1, a2), (b1, b2) = a.real * b.real, _halves(a.real), _halves(float(b.real))
-    return _joined(product, a1 * b1 - product + a1 * b2 + a2 * b1 + a2 * b2 + (a.real * b.imag + a.imag * b.real))
+    product = a.real * b.real
+    a_high, a_low = _halves(a.real)
+    b_high, b_low = _halves(float(b.real))
+    lost = a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low
+    return _joined(product, lost + (a.real * b.imag + a.imag * b.real))
 
 
-overload(plus, strict=False)(lambda a, b: _precise_sum if isinstance(a, types.Complex) else lambda a, b: a + b)
-overload(times, strict=False)(lambda a, b: _precise_product if isinstance(a, types.Complex) else lambda a, b: a * b)
+@overload(plus, strict=False)
+def _compiled_plus(a: Any, b: Any) -> Any:
+    return _precise_sum if isinstance(a, types.Complex) else plus
+
+
+@overload(times, strict=False)
+def _compiled_times(a: Any, b: Any) -> Any:
+    return _precise_product if isinstance(a, types.Complex) else times
 
 
 class _Precise(np.ndarray):
     """A vector of such numbers, with the three operators that the counting formulas use."""
 
     def __add__(self, other: Any) -> Any:
-        _combine(self, other, False, out=(out := np.empty_like(self)))
+        out = np.empty_like(self)
+        _combine(self, other, False, out=out)
         return out
 
     def __mul__(self, other: Any) -> Any:
-        _combine(self, other, True, out=(out := np.empty_like(self)))
+        out = np.empty_like(self)
+        _combine(self, other, True, out=out)
         return out
 
     def __sub__(self, other: Any) -> Any:
@@ -70,7 +82,9 @@ class _Precise(np.ndarray):
 
 def as_type(values: Array, dtype: type) -> Array:
     """Return a vector in a number type. `PRECISE` ones keep their digits under `+`, `-` and `*`."""
-    return values.astype(dtype).view(_Precise) if dtype is PRECISE else values.astype(dtype, copy=False)
+    if dtype is PRECISE:
+        return values.astype(dtype).view(_Precise)
+    return values.astype(dtype, copy=False)
 
 
 @kernel

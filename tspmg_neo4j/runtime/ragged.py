@@ -7,8 +7,10 @@ from tspmg_neo4j.runtime.kernels import ONE, kernel
 
 
 def take_lists(offsets: Offsets, values: Ids, numbers: Array) -> tuple[Offsets, Ids]:
+    """Return the offsets and the values of the lists with these numbers."""
     taken = offsets_of(offsets[numbers + 1] - offsets[numbers])
-    _copy(offsets, values, numbers.astype(np.int64, copy=False), taken, out=(out := np.empty(taken[-1], np.int32)))
+    out = np.empty(taken[-1], np.int32)
+    _copy(offsets, values, numbers.astype(np.int64, copy=False), taken, out=out)
     return taken, out
 
 

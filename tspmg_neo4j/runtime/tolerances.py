@@ -17,8 +17,10 @@ def rounded(values: Floats, digits: int = DIGITS) -> Floats:
     """
     with np.errstate(divide="ignore"):
         exponent = np.where(np.isfinite(values) & (values != 0), digits - 1 - np.floor(np.log10(np.abs(values))), 0)
-    up, down = 10.0 ** np.maximum(exponent, 0), 10.0 ** np.maximum(-exponent, 0)
-    return np.rint(values * (1 + 2 * 10.0 ** -(digits + 3)) * up / down) * down / up
+    up = 10.0 ** np.maximum(exponent, 0)  # only whole powers of ten are exact as floats
+    down = 10.0 ** np.maximum(-exponent, 0)
+    nudge = 1 + 2 * 10.0 ** -(digits + 3)
+    return np.rint(values * nudge * up / down) * down / up
 
 
 def all_equal(values: Floats) -> bool:
