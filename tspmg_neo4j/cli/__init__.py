@@ -7,8 +7,7 @@ from contextlib import nullcontext
 
 import click
 
-from tspmg_neo4j.cli import demo, graphs, questions, runs, services
-from tspmg_neo4j.cli import tracing as evidence
+from tspmg_neo4j.cli import demo, graphs, questions, runs, services, tracing
 from tspmg_neo4j.cli.flags import spell
 from tspmg_neo4j.cli.interrupt import INTERRUPTED, interruptible, prompt_interrupt
 from tspmg_neo4j.errors import Option, TspmgError
@@ -25,7 +24,7 @@ class _Commands(click.Group):
     commands=[
         *(demo.demo, graphs.inspect, graphs.load),
         *(questions.mine, questions.discover, questions.compare, questions.trend, questions.count),
-        *(evidence.explain, evidence.support, evidence.matches, evidence.features, evidence.link),
+        *(tracing.explain, tracing.support, tracing.matches, tracing.features, tracing.link),
         *(graphs.project, graphs.degrees, runs.runs, runs.show, runs.delete, runs.clean),
         *(services.worker, services.plugin, services.server),
     ],
@@ -45,7 +44,9 @@ def main() -> None:
     logging.getLogger("neo4j").addHandler(logging.NullHandler())  # what the driver warns of is raised as an error
     arguments = sys.argv[1:]
     # A service takes its time to stop: it hands its job back, or closes its database.
-    with nullcontext() if arguments[:1] in (["worker"], ["server"]) else prompt_interrupt(), interruptible():
+    is_service = arguments[:1] in (["worker"], ["server"])
+    stopping = nullcontext() if is_service else prompt_interrupt()
+    with stopping, interruptible():
         status = run(arguments)
     sys.exit(status)
 
@@ -61,13 +62,16 @@ def run(arguments: Sequence[str]) -> int:
         click.echo("Stopped.", err=True)
         return INTERRUPTED
     except click.ClickException as error:
-        message, status = " ".join(error.format_message().split()), error.exit_code
+        return _fail(" ".join(error.format_message().split()), error.exit_code)
     except TspmgError as error:
-        message, status = error.spelt(_as_flag), 1
+        return _fail(error.spelt(_as_flag))
     except OSError as error:
-        message, status = str(error), 1
+        return _fail(str(error))
     except MemoryError:
-        message, status = "This machine ran out of memory.", 1
+        return _fail("This machine ran out of memory.")
+
+
+def _fail(message: str, status: int = 1) -> int:
     click.echo(f"Error: {visible(message)}", err=True)
     return status
 

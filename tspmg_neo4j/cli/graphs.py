@@ -7,14 +7,15 @@ from typing import Any
 import click
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.cli.flags import Given, arguments, command, flags_of, pick
-from tspmg_neo4j.cli.output import ANY_FORMAT, TABLE_OR_JSON, check_writable, show, show_frame, tell
+from tspmg_neo4j.cli.flags import Argument, Given, arguments, command, flags_of
+from tspmg_neo4j.cli.output import ANY_FORMAT, FORMAT, TABLE_OR_JSON, check_writable, show, show_frame, tell
 from tspmg_neo4j.cli.sources import (
     CONNECTION,
     FILE,
     FILE_OPTIONS,
     SOURCE,
     VIEW,
+    connection_settings,
     database,
     source,
     source_arguments,
@@ -27,67 +28,61 @@ from tspmg_neo4j.report.wording import figures, named, read_summary
 
 DEGREE_ROWS = 20
 
+EDGES_FILE: Argument[Path] = Argument("edges", type=FILE)
+TRANSACTIONS_FILE: Argument[Path] = Argument("transactions", type=FILE)
+SAVED_FILE: Argument[Path] = Argument("file", type=click.Path(dir_okay=False, path_type=Path))
+
 
 @command(TABLE_OR_JSON, CONNECTION)
 def inspect(given: Given) -> None:
     """List what a database holds, and suggest views that work."""
     found = database(given).inspect()
-    connection = arguments({flag.name: given[flag.name] for flag in CONNECTION if flag.name in given})
+    connection = arguments(connection_settings(given))
 
     def as_command(view: dict[str, Any]) -> list[str]:
-        length = ["--length", "1"] * (view["method"] == "view")
-        return [shlex.join(["tspmg", "mine", *source_arguments(view["options"]), *connection, *length])]
+        words = ["tspmg", "mine", *source_arguments(view["options"]), *connection]
+        if view["method"] == "view":  # a path has its own length
+            words += ["--length", "1"]
+        return [shlex.join(words)]
 
     show(given, found, found.text(as_command))
 
 
-@command(
-    [click.Argument(["edges"], type=FILE), click.Argument(["transactions"], type=FILE)],
-    flags_of(LoadOptions, "In Neo4j"),
-    FILE_OPTIONS,
-    CONNECTION,
-)
+@command([EDGES_FILE, TRANSACTIONS_FILE], flags_of(LoadOptions, "In Neo4j"), FILE_OPTIONS, CONNECTION)
 def load(given: Given) -> None:
     """Load a graph from two files into Neo4j.
 
     EDGES has the columns source, target, and TRANSACTIONS has vertex, items. Loading twice is the same as loading
     once, so a load that was interrupted can be run again.
     """
-    options = pick(given, LoadOptions)
-    LoadOptions.parse(options)
+    options = given.parse(LoadOptions)
     db = database(given)
-    graph = tspmg.Graph.from_files(given["edges"], given["transactions"], **pick(given, FileOptions))
+    graph = tspmg.Graph.from_files(given[EDGES_FILE], given[TRANSACTIONS_FILE], **given.keywords(FileOptions))
     tell(read_summary(graph.read))
-    click.echo(f"Loaded: {figures(named(db.load(graph, **options)))}.")
+    click.echo(f"Loaded: {figures(named(db.load(graph, **options.model_dump())))}.")
 
 
-@command([click.Argument(["file"], type=click.Path(dir_okay=False, path_type=Path))], SOURCE)
+@command([SAVED_FILE], SOURCE)
 def project(given: Given) -> None:
     """Save a graph in FILE, to mine it often with --graph."""
-    check_writable(given["file"])
+    check_writable(given[SAVED_FILE])
     found = source(given)
     graph = found if isinstance(found, tspmg.Graph) else found.project()
     tell(read_summary(graph.read))
-    graph.save(given["file"])
-    click.echo(f"Saved. Mine it with --graph {shlex.quote(str(given['file']))}")
+    graph.save(given[SAVED_FILE])
+    click.echo(f"Saved. Mine it with --graph {shlex.quote(str(given[SAVED_FILE]))}")
 
 
-@command(
-    flags_of(TableOptions, "Table"),
-    VIEW,
-    ANY_FORMAT,
-    CONNECTION,
-)
+@command(flags_of(TableOptions, "Table"), VIEW, ANY_FORMAT, CONNECTION)
 def degrees(given: Given) -> None:
     """Compute in Neo4j the table that steers the sampler.
 
     It stays on the vertices, for `tspmg mine --method sample --reuse-degrees`, until `tspmg clean`. The table shows
     the vertices with the largest entries; JSON and CSV have them all.
     """
-    options = pick(given, TableOptions)
-    TableOptions.parse(options)
-    frame = database(given).view(**view_options(given)).degrees(**options)
-    if given["format"] == "table" and len(frame) > DEGREE_ROWS:
+    options = given.parse(TableOptions)
+    frame = database(given).view(**view_options(given)).degrees(options.length, options.guide)
+    if given[FORMAT] == "table" and len(frame) > DEGREE_ROWS:
         tell(f"The {DEGREE_ROWS} largest of {len(frame):,} vertices:")
         frame = frame.head(DEGREE_ROWS)
     show_frame(given, frame)

@@ -20,11 +20,13 @@ def interruptible() -> Iterator[None]:
 
     A library that is being imported may turn it into another error, and a finalizer can only report it.
     """
-    heard, outside = False, signal.getsignal(signal.SIGINT)
+    heard = False
+    outside = signal.getsignal(signal.SIGINT)
 
     def interrupt(*_: object) -> NoReturn:
         nonlocal heard
-        heard, sys.unraisablehook = True, lambda _: None
+        heard = True
+        sys.unraisablehook = lambda _: None
         raise KeyboardInterrupt
 
     try:
@@ -52,7 +54,8 @@ def prompt_interrupt() -> Iterator[None]:
     def watch() -> None:
         if heard.recv(1) == bytes([signal.SIGINT]):
             time.sleep(GRACE_SECONDS)
-            os.write(2, b"\x1b[?25h\n" if sys.stderr.isatty() else b"")  # a progress bar has hidden the cursor
+            if sys.stderr.isatty():
+                os.write(2, b"\x1b[?25h\n")  # a progress bar has hidden the cursor
             os._exit(INTERRUPTED)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -4,13 +4,14 @@ import sys
 
 import click
 
-from tspmg_neo4j.cli.flags import Flag, Given, command
+from tspmg_neo4j.cli.flags import Argument, Given, command, switch
 from tspmg_neo4j.cli.output import ANY_FORMAT, SHOWN, deliver, show_frame, tell
 from tspmg_neo4j.cli.sources import CONNECTION, database
 from tspmg_neo4j.report.export import to_json
 from tspmg_neo4j.report.wording import counted, figures, named
 
-NAME = [click.Argument(["name"])]
+NAME: Argument[str] = Argument("name")
+YES = switch("yes", "Options", "Remove the runs and jobs without asking.")
 
 
 @command(ANY_FORMAT, CONNECTION)
@@ -22,27 +23,27 @@ def runs(given: Given) -> None:
     show_frame(given, frame.assign(written=frame["written"].dt.strftime("%Y-%m-%dT%H:%M:%SZ")))
 
 
-@command(NAME, SHOWN, CONNECTION)
+@command([NAME], SHOWN, CONNECTION)
 def show(given: Given) -> None:
     """Print a stored run."""
-    deliver(given, lambda: database(given).read(given["name"]))
+    deliver(given, lambda: database(given).read(given[NAME]))
 
 
-@command(NAME, CONNECTION)
+@command([NAME], CONNECTION)
 def delete(given: Given) -> None:
     """Remove a stored run."""
-    database(given).delete(given["name"])
-    click.echo(f"Deleted the run {to_json(given['name'])}.")
+    database(given).delete(given[NAME])
+    click.echo(f"Deleted the run {to_json(given[NAME])}.")
 
 
-@command([Flag("yes", "Options", "Remove the runs and jobs without asking.", is_flag=True, default=None)], CONNECTION)
+@command([YES], CONNECTION)
 def clean(given: Given) -> None:
     """Remove degree tables, links and features and, once confirmed, runs and jobs.
 
     The graph's own nodes, relationships and properties stay, and so does what `tspmg load` put in.
     """
     db = database(given)
-    confirmed = "yes" in given or (
+    confirmed = YES in given or (
         sys.stdin.isatty() and click.confirm(f"Also remove {counted(len(db.runs()), 'run')} and all jobs?", err=True)
     )
     click.echo(f"Removed: {figures(named(db.clean(runs=confirmed)))}.")

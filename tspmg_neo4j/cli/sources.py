@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.cli.flags import Flag, Given, arguments, flags_of, pick, spell
+from tspmg_neo4j.cli.flags import Flag, Given, arguments, flags_of, spell
 from tspmg_neo4j.database.describing.options import CypherOptions, PathOptions, ViewOptions
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.reading.options import FileOptions
@@ -22,142 +21,185 @@ if TYPE_CHECKING:
     from tspmg_neo4j.reading.graph import Graph
 
 FILE = click.Path(exists=True, path_type=Path)
+Entries = Flag[tuple[dict[str, Any], ...]]
+Texts = Flag[tuple[str, ...]]
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
 
 
 def _entries(text: str) -> dict[str, Any]:
     """Read NAME=VALUE, where the value is JSON or else text, or a JSON object of several."""
-    name, equals, value = text.partition("=")
     if text.lstrip().startswith("{"):
         try:
             return json.loads(text)
         except ValueError as error:
             raise click.BadParameter(f"This is not a JSON object: {error}.") from None
+    name, equals, value = text.partition("=")
     if not equals:
         raise click.BadParameter(f'"{text}" is not NAME=VALUE.')
-    with suppress(ValueError):
-        return {name: json.loads(value)}
-    return {name: value}
+    return {name: _json_or_text(value)}
 
 
-def _mapping(name: str, section: str, help: str, metavar: str = "NAME=VALUE") -> Flag:
+def _mapping(name: str, section: str, help: str, metavar: str = "NAME=VALUE") -> Entries:
     return Flag(name, section, f"{help} [repeatable]", type=_entries, metavar=metavar, multiple=True)
 
 
-CONNECTION = [
+def _repeatable(name: str, section: str, help: str, metavar: str) -> Texts:
+    return Flag(name, section, f"{help} [repeatable]", metavar=metavar, multiple=True)
+
+
+CONNECTION: list[Flag[str]] = [
     Flag("uri", "Connection", "The address of Neo4j, in place of NEO4J_URI."),
     Flag("username", "Connection", "In place of NEO4J_USERNAME. The password is never a flag."),
     Flag("database", "Connection", "In place of NEO4J_DATABASE."),
     Flag("env_file", "Connection", "A file of the NEO4J_ variables, such as Aura's credentials file.", metavar="FILE"),
 ]
-_IN_NEO4J, _OF_PATHS, _FROM_CYPHER = "A graph in Neo4j", "A graph of paths", "A graph from Cypher"
-_PARAMETER = _mapping("parameter", _IN_NEO4J, "The value of a $name: JSON, or else text.")
-_PARAMETER.opts.append("--parameters")
-VIEW = [
-    *flags_of(
-        ViewOptions,
-        _IN_NEO4J,
-        *(n for n in ViewOptions.model_fields if n not in ("bands", "parameters")),
-        required=False,
-    ),
-    _mapping("bands", _IN_NEO4J, "Bounds that turn a property's numbers into items, as age=[18,65].", "NAME=BOUNDS"),
-    _PARAMETER,
-]
-PATHS = [
-    *flags_of(PathOptions, _OF_PATHS, "path", required=False),
-    _mapping(
-        "positions",
-        _OF_PATHS,
-        "With --path, NAME.OPTION=VALUE says where a position's transactions are. With a file or query for each hop and"
-        " each position, NAME=KIND names one. A JSON object gives all at once.",
-    ),
-]
-CYPHER = [
-    Flag("edges_query", _FROM_CYPHER, "A read-only query that returns source, target. [repeatable]", multiple=True),
-    Flag(
-        "transactions_query", _FROM_CYPHER, "A read-only query that returns vertex, items. [repeatable]", multiple=True
-    ),
-]
-FILE_OPTIONS = flags_of(FileOptions, "A graph in files")
-FILES = [
-    Flag("graph", "A graph in files", "A file that `tspmg project` saved.", type=FILE),
-    *(
-        Flag(
-            name, "A graph in files", f"A file with the columns {columns}. [repeatable]", metavar="PATH", multiple=True
-        )
-        for name, columns in (("edges", "source, target"), ("transactions", "vertex, items"))
-    ),
-    *FILE_OPTIONS,
-]
-_SHARED = [name for name in ViewOptions.model_fields if name in FileOptions.model_fields]
-SOURCE = [
-    *flags_of(FileOptions, "A graph in Neo4j or in files", *_SHARED),
-    *(*VIEW, *PATHS, *CYPHER, *FILES, *CONNECTION),
+
+_IN_NEO4J = "A graph in Neo4j"
+BANDS = _mapping("bands", _IN_NEO4J, "Bounds that turn a property's numbers into items, as age=[18,65].", "NAME=BOUNDS")
+PARAMETER = _mapping("parameter", _IN_NEO4J, "The value of a $name: JSON, or else text.")
+PARAMETER.opts.append("--parameters")
+VIEW: list[Flag[Any]] = [
+    *flags_of(ViewOptions, _IN_NEO4J, required=False, without=("bands", "parameters")),
+    BANDS,
+    PARAMETER,
 ]
 
-# The flags that choose each kind of graph → the others that it takes.
+_OF_PATHS = "A graph of paths"
+PATH: Flag[str] = flags_of(PathOptions, _OF_PATHS, "path", required=False)[0]
+POSITIONS = _mapping(
+    "positions",
+    _OF_PATHS,
+    "With --path, NAME.OPTION=VALUE says where a position's transactions are. With a file or query for each hop and"
+    " each position, NAME=KIND names one. A JSON object gives all at once.",
+)
+
+_FROM_CYPHER = "A graph from Cypher"
+EDGES_QUERY = _repeatable("edges_query", _FROM_CYPHER, "A read-only query that returns source, target.", "TEXT")
+TRANSACTIONS_QUERY = _repeatable(
+    "transactions_query", _FROM_CYPHER, "A read-only query that returns vertex, items.", "TEXT"
+)
+
+_IN_FILES = "A graph in files"
+SAVED: Flag[Path] = Flag("graph", _IN_FILES, "A file that `tspmg project` saved.", type=FILE)
+EDGES = _repeatable("edges", _IN_FILES, "A file with the columns source, target.", "PATH")
+TRANSACTIONS = _repeatable("transactions", _IN_FILES, "A file with the columns vertex, items.", "PATH")
+FILE_OPTIONS = flags_of(FileOptions, _IN_FILES)
+
+_SHARED = [name for name in ViewOptions.model_fields if name in FileOptions.model_fields]
+SOURCE: list[Flag[Any]] = [
+    *flags_of(FileOptions, "A graph in Neo4j or in files", *_SHARED),
+    *VIEW,
+    *(PATH, POSITIONS),
+    *(EDGES_QUERY, TRANSACTIONS_QUERY),
+    *(SAVED, EDGES, TRANSACTIONS),
+    *FILE_OPTIONS,
+    *CONNECTION,
+]
+
+
+class GraphKind(NamedTuple):
+    """One way to name a graph."""
+
+    needs: tuple[str, ...]
+    takes: set[str]  # the flags that it may have beside those
+
+
 _OF_A_VIEW = {"parameter", *ViewOptions.model_fields} - {"relationship_types", "edge_pattern"}
-KINDS = {
-    ("node_labels", "relationship_types"): _OF_A_VIEW,
-    ("node_labels", "edge_pattern"): _OF_A_VIEW,
-    ("edges_query", "transactions_query"): {"parameter", "positions", *CypherOptions.model_fields},
-    ("edges", "transactions"): {"positions", *FileOptions.model_fields},
-    ("graph",): set(),
-    ("path", "positions"): {"parameter"},
-}
+KINDS = [
+    GraphKind(("node_labels", "relationship_types"), _OF_A_VIEW),
+    GraphKind(("node_labels", "edge_pattern"), _OF_A_VIEW),
+    GraphKind(("edges_query", "transactions_query"), {"parameter", "positions", *CypherOptions.model_fields}),
+    GraphKind(("edges", "transactions"), {"positions", *FileOptions.model_fields}),
+    GraphKind(("graph",), set()),
+    GraphKind(("path", "positions"), {"parameter"}),
+]
+
+
+def connection_settings(given: Given) -> dict[str, Any]:
+    """Return the arguments of `connect` that were given as flags."""
+    return {flag.name: given[flag] for flag in CONNECTION if flag in given}
 
 
 def database(given: Given) -> Database:
     """Connect, once a command."""
     context = click.get_current_context()
     if "database" not in context.meta:
-        settings = {flag.name: given.get(flag.name) for flag in CONNECTION if flag.name}
-        context.meta["database"] = context.with_resource(tspmg.connect(**settings))
+        context.meta["database"] = context.with_resource(tspmg.connect(**connection_settings(given)))
     return context.meta["database"]
+
+
+def names_files(given: Given) -> bool:
+    return SAVED in given or EDGES in given or TRANSACTIONS in given
+
+
+def names_nodes(given: Given) -> bool:
+    """Whether the vertices of the graph are nodes in Neo4j, as those of files and of queries need not be."""
+    return "node_labels" in given.names or PATH in given
+
+
+def names_a_graph(given: Given) -> bool:
+    return any(given.names.intersection(kind.needs) for kind in KINDS)
 
 
 def check_source(given: Given) -> None:
     """Refuse flags that name no graph, half of one, or two."""
-    # The first kind that is named, where --node-labels and --positions each belong to several.
-    first = next((kind[0] for kind in KINDS if kind[0] in given), None)
-    kind = max(KINDS, key=lambda kind: (kind[0] == first, len(given.keys() & kind)))
-    if not given.keys() & kind:
+    if not names_a_graph(given):
         raise TspmgError(
             "Name a graph: --node-labels and --relationship-types, or --path and --positions (`tspmg inspect` suggests"
             " some), --edges and --transactions, --edges-query and --transactions-query, or --graph."
         )
-    named = spell(next(name for name in kind if name in given))
-    others = {name for other, options in KINDS.items() for name in (*other, *options)} - {*kind, *KINDS[kind]}
-    for name in sorted(given.keys() & others):
-        raise TspmgError(f"{spell(name)} does not go with {named}.")
-    for name in set(kind) - given.keys():
-        raise TspmgError(f"{named} needs {spell(name)} too.")
+    kind = _kind_meant(given.names)
+    named = spell(next(name for name in kind.needs if name in given.names))
+    of_any_graph = {name for other in KINDS for name in (*other.needs, *other.takes)}
+    stray = (given.names & of_any_graph) - {*kind.needs, *kind.takes}
+    if stray:
+        raise TspmgError(f"{spell(min(stray))} does not go with {named}.")
+    missing = set(kind.needs) - given.names
+    if missing:
+        raise TspmgError(f"{named} needs {spell(min(missing))} too.")
+
+
+def _kind_meant(names: set[str]) -> GraphKind:
+    """Return the first kind that is named. --node-labels and --positions each belong to several."""
+    leading = next((kind.needs[0] for kind in KINDS if kind.needs[0] in names), None)
+    return max(KINDS, key=lambda kind: (kind.needs[0] == leading, len(names.intersection(kind.needs))))
 
 
 def source(given: Given) -> Graph | View:
     """Read the graph in files, or describe the one in the database."""
     check_source(given)
-    if "graph" in given:
-        return tspmg.Graph.open(given["graph"])
-    positions, parameters = _positions(given), _merged(given, "parameter")
-    if "edges" in given:
-        files = list(given["edges"]), list(given["transactions"])
-        return tspmg.Graph.from_files(*files, positions=positions, **pick(given, FileOptions))
-    if "node_labels" in given:
-        return database(given).view(**view_options(given))
-    if "path" in given:
-        return database(given).path_view(given["path"], positions or {}, parameters=parameters)
-    queries = {"edges": given["edges_query"], "transactions": given["transactions_query"]}
-    return database(given).cypher_view(
-        **queries, positions=positions, parameters=parameters, **pick(given, CypherOptions)
-    )
+    if SAVED in given:
+        return tspmg.Graph.open(given[SAVED])
+    positions = _positions(given)
+    parameters = _merged(given.every(PARAMETER))
+    if EDGES in given:
+        return tspmg.Graph.from_files(
+            list(given[EDGES]), list(given[TRANSACTIONS]), positions=positions, **given.keywords(FileOptions)
+        )
+    if PATH in given:
+        return database(given).path_view(given[PATH], positions or {}, parameters=parameters)
+    if EDGES_QUERY in given:
+        return database(given).cypher_view(
+            edges=given[EDGES_QUERY],
+            transactions=given[TRANSACTIONS_QUERY],
+            positions=positions,
+            parameters=parameters,
+            **given.keywords(CypherOptions),
+        )
+    return database(given).view(**view_options(given))
 
 
-def view_options(given: Given) -> Given:
+def view_options(given: Given) -> dict[str, Any]:
     """Return the options of `Database.view`. One --items-property is a name, and not a list of one."""
-    options: Given = pick(given, ViewOptions) | {
-        "bands": _merged(given, "bands"),
-        "parameters": _merged(given, "parameter"),
-    }
+    options = given.keywords(ViewOptions)
+    options["bands"] = _merged(given.every(BANDS))
+    options["parameters"] = _merged(given.every(PARAMETER))
     if len(options.get("items_property", ())) == 1:
         options["items_property"] = options["items_property"][0]
     return options
@@ -165,29 +207,43 @@ def view_options(given: Given) -> Given:
 
 def source_arguments(options: Mapping[str, Any]) -> list[str]:
     """Write the options of a view or a path view as the words of a command line."""
-    positions = options.get("positions", {})
-    entries = [
-        f"{name}.{option}={json.dumps(value) if _entries(f'={value}') != {'': value} else value}"
-        for name, own in positions.items()
-        for option, value in own.items()
-    ]
-    return arguments({**options, "positions": entries + [f"{name}={{}}" for name in positions if not positions[name]]})
+    entries = []
+    for name, own in options.get("positions", {}).items():
+        entries += [f"{name}.{option}={_as_typed(value)}" for option, value in own.items()]
+        if not own:
+            entries.append(f"{name}={{}}")
+    return arguments({**options, "positions": entries})
 
 
-def _merged(given: Given, name: str) -> dict[str, Any] | None:
-    return {key: value for entries in given.get(name, ()) for key, value in entries.items()} or None
+def _as_typed(value: Any) -> str:
+    """Write a value so that it is read back as itself: text as it is, unless that would pass for JSON."""
+    if isinstance(value, str) and _json_or_text(value) == value:
+        return value
+    return json.dumps(value)
+
+
+def _merged(mappings: Iterable[dict[str, Any]]) -> dict[str, Any] | None:
+    return {key: value for entries in mappings for key, value in entries.items()} or None
 
 
 def _positions(given: Given) -> dict[str, Any] | None:
     positions: dict[str, Any] = {}
-    for key, value in (entry for entries in given.get("positions", ()) for entry in entries.items()):
-        name, dot, option = key.rpartition(".")
-        if "path" not in given or not dot:
-            positions[key] = value
-        elif not isinstance(own := positions.setdefault(name, {}), dict):
-            raise TspmgError(f"With --path, give --positions as {name}.OPTION=VALUE.")
-        elif (option := option.replace("-", "_")) == "items_property" and option in own:
-            own[option] = [*([own[option]] if isinstance(own[option], str) else own[option]), value]
-        else:
-            own[option] = value
+    for entries in given.every(POSITIONS):
+        for key, value in entries.items():
+            name, dot, option = key.rpartition(".")
+            if PATH in given and dot:
+                _set_option(positions, name, option.replace("-", "_"), value)
+            else:
+                positions[key] = value
     return positions or None
+
+
+def _set_option(positions: dict[str, Any], name: str, option: str, value: Any) -> None:
+    own = positions.setdefault(name, {})
+    if not isinstance(own, dict):
+        raise TspmgError(f"With --path, give --positions as {name}.OPTION=VALUE.")
+    if option == "items_property" and option in own:
+        earlier = [own[option]] if isinstance(own[option], str) else own[option]
+        own[option] = [*earlier, value]
+    else:
+        own[option] = value

@@ -154,7 +154,8 @@ class _Loader:
 
     def merge_edges(self) -> int:
         query = template("load/edges", **self.names)
-        offsets, targets = self.graph.edges[0]
+        offsets = self.graph.edges[0].offsets
+        targets = self.graph.edges[0].targets
         sources = entry_rows(np.diff(offsets))
 
         def merge(batch: range) -> tuple[int, int]:
