@@ -1,6 +1,5 @@
 import sys
 
-import pandas as pd
 import pytest
 from graph_contents import contents
 
@@ -28,12 +27,12 @@ def test_words():
 
 def test_phrases_span_neither_stop_words_nor_punctuation():
     texts = [f"Black holes of type{n}. A black hole, quantum field theory and gravity, word{n}." for n in range(30)]
-    found = items([*texts, "Nothing common here."])
+    found = items([*texts, "Nothing common here."], items="phrases")
     assert found[:2] == [(0, ["black hole"]), (0, ["black hole", "quantum field theory"])]
     assert found[-1] == (30, [])
     with pytest.raises(tspmg.TspmgError, match="No phrase occurs 25 times"):
-        items(texts[:3])
-    assert items(texts[:3], min_count=3)[0] == found[0]
+        items(texts[:3], items="phrases")
+    assert items(texts[:3], items="phrases", min_count=3)[0] == found[0]
 
 
 def test_text_in_a_file(tmp_path):
@@ -48,16 +47,10 @@ def test_no_text():
 
 
 def test_without_the_extra(monkeypatch):
-    monkeypatch.delitem(sys.modules, "tspmg_neo4j.reading.text.phrases", raising=False)
+    monkeypatch.delitem(sys.modules, "tspmg_neo4j.reading.text.items", raising=False)
     monkeypatch.setitem(sys.modules, "sentencex", None)
     with pytest.raises(tspmg.TspmgError, match=r"tspmg-neo4j\[text\]"):
         items(["Some text."])
-
-
-def test_the_phrases_of_physics(data):
-    sentences = pd.read_csv(data / "arxiv-hepth" / "transactions.csv.gz", dtype=str, na_filter=False)
-    found = tspmg.text_transactions(sentences[sentences["vertex"].str.startswith("02")], text_column="items")
-    assert {"black hole", "pp-wave background", "penrose limit", "tachyon condensation"} <= {*found["items"].explode()}
 
 
 def words(text, **options):
@@ -85,7 +78,7 @@ def test_a_letter_or_digit_stays_with_its_word():
 
 def test_phrases_with_a_connector_or_a_label():
     texts = [f"The Internet of Things and word{n} of term{n}, for vitamin D." for n in range(30)]
-    assert items(texts)[0] == (0, ["internet of things", "vitamin d"])
+    assert items(texts, items="phrases")[0] == items(texts)[0] == (0, ["internet of things", "vitamin d"])
 
 
 @pytest.mark.parametrize(

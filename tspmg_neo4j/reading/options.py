@@ -22,7 +22,7 @@ def _time_format(form: str) -> str:
 _TIME_FORMATS = ("day_first", "month_first", "unix_seconds", "unix_milliseconds")
 TimeFormat = Annotated[str, AfterValidator(_time_format)]
 Header = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
-TextItems = Literal["phrases", "words"]
+TextItems = Literal["terms", "phrases", "words"]
 
 
 class TextOptions(Options):
@@ -30,8 +30,16 @@ class TextOptions(Options):
 
     vertex_column: str = Field("vertex", description="The column that names the vertex of each text.")
     text_column: str = Field("text", description="The column that holds the texts.")
-    items: TextItems = Field("phrases", description="The items of a sentence.")
-    min_count: int = Field(25, ge=1, description="The fewest occurrences of a phrase.")
+    items: TextItems = Field(
+        "terms", description="The items of a sentence. Terms are phrases, and the single words that name a topic."
+    )
+    min_count: int | None = Field(
+        None,
+        ge=1,
+        description="The fewest occurrences of an item from text: 4 to 25 for terms, by the number of sentences, "
+        "25 for phrases, and otherwise 1.",
+    )
+    vocabulary: Names = Field((), description="Your own terms. They are then the only items of a sentence.")
     min_npmi: float = Field(0.3, ge=-1, le=1, description="The normalised mutual information that a phrase exceeds.")
     language: str = Field("en", description="The language of the texts, by its two letters in ISO 639-1.")
     stop_words: Names = Field((), description="Words and phrases to drop from texts, beside those of the language.")
@@ -78,9 +86,16 @@ class FrameOptions(ReadOptions):
     text_column: str | None = Field(
         None, description="In place of items: text, of which each sentence is a transaction."
     )
-    text_items: TextItems = Field("phrases", description="The items of a sentence.")
+    text_items: TextItems = like(TextOptions, "items")
+    min_count: int | None = like(TextOptions, "min_count")
+    vocabulary: Names = like(TextOptions, "vocabulary")
     language: str = like(TextOptions, "language")
     stop_words: Names = like(TextOptions, "stop_words")
+
+    @property
+    def text_options(self) -> TextOptions:
+        shared = self.model_dump(include={"min_count", "vocabulary", "language", "stop_words"})
+        return TextOptions.parse({"items": self.text_items, **shared})
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -91,6 +106,11 @@ class FrameOptions(ReadOptions):
                 *either("items_column", "transaction_column", joint=" and "),
                 ". Give only one kind.",
             )
+        for option in ("min_count", "vocabulary"):
+            if getattr(self, option) and not self.text_column:
+                raise TspmgError(
+                    Option(option), " is for items from text. Name the text with ", Option("text_column"), "."
+                )
         if self.source_column == self.target_column:
             raise TspmgError(*either("source_column", "target_column", joint=" and "), " must differ.")
         return self

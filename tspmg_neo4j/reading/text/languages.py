@@ -11,7 +11,7 @@ from tspmg_neo4j.errors import Option, TspmgError
 
 UNSPACED = ("ja", "th", "zh")  # no spaces stand between their words
 # Stop words that may stand inside a phrase, as in "internet of things".
-CONNECTORS = {
+_CONNECTORS = {
     "ca": {"de", "del"},
     "en": {"of"},
     "es": {"de", "del"},
@@ -23,7 +23,10 @@ CONNECTORS = {
 # gensim's list has nouns that topics are named with, though far fewer than that of stopwordsiso.
 _ENGLISH = STOPWORDS - {"bill", "computer", "fire", "interest", "mill", "system", "thin", "thick"}
 _ODDS = 3
-_LEAST_SHARE, _LEAST_WORDS = 0.15, 3  # lists of keywords have next to no stop words, and some by chance
+_SCRIPT_SHARE = 0.05  # a script in which more of its stop words are written is the language's own
+# Lists of keywords have next to no stop words, and some of another language by chance.
+_LEAST_SHARE = 0.15
+_LEAST_WORDS = 3
 
 
 def stop_words(language: str) -> frozenset[str]:
@@ -32,17 +35,33 @@ def stop_words(language: str) -> frozenset[str]:
     return _ENGLISH if language == "en" else frozenset(stopwordsiso.stopwords(language))
 
 
+def connectors(language: str) -> frozenset[str]:
+    return frozenset(_CONNECTORS.get(language, ()))
+
+
 def check_language(counts: Mapping[str, int], language: str) -> None:
     """Refuse lower-case words that are plainly in another script or language."""
-    own, words = stop_words(language), {word: count for word, count in counts.items() if word[:1].isalpha()}
+    words = {word: count for word, count in counts.items() if word[:1].isalpha()}
+    _check_script(words, language)
+    _check_stop_words(words, language)
+
+
+def _check_script(words: Mapping[str, int], language: str) -> None:
+    own = stop_words(language)
     usual = Counter(map(_script, own))
-    scripts = {script for script in usual if 20 * usual[script] > len(own)}
-    scripts |= {"CJK", "KATAKANA"} if language == "ja" else set()
+    scripts = {script for script, count in usual.items() if count > _SCRIPT_SHARE * len(own)}
+    if language == "ja":
+        scripts |= {"CJK", "KATAKANA"}
     written: Counter[str] = Counter()
     for word, count in words.items():
         written[_script(word)] += count * len(word.encode())
     if written.total() > (_ODDS + 1) * sum(written[script] for script in scripts):
-        raise _other(language, f"most are in {written.most_common(1)[0][0].replace('CJK', 'Chinese').title()} script")
+        commonest, _ = written.most_common(1)[0]
+        raise _other(language, f"most are in {commonest.replace('CJK', 'Chinese').title()} script")
+
+
+def _check_stop_words(words: Mapping[str, int], language: str) -> None:
+    own = stop_words(language)
     rivals = []
     for other in stopwordsiso.langs() - {language}:
         theirs = stop_words(other)
@@ -50,8 +69,9 @@ def check_language(counts: Mapping[str, int], language: str) -> None:
         ours = sum(words.get(word, 0) for word in own - theirs)
         if sum(found) > _ODDS * ours and len(found) >= _LEAST_WORDS:
             rivals.append((sum(found), other))
-    if rivals and max(rivals)[0] > _LEAST_SHARE * sum(words.values()):
-        raise _other(language, f'their stop words are those of "{max(rivals)[1]}"')
+    count, rival = max(rivals, default=(0, ""))
+    if count > _LEAST_SHARE * sum(words.values()):
+        raise _other(language, f'their stop words are those of "{rival}"')
 
 
 def _script(word: str) -> str:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tspmg_neo4j.graph import codec
-from tspmg_neo4j.graph.columns import TEXT, as_text
+from tspmg_neo4j.graph.columns import TEXT, as_text, coded_names
 from tspmg_neo4j.keywords import TextKeywords
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.reading.formats.frames import frame_table
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def text_transactions(frame: Any, *, monitor: Monitor | None = None, **options: Unpack[TextKeywords]) -> pd.DataFrame:
     """Turn a frame with the columns `vertex, text` into one with `vertex, items`, as `Graph.from_frames` takes.
 
-    A cell holds a string or a list of strings. The options are those of `TextOptions`. Phrases are learnt from the
+    A cell holds a string or a list of strings. The options are those of `TextOptions`. Terms are learnt from the
     whole frame, so convert all the texts that will be compared in one call.
 
     >>> tspmg.text_transactions({"vertex": [1], "text": ["Cats purr. A cat sleeps."]}, items="words")["items"][0]
@@ -33,18 +33,25 @@ def text_transactions(frame: Any, *, monitor: Monitor | None = None, **options: 
     table = frame_table(frame, "the texts")
     fields = [table.field(getattr(chosen, option), option) for option in ("vertex_column", "text_column")]
     [(vertices, texts)] = table.batches(fields)
-    rows, items = sentences_of([texts], chosen, monitor or Monitor())
+    owners = coded_names([as_text(vertices)]).codes
+    rows, items = sentences_of([texts], chosen, monitor or Monitor(), owners)
     sentences = pa.table({"vertex": vertices.take(rows)}).to_pandas()
     sentences["items"] = np.fromiter(items.to_pylist(), object, len(items))
     return sentences
 
 
-def sentences_of(batches: list[pa.Array], options: TextOptions, monitor: Monitor) -> tuple[Array, pa.Array]:
-    """Return, for each sentence in a column of texts or of lists of texts, its row and the list of its items."""
-    from tspmg_neo4j.reading.text.phrases import sentence_items
+def sentences_of(
+    batches: list[pa.Array], options: TextOptions, monitor: Monitor, owners: Array | None = None
+) -> tuple[Array, pa.Array]:
+    """Return, for each sentence in a column of texts or of lists of texts, its row and the list of its items.
+
+    `owners` numbers the vertex of each row. Without it, each row is a vertex of its own.
+    """
+    from tspmg_neo4j.reading.text.items import sentence_items
 
     lists = [codec.split(cells, separator="\0") for cells in batches]  # a plain string is a list of one
     counts = pa.chunked_array([pc.list_value_length(each).fill_null(0).cast("int64") for each in lists], pa.int64())
     texts = pa.chunked_array([as_text(each.flatten()) for each in lists], TEXT)
-    places, items = sentence_items(texts.to_pylist(), options, monitor)
-    return entry_rows(counts.to_numpy())[places], items
+    rows = entry_rows(counts.to_numpy())
+    places, items = sentence_items(texts.to_pylist(), rows if owners is None else owners[rows], options, monitor)
+    return rows[places], items
