@@ -151,12 +151,29 @@ def test_a_span_of_time_holds_its_start_and_not_its_end():
 
 
 @pytest.mark.parametrize(
+    ("within", "start", "last_day", "too_late"),
+    [
+        ("1y", "2020-01-01", "2021-01-01", "2021-01-02"),
+        ("2 years", "2019-03-01", "2021-03-01", "2021-03-02"),
+        ("1mo", "2021-07-15", "2021-08-15", "2021-08-16"),
+        ("2 months", "2021-07-01", "2021-09-01", "2021-09-02"),
+        ("0.5y", "2021-07-01", "2022-01-01", "2022-01-02"),
+    ],
+)
+def test_a_step_of_calendar_months_or_years_always_counts(within, start, last_day, too_late):
+    result = tspmg.mine(one_edge(start, last_day, too_late), 1, time_order="decreasing", within=within)
+
+    assert pairs(result) == [("1", "z")]
+
+
+@pytest.mark.parametrize(
     ("call", "message"),
     [
         (lambda: tspmg.trend(tspmg.datasets.paper_example(), 1), "time_property or time_column"),
         (lambda: tspmg.mine(tspmg.datasets.paper_example(), 1, time_order="increasing"), "No transaction has a time"),
         (lambda: tspmg.mine(FORUM, within="30d"), "within needs time_order"),
-        (lambda: tspmg.mine(FORUM, time_order="increasing", within="1m"), "Months and years differ"),
+        (lambda: tspmg.mine(FORUM, time_order="increasing", within="1m"), "15min, 12h, 30d, 2w, 6mo or 1y"),
+        (lambda: tspmg.mine(FORUM, time_order="increasing", within="1.5mo"), "a whole number of months"),
         (lambda: tspmg.mine(FORUM, time_order="increasing", within=30), "such as 90s"),
         (lambda: tspmg.trend(FORUM, at="askr"), 'Did you mean "asker"'),
         (lambda: tspmg.trend(FORUM, at=2), "no position"),

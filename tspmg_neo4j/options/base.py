@@ -13,7 +13,9 @@ from tspmg_neo4j.errors import Option, TspmgError, did_you_mean
 def _one_or_several(value: Any) -> Any:
     if value is None:
         return ()
-    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return tuple(value)
+    return (value,)
 
 
 def _items(value: Any) -> Any:
@@ -42,14 +44,16 @@ class Options(BaseModel):
         try:
             return cls.model_validate(given)
         except ValidationError as invalid:
-            fault = invalid.errors()[0]
-            message = fault["msg"].removeprefix("Value error, ")
-            name = str(fault["loc"][0])
-            if fault["type"] == "missing":
-                raise TspmgError("The option ", Option(name), " is required.") from None
-            raise TspmgError(
-                Option(name, fault["input"]), f" is not allowed: {message[0].lower()}{message[1:]}."
-            ) from None
+            raise _first_fault(invalid) from None
+
+
+def _first_fault(invalid: ValidationError) -> TspmgError:
+    fault = invalid.errors()[0]
+    name = str(fault["loc"][0])
+    if fault["type"] == "missing":
+        return TspmgError("The option ", Option(name), " is required.")
+    message = fault["msg"].removeprefix("Value error, ")
+    return TspmgError(Option(name, fault["input"]), f" is not allowed: {message[0].lower()}{message[1:]}.")
 
 
 def like(model: type[Options], name: str, default: Any = ...) -> Any:

@@ -1,8 +1,6 @@
 """The options of `mine`, on which those of the other questions build."""
 
-import re
 from collections.abc import Mapping
-from datetime import timedelta
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -11,31 +9,14 @@ from tspmg_neo4j import limits
 from tspmg_neo4j.answers import Answer, QuestionName, Rules, Weighting
 from tspmg_neo4j.errors import Option, TspmgError, either
 from tspmg_neo4j.options.base import Items, Options, like
+from tspmg_neo4j.options.durations import as_duration, microseconds
 
 DEFAULT_K = 100
 DEFAULT_SAMPLES = 800_000
 AUTO_TIME_LIMIT = 60.0
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 Guide = Literal["sequences", "paths", "distance"]
 Method = Literal["auto", "exact", "sample", "baseline"]
 RankBy = Literal["frequency", "leverage"]
-
-
-def _microseconds(duration: str) -> int:
-    parts = re.fullmatch(
-        r"(\d{1,12}(?:\.\d+)?) ?(s|sec|second|min|minute|h|hour|d|day|w|week)s?", duration.strip().lower()
-    )
-    if not parts or not (amount := round(float(parts[1]) * _SECONDS[parts[2][0]] * 1e6)):
-        raise ValueError("write a time such as 90s, 15min, 12h, 30d or 2w. Months and years differ in length")
-    return amount
-
-
-def _duration(value: Any) -> Any:
-    if isinstance(value, timedelta):
-        value = f"{value.days}d" if value == timedelta(value.days) else f"{value.total_seconds():f}s"
-    if value is not None:
-        _microseconds(str(value))
-    return value
 
 
 class SequenceOptions(Options):
@@ -48,9 +29,9 @@ class SequenceOptions(Options):
     time_order: Literal["increasing", "decreasing"] | None = Field(
         None, description="A sequence counts only if its times strictly rise, or fall."
     )
-    within: Annotated[str | None, BeforeValidator(_duration)] = Field(
+    within: Annotated[str | None, BeforeValidator(as_duration)] = Field(
         None,
-        description="The longest step of time, such as 30d. The units are s, min, h, d and w.",
+        description="The longest step of time, such as 30d. The units are s, min, h, d, w, mo and y.",
         json_schema_extra={"accepts": "str | timedelta"},
     )
 
@@ -64,12 +45,14 @@ class SequenceOptions(Options):
     def parse_after(cls, earlier: object, values: Mapping[str, Any]) -> Self:
         """Like `parse`, but if `earlier` is a result, its weighting and its rules are the defaults."""
         known = earlier.options if isinstance(earlier, Answer) else {}
-        return cls.parse({name: known[name] for name in SequenceOptions.model_fields if name in known} | dict(values))
+        inherited = {name: known[name] for name in SequenceOptions.model_fields if name in known}
+        return cls.parse(inherited | dict(values))
 
     @property
     def rules(self) -> Rules:
         direction = {None: 0, "increasing": 1, "decreasing": -1}[self.time_order]
-        return Rules(self.distinct_transactions, direction, _microseconds(self.within) if self.within else None)
+        longest_step = microseconds(self.within) if self.within else None
+        return Rules(self.distinct_transactions, direction, longest_step)
 
 
 class PatternOptions(SequenceOptions):
@@ -85,8 +68,9 @@ class PatternOptions(SequenceOptions):
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
-        for item in {*self.required_items} & {*self.exclude_items}:
-            raise TspmgError(f'The item "{item}" is both required and excluded.')
+        both = set(self.required_items) & set(self.exclude_items)
+        if both:
+            raise TspmgError(f'The item "{min(both)}" is both required and excluded.')
         if self.max_items and max(len(self.starts_with), len(self.ends_with)) > self.max_items:
             raise TspmgError(
                 *either("starts_with", "ends_with"), " names more items than ", Option("max_items"), " allows."
@@ -144,7 +128,9 @@ class MineOptions(PatternOptions):
     @property
     def row_limit(self) -> int | None:
         """The k in force, or `None` for every pattern that reaches `min_frequency`."""
-        return self.k or (None if self.min_frequency else DEFAULT_K)
+        if self.k is None and self.min_frequency is None:
+            return DEFAULT_K
+        return self.k
 
     def timed_positions(self) -> list[int | str]:
         """Return the positions at which a transaction needs a time."""
@@ -153,7 +139,9 @@ class MineOptions(PatternOptions):
     @property
     def deadline(self) -> float | None:
         """The time limit in force."""
-        return self.time_limit or (AUTO_TIME_LIMIT if self.method == "auto" else None)
+        if self.time_limit is None and self.method == "auto":
+            return AUTO_TIME_LIMIT
+        return self.time_limit
 
     @property
     def scored(self) -> bool:
