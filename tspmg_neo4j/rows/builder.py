@@ -1,8 +1,9 @@
 """From counted patterns to the rows of a result."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,16 +26,27 @@ from tspmg_neo4j.search.ranking import Ranking, Scorer
 from tspmg_neo4j.search.topk import Search, least_support
 
 
+class _Reweighted(NamedTuple):
+    """Counters of a sample in which each walk weighs 1, or the square of its weight."""
+
+    walks: Counter
+    squares: Counter
+
+
 class RowBuilder:
     """Searches one graph and describes its patterns, which are arrays of numbers in `catalogue`."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self.evidence, self.counter, self.catalogue = evidence, evidence.counter, Catalogue()
+        self.evidence = evidence
+        self.counter = evidence.counter
+        self.catalogue = Catalogue()
         self.measures = Measures(self.counter, self.catalogue)
 
     def scorer(self, options: MineOptions) -> Scorer | None:
-        given = options.rank_by == "leverage", options.min_lift, options.min_confidence
-        return Interest(self.measures, *given) if any(given) else None
+        by_leverage = options.rank_by == "leverage"
+        if not (by_leverage or options.min_lift or options.min_confidence):
+            return None
+        return Interest(self.measures, by_leverage, options.min_lift, options.min_confidence)
 
     def search(
         self,
@@ -50,12 +62,14 @@ class RowBuilder:
         Only the items `permitted` at a position may be added there. Another `counter` must give no smaller supports.
         """
         constraints = Constraints.of(options, self.evidence.items)
-        constraints.permitted[:] &= True if permitted is None else permitted
+        if permitted is not None:
+            constraints.permitted[:] &= permitted
         search = Search(
             counter or self.counter, self.catalogue, constraints, options.closed, options.maximal, self.evidence.beam
         )
-        # What is maximal depends on the floor, so there the rows with too few hits are dropped afterwards.
-        least = max(options.min_frequency or 0, 0 if options.maximal else self.least_frequency)
+        least = options.min_frequency or 0
+        if not options.maximal:  # what is maximal depends on the floor, so there rows with few hits are dropped later
+            least = max(least, self.least_frequency)
         ranking = search.run(k, least_support(self.counter, least), scorer, scores)
         ranking.settle()
         return ranking
@@ -67,7 +81,8 @@ class RowBuilder:
 
     def named(self, patterns: Array) -> list[Pattern]:
         itemsets, places = self.catalogue.distinct(patterns)
-        names = iter(self.evidence.items.take(np.array([i for itemset in itemsets for i in itemset], int)).to_pylist())
+        ids = np.array([item for itemset in itemsets for item in itemset], int)
+        names = iter(self.evidence.items.take(ids).to_pylist())
         spelt = [tuple(next(names) for _ in itemset) for itemset in itemsets]
         return [tuple(spelt[place] for place in pattern) for pattern in places.tolist()]
 
@@ -87,7 +102,17 @@ class RowBuilder:
         return supports
 
     def frequencies(self, supports: Array) -> Floats:
-        return np.minimum(1.0, [support / (self.counter.total or 1) for support in supports.tolist()])
+        total = self.counter.total or 1
+        return np.minimum(1.0, [support / total for support in supports.tolist()])
+
+    def lifts(self, patterns: Ids, supports: Array) -> list[float | None]:
+        """Return each pattern's lift, or `None` if one of its itemsets never occurs."""
+        expected = np.zeros(len(patterns))
+        if self.counter.total:
+            known = (patterns >= 0).all(axis=1)
+            expected[known] = self.measures.expected(patterns[known])
+        pairs = zip(supports.tolist(), expected.tolist(), strict=True)
+        return [support / even if even else None for support, even in pairs]
 
     def describe_named(self, patterns: Sequence[Pattern]) -> RowTable:
         """Count and describe patterns that are given by name."""
@@ -95,41 +120,51 @@ class RowBuilder:
         return self.describe(numbers, self.supports(numbers), list(patterns))
 
     def describe(
-        self, patterns: Ids, supports: Array, names: list[Pattern] | None = None, scores: Floats | None = None
+        self,
+        patterns: Ids,
+        supports: Array,
+        names: list[Pattern] | None = None,
+        scores: Floats | None = None,
+        confidences: Floats | None = None,
     ) -> RowTable:
-        """Return the columns that every row has. `scores` are what put the rows of a sample on top, if anything did."""
-        names = self.named(patterns) if names is None else names
-        known = (patterns >= 0).all(axis=1) & bool(self.counter.total)
-        expected = np.zeros(len(patterns))
-        expected[known] = self.measures.expected(patterns[known])
-        lifts = [
-            count / even if even else None for count, even in zip(supports.tolist(), expected.tolist(), strict=True)
-        ]
+        """Return the columns that every row has. `scores` are what put the rows of a sample on top, if anything did.
+
+        Without `confidences`, they are those of the last itemset.
+        """
+        if names is None:
+            names = self.named(patterns)
+        if confidences is None:
+            confidences = self._confidences(patterns, supports)
+        sample = self.evidence.sample
         comparable = self.counter.arithmetic.comparable
-        low = high = frequencies = comparable(self.frequencies(supports))
-        figures: dict[str, Array] = {
-            "support": comparable(supports),
-            "frequency": frequencies,
-            "low": low,
-            "high": high,
-        }
-        if sample := self.evidence.sample:
-            low, high = self.estimates(patterns, supports).intervals(scores)
-            figures |= {"support": frequencies * sample.total, "low": low, "high": high}
-        columns: dict[str, list[Any]] = {"pattern": names, "text": list(map(pattern_text, names))}
-        columns |= {name: values.tolist() for name, values in figures.items()} | {"lift": lifts}
-        confidences = np.full(len(patterns), np.nan)
-        known = (patterns[:, :-1] >= 0).all(axis=1) & bool(self.counter.total)
-        confidences[known] = self.measures.confidences(np.maximum(patterns[known], ANYTHING), supports[known])
-        columns["confidence"] = [share if share >= 0 else None for share in confidences.tolist()]
+        frequencies = comparable(self.frequencies(supports))
         if sample:
-            columns["hits"] = (self.supports(patterns, self._powers[0]) if self._powers else supports).tolist()
+            reported = frequencies * sample.total
+            low, high = self.estimates(patterns, supports).intervals(scores)
+        else:
+            reported = comparable(supports)
+            low = high = frequencies
+        columns: dict[str, list[Any]] = {
+            "pattern": names,
+            "text": list(map(pattern_text, names)),
+            "support": reported.tolist(),
+            "frequency": frequencies.tolist(),
+            "low": low.tolist(),
+            "high": high.tolist(),
+            "lift": self.lifts(patterns, supports),
+            "confidence": [None if math.isnan(share) else share for share in confidences.tolist()],
+        }
+        if sample:
+            hits = self.supports(patterns, self._reweighted.walks) if self._reweighted else supports
+            columns["hits"] = hits.tolist()
         return RowTable(columns)
 
-    def describe_ranked(self, ranking: Ranking, options: MineOptions, kept: Any) -> RowTable:
+    def describe_ranked(
+        self, ranking: Ranking, options: MineOptions, kept: Any, confidences: Floats | None = None
+    ) -> RowTable:
         """Describe the rows `kept` of a ranking."""
         scores = ranking.scores[kept] / (self.counter.total or 1)
-        table = self.describe(ranking.patterns[kept], ranking.supports[kept], scores=scores)
+        table = self.describe(ranking.patterns[kept], ranking.supports[kept], scores=scores, confidences=confidences)
         if options.rank_by == "leverage":
             table.columns["leverage"] = scores.tolist()
         return table
@@ -145,9 +180,11 @@ class RowBuilder:
 
     def estimates(self, patterns: Ids, supports: Array) -> Estimates:
         assert self.evidence.sample
-        shares = frequencies = self.frequencies(supports)
-        if self._powers:
-            shares = self.supports(patterns, self._powers[1]) / self._powers[1].total
+        frequencies = self.frequencies(supports)
+        shares = frequencies
+        if self._reweighted:
+            squares = self._reweighted.squares
+            shares = self.supports(patterns, squares) / squares.total
         return Estimates.of(self.evidence.sample.effective_size, frequencies, shares, self.luck(patterns, frequencies))
 
     def least_lifts(self, patterns: Ids, estimates: Estimates) -> Floats:
@@ -156,14 +193,17 @@ class RowBuilder:
         for hop in range(self.counter.length):
             seen = self.measures.hop_supports(patterns, hop) / self.counter.total
             surely = estimates.with_frequencies(seen).least
-            least = np.minimum(least, surely / self.measures.marginals(patterns)[:, hop : hop + 2].prod(axis=1))
+            even = self.measures.marginals(patterns)[:, hop : hop + 2].prod(axis=1)
+            least = np.minimum(least, surely / even)
         return least
 
     def supported(self, patterns: Ids, options: MineOptions, supports: Array | None = None) -> Mask:
         """Tell which patterns are more than the luck of a sample."""
         if not self.evidence.sample or not len(patterns):
             return np.ones(len(patterns), bool)
-        estimates = self.estimates(patterns, self.supports(patterns) if supports is None else supports)
+        if supports is None:
+            supports = self.supports(patterns)
+        estimates = self.estimates(patterns, supports)
         sound = np.rint(estimates.frequencies * estimates.sizes) >= self._luck.least_hits
         if options.rank_by == "leverage":
             sound &= estimates.least > self.measures.expected(patterns) / self.counter.total
@@ -177,19 +217,28 @@ class RowBuilder:
         needs = f" out from the luck of this sample, in which a row needs {self._luck.least_hits} hits. More "
         return [count, needs, Option("samples"), " or a smaller ", Option("length"), " may give more."]
 
+    def _confidences(self, patterns: Ids, supports: Array) -> Floats:
+        """Return NaN where no sequence matches all but the last itemset."""
+        confidences = np.full(len(patterns), np.nan)
+        if self.counter.total:
+            known = (patterns[:, :-1] >= 0).all(axis=1)
+            confidences[known] = self.measures.confidences(np.maximum(patterns[known], ANYTHING), supports[known])
+        return confidences
+
     @cached_property
     def _luck(self) -> Luck:
         assert self.evidence.sample
         return Luck(self.evidence.sample)
 
     @cached_property
-    def _powers(self) -> list[Counter]:
-        """Counters of a sample's walks, and of the squares of their weights, if those differ."""
+    def _reweighted(self) -> _Reweighted | None:
+        """Only a sample whose walks differ in weight needs these."""
         sample = self.evidence.sample
         if sample is None or all_equal(sample.weights):
-            return []
-        powers = [(sample.weights / sample.weights.max()) ** power for power in (0, 2)]
-        return [
-            sample_counter(sample.transactions, sample.sequences, w, sample.owners, self.evidence.executor)
-            for w in powers
-        ]
+            return None
+
+        def counter(weights: Floats) -> Counter:
+            return sample_counter(sample.transactions, sample.sequences, weights, sample.owners, self.evidence.executor)
+
+        relative = sample.weights / sample.weights.max()
+        return _Reweighted(walks=counter(np.ones(len(relative))), squares=counter(relative**2))

@@ -18,11 +18,12 @@ class RowTable:
     applied: Record = field(default_factory=dict)  # options whose value in force is not the one that was asked for
 
     def __len__(self) -> int:
-        return len(self.columns["pattern"])
+        return len(self.columns["text"])
 
     def take(self, places: Sequence[int]) -> "RowTable":
         return replace(self, columns={name: [cells[at] for at in places] for name, cells in self.columns.items()})
 
     def rows(self) -> tuple[Any, ...]:
-        cells = zip(range(1, len(self) + 1), *self.columns.values(), strict=True)
-        return tuple(dict(zip(("rank", *self.columns), row, strict=True)) for row in cells)
+        names = ("rank", *self.columns)
+        ranks = range(1, len(self) + 1)
+        return tuple(dict(zip(names, cells, strict=True)) for cells in zip(ranks, *self.columns.values(), strict=True))

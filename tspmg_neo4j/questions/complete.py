@@ -1,0 +1,159 @@
+"""The items that best fill the blank in a pattern."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from tspmg_neo4j import limits
+from tspmg_neo4j.answers import Pattern, pattern_text
+from tspmg_neo4j.counting.matrices import column_sums
+from tspmg_neo4j.errors import Option, Words, either
+from tspmg_neo4j.monitor import Monitor
+from tspmg_neo4j.options.complete import CompleteOptions
+from tspmg_neo4j.options.mining import MineOptions
+from tspmg_neo4j.planning.run import Run
+from tspmg_neo4j.planning.sources import Minable, check_items, length_of
+from tspmg_neo4j.result import Result
+from tspmg_neo4j.rows.builder import RowBuilder
+from tspmg_neo4j.rows.evidence import Evidence
+from tspmg_neo4j.rows.patterns import NamedPattern, pattern_with_blank
+from tspmg_neo4j.rows.table import RowTable
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
+from tspmg_neo4j.runtime.tolerances import EQUAL, SLACK, rounded
+from tspmg_neo4j.search.constraints import item_ids
+from tspmg_neo4j.search.measures import Interest
+from tspmg_neo4j.search.ranking import Ranking
+from tspmg_neo4j.search.topk import least_support
+
+
+def complete(
+    graph: Minable,
+    pattern: NamedPattern,
+    k: int | None = None,
+    *,
+    monitor: Monitor | None = None,
+    **options: Any,
+) -> Result:
+    """Return the `k` items that most often stand at the `?` of a pattern, each as a whole pattern.
+
+    Args:
+        graph, monitor: As in `mine`.
+        pattern: Text such as `"(a) -> () -> (?)"`, or its itemsets. An empty itemset matches any transaction.
+        k: The most rows: 20.
+        options: Those of `CompleteOptions`.
+
+    Returns:
+        Rows whose `confidence` is the item's share among the sequences that match the rest of the pattern.
+
+    >>> tspmg.complete(tspmg.datasets.demo_graph(), "(deep learning) -> (?)", k=1).rows[0]["text"]
+    '(deep learning) → (clustering)'
+    """
+    named, blank = pattern_with_blank(pattern)
+    asked = CompleteOptions.parse({"k": k, **options})
+    run = Run([graph], asked, monitor, length=length_of([graph], len(named) - 1))
+    rest = (*named[:blank], (), *named[blank + 1 :])
+
+    def fill(options: MineOptions, evidence: Evidence) -> RowTable:
+        check_items([item for itemset in rest for item in itemset], run.graphs, [evidence.items])
+        table = _Blank(rest, blank, options, evidence).table()
+        table.applied = {"pattern": [list(itemset) for itemset in named], "blank": blank}
+        return table
+
+    return run.answer(fill)
+
+
+class _Blank:
+    """One position of a pattern whose other positions are given. It is a search with only its last step to take."""
+
+    def __init__(self, rest: Pattern, position: int, options: MineOptions, evidence: Evidence) -> None:
+        self.rest = rest
+        self.position = position
+        self.options = options
+        self.evidence = evidence
+        self.counter = evidence.counter
+        self.builder = RowBuilder(evidence)
+        self.numbers = self.builder.numbered([rest])
+        self.matching = self.builder.supports(self.numbers).item()  # the weight of the sequences that match the rest
+        # The hops between the blank and a named itemset.
+        self.hops = [hop for hop, ends in enumerate(pairwise(rest)) if position in (hop, hop + 1) and any(ends)]
+
+    def table(self) -> RowTable:
+        ranking = self._ranking()
+        # The hops that do not touch the blank need no lift.
+        any_lift = self.options.model_copy(update={"min_lift": None})
+        kept = np.flatnonzero(self.builder.supported(ranking.patterns, any_lift, ranking.supports))
+        confidences = rounded(ranking.supports[kept] / (self.matching or 1))
+        table = self.builder.describe_ranked(ranking, self.options, kept, confidences)
+        table.columns["z"] = [None] * len(table)
+        table.columns["within_chance"] = [None] * len(table)
+        table.notes = self._why_few(len(table))
+        return table
+
+    def _ranking(self) -> Ranking:
+        """Count the most promising items in batches, until no other can be a row."""
+        options = self.options
+        least = least_support(self.counter, max(options.min_frequency or 0, self.builder.least_frequency))
+        least = max(least, (options.min_confidence or 0) * self.matching * (1 - EQUAL))
+        scorer = Interest(self.builder.measures, True, None, None) if options.rank_by == "leverage" else None
+        ranking = Ranking(self.counter, self.builder.catalogue, options.k, least, limits.MAX_ROWS, scorer)
+        if not self.matching:
+            return ranking
+        bounds = self._bounds()
+        items = np.flatnonzero(self._permitted() & (bounds >= least))
+        items = items[np.argsort(-bounds[items], kind="stable")]
+        batch_size = 2 * (options.k or 1)
+        while len(items):
+            patterns = self._lifted(self._filled(items[:batch_size]))
+            supports = self.builder.supports(patterns)
+            reachable = ranking.reachable(patterns, supports)
+            ranking.offer(patterns[reachable], supports[reachable])
+            items = items[batch_size:]
+            items = items[bounds[items] >= ranking.floor]
+            batch_size *= 4
+        return ranking
+
+    def _bounds(self) -> Floats:
+        """Return every item's support in the blank, raised by what floats may have lost. It takes one sweep."""
+        (itemsets,) = self.builder.itemsets([self.rest])
+        carriers = self.counter.carriers(itemsets)
+        weights = carriers.standing(carriers.counts(itemsets), self.position)
+        matrix = self.counter.items(self.position, ())
+        net, gross = column_sums(matrix.counts, len(matrix.labels), [weights, abs(weights)], self.evidence.executor)
+        return net + SLACK * gross
+
+    def _permitted(self) -> Mask:
+        barred = list(self.options.exclude_items)
+        if self.options.distinct_items:
+            barred += [item for itemset in self.rest for item in itemset]
+        return ~np.isin(np.arange(len(self.evidence.items)), item_ids(barred, self.evidence.items))
+
+    def _filled(self, items: Array) -> Ids:
+        patterns = self.numbers.repeat(len(items), axis=0)
+        patterns[:, self.position] = self.builder.catalogue.add((item,) for item in items.tolist())
+        return patterns
+
+    def _lifted(self, patterns: Ids) -> Ids:
+        """Keep the patterns that meet `min_lift`."""
+        if self.options.min_lift:
+            least = self.options.min_lift * (1 - EQUAL)
+            for hop in self.hops:
+                patterns = patterns[self.builder.measures.hop_lifts(patterns, hop) >= least]
+        return patterns
+
+    def _why_few(self, rows: int) -> Words:
+        if self.evidence.sample:
+            return self.builder.too_few(rows) if rows < (self.options.k or 0) else []
+        if rows:
+            return []
+        if not self.matching:
+            return [f"No sequence matches {pattern_text(self.rest)}."]
+        holding = self._bounds() >= least_support(self.counter, None)
+        if not holding.any():
+            return [f"The sequences that match {pattern_text(self.rest)} have no item at the blank."]
+        filters = ("exclude_items", "distinct_items", "min_frequency", "min_lift", "min_confidence")
+        causes = [Option(name) for name in filters if getattr(self.options, name)]
+        if self.options.rank_by == "leverage":
+            causes.append(Option("rank_by", "leverage"))
+        items = "1 item" if holding.sum() == 1 else f"{holding.sum():,} items"
+        return [f"{items} can fill the blank, but none meets ", *either(*causes, joint=" and "), "."]
