@@ -1,6 +1,6 @@
 // Add patterns to the draft $id, if it has exactly the first $start and has not been discarded. Each of $rows is a
 // pattern's properties, and its items as [position, number]. They are numbered through the element ids $known, and on
-// through the names $new, whose nodes are created here.
+// through the names $new, whose nodes are created here. The position is null in a theme.
 MATCH (draft:TspmgDraft {writeId: $id})
 SET draft._lock = true REMOVE draft._lock
 WITH draft WHERE draft.added = $start AND draft.discarded IS NULL

@@ -1,4 +1,4 @@
 // The drafts that are not discarded, and whether each has grown in the last $seconds.
-MATCH (draft:TspmgDraft) WHERE draft.discarded IS NULL
-RETURN draft.writeId AS id, draft.added AS added,
+MATCH (draft:TspmgDraft) WHERE draft.discarded IS NULL AND draft.writeId IS :: STRING NOT NULL
+RETURN draft.writeId AS id, toIntegerOrNull(draft.added) AS added,
        draft.written > datetime.realtime() - duration({seconds: $seconds}) AS recent

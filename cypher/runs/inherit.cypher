@@ -12,7 +12,7 @@ CALL (draft, run) {
   CREATE (draft)-[copy:$(type(link))]->(other) SET copy = properties(link) DELETE link
 }
 CALL (draft, run) {
-  MATCH (run)<-[link]-(other:!TspmgJob)
+  MATCH (run)<-[link]-(other) WHERE NOT (other:TspmgJob AND link:PRODUCED|KEEPS)
   CREATE (draft)<-[copy:$(type(link))]-(other) SET copy = properties(link) DELETE link
 }
 RETURN true AS whole

@@ -1,6 +1,6 @@
 // All runs. Only the name and the format's version are read from a run in a format other than $versions.
 // A property of the wrong type is given as null.
-MATCH (run:TspmgRun)
+MATCH (run:TspmgRun) WHERE size(labels(run)) = 1 OR run.writeId IS NOT NULL
 WITH run, CASE WHEN run.formatVersion IN $versions THEN run END AS known
 RETURN toStringOrNull(run.name) AS name,
        CASE WHEN known.written IS :: ZONED DATETIME NOT NULL

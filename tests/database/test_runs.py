@@ -2,18 +2,17 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, Literal
 
 import pytest
 from memory_hog import memory_held
 from papers import everything
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.answers import Origin, ReadReport, Row, Rules, pattern_text
+from tspmg_neo4j.answers import Origin, ReadReport, Row, Tie, pattern_text
 from tspmg_neo4j.database.session.connection import ServerMemoryError, no_waiting_for_memory
-from tspmg_neo4j.database.storing import drafts, run_format, runs
+from tspmg_neo4j.database.storing import drafts, runs
 from tspmg_neo4j.database.storing.clean import CleanReport
 from tspmg_neo4j.database.storing.drafts import Draft
 from tspmg_neo4j.result import Result
@@ -72,6 +71,7 @@ FIRST_RESULT = Result(
     effective_samples=990.5,
     read=ReadReport(3, None, 5, None, 0, 1, 2),
     timings={"search": 0.5},
+    chance="any vertices",
 )
 
 
@@ -83,30 +83,57 @@ def test_format_1_still_opens(db, cypher):
     ]
 
 
-def test_the_runs_and_jobs_of_the_first_release_open_whole(db, cypher):
-    here = Path(__file__).parent
-    cypher((here / "format-1.cypher").read_text(encoding="utf-8"))
-    for name, then in json.loads((here / "format-1.json").read_text(encoding="utf-8")).items():
+QUESTIONS = {
+    "compared": "compare",
+    "discovered": "discover",
+    "nothing discovered": "discover",
+    "trend": "trend",
+    "named": "support",
+    "explained": "support",
+}
+
+
+def as_far_as(now, then):
+    """Leave out the fields that later releases have added."""
+    if isinstance(then, dict):
+        return {key: as_far_as(now[key], then[key]) for key in then}
+    if isinstance(then, list):
+        return [as_far_as(*pair) for pair in zip(now, then, strict=True)]
+    return now
+
+
+@pytest.mark.parametrize(("version", "stored", "jobs"), [(1, 4, 3), (2, 9, 4)])
+def test_the_runs_and_jobs_of_earlier_releases_open_whole(db, cypher, version, stored, jobs):
+    fixture = Path(__file__).with_name(f"format-{version}")
+    cypher(fixture.with_suffix(".cypher").read_text(encoding="utf-8"))
+    assert db.runs()["format_version"].tolist() == [version] * stored
+    for name, then in json.loads(fixture.with_suffix(".json").read_text(encoding="utf-8")).items():
         result = db.read(name)
-        now = json.loads(json.dumps(result.to_dict()))
-        now["read"] = {key: now["read"][key] for key in then["read"]}  # later releases count more
-        assert {key: now[key] for key in then} == then
-        assert all(then["patterns"][0]["text"] in shown for shown in (repr(result), result.to_html(), result.to_csv()))
+        assert as_far_as(json.loads(json.dumps(result.to_dict())), then) == then
+        assert [list(row) for row in result.rows] == [list(row) for row in then["patterns"]]
+        assert (result.question, result.chance) == (QUESTIONS.get(name, "mine"), "any vertices")
+        for shown in (repr(result), result.to_html(), result.to_csv()):
+            assert all(row["text"] in shown for row in then["patterns"])
         db.write(result, "copy")
         assert db.read("copy") == result
     cypher("MATCH (job:TspmgJob {name: 'done'}) SET job.status = 'queued', job.k = 1")
     assert tspmg.run_worker(db, once=True) == 2
-    produced = "MATCH (job:TspmgJob)-->(run) RETURN job.name, job.status, run.patterns, run.formatVersion"
-    assert sorted([*job.values()] for job in cypher(produced)) == [["done", "done", 1, 2], ["waiting", "done", 1, 2]]
-    assert db.clean(runs=True) == CleanReport(tables=2, runs=6, jobs=3)
+    produced = cypher("""MATCH (job:TspmgJob)-->(run {formatVersion: 3})
+                         RETURN job.name, job.status, run.patterns ORDER BY job.name""")
+    assert [list(job.values()) for job in produced] == [["done", "done", 1], ["waiting", "done", 1]]
+    removed = db.clean(runs=True)
+    assert (removed.tables, removed.runs, removed.jobs) == (2, stored + 2, jobs)
     assert nodes(cypher) == 4
 
 
 ODD_CELLS = [(1.5, 2.0), (1.5, None), (None,), (), (1, 2.5), (2**70, 1), ("a", "b"), (("a",), ()), {"a": (1,)}, None]
 ODD_ROWS = replace(result_of(0), rows=tuple(row(1, (("a",), ()), 1, odd_one=cell) for cell in ODD_CELLS))
 
+THEME = {"rank": 1, "text": "a / b", "items": ("a", "b", "c"), "frequency": 0.5, "lift": 3.0}
+THEMES = Result((THEME,), 1, 400, "exact", True, question="themes", ties=(Tie("a", "b", 2.5),))
 
-@pytest.mark.parametrize("result", [FIRST_RESULT, ODD_ROWS, result_of(0), result_of(7, '"`\\$[')])
+
+@pytest.mark.parametrize("result", [FIRST_RESULT, THEMES, ODD_ROWS, result_of(0), result_of(7, '"`\\$[')])
 def test_what_is_written_is_read(db, result, monkeypatch):
     monkeypatch.setattr(drafts, "BATCH_PATTERNS", 3)
     db.write(result, "a `run`")
@@ -116,27 +143,24 @@ def test_what_is_written_is_read(db, result, monkeypatch):
     assert repr([again.rows, again.timings]) == repr([result.rows, result.timings])  # also order, and 1 against 1.0
 
 
-def test_any_field_of_a_result_is_stored(db, monkeypatch):
-    @dataclass(frozen=True, repr=False)
-    class Richer(Result):
-        others: tuple[Row, ...] = ()
-        by_number: dict[int, list[tuple[str, float | None]]] = field(default_factory=dict)
-        free: dict[str, Any] | None = None
-        rules: Rules | None = None
-        kind: Literal["a", "b"] = "a"
-        bar: float | None = 0.5
-
-    monkeypatch.setattr(run_format, "Result", Richer)
-    more = {"others": FIRST_RESULT.rows, "by_number": {3: [("a", None)]}, "free": {"a": [1]}, "rules": Rules(True)}
-    result = Richer(**vars(FIRST_RESULT) | more | {"origins": (Origin.now("here"),)}, kind="b", bar=None)
-    db.write(result, "richer")
-    assert repr(vars(db.read("richer"))) == repr(vars(result))
+def test_nested_fields_come_back_as_they_were(db):
+    result = replace(
+        FIRST_RESULT,
+        origins=(Origin("here", "2027-01-02T10:00:00+00:00", labels=("Paper",)),),
+        like_with_like=(row(1, (("c",), ("c",)), 12, confidence=None, hop_lifts=(1.5, 2.0), z=3.0, unknown=(1,)),),
+        period_numbers=(50, 52),
+        period_sequences=(3.0, 4.5),
+        ties=THEMES.ties,
+    )
+    db.write(result, "nested")
+    assert repr(vars(db.read("nested"))) == repr(vars(result))
 
 
 def test_no_field_or_column_has_a_name_that_the_format_uses():
     of_runs = {"name", "written", "write_id", "format_version", "patterns", "job", "added", "discarded"}
+    of_runs |= {"read_at", "gone"}
     assert not of_runs & {field.name for field in fields(Result)}
-    assert not {"row", "itemsets"} & Row.__annotations__.keys()
+    assert not {"row", "itemsets", "previous_rank", "first_seen"} & Row.__annotations__.keys()
 
 
 def test_mined_results_are_read_as_written(db):
@@ -169,6 +193,8 @@ def test_cypher_reads_a_run(db, cypher):
     db.write(ODD_ROWS, "odd")
     firsts = cypher("MATCH ({name: 'odd'})-->(p) WHERE p.row < 2 RETURN p.oddOne[0] AS first")
     assert firsts == [{"first": 1.5}] * 2
+    db.write(THEMES, "themes")
+    assert cypher("MATCH ({name: 'themes'})-->(p)-[:HAS_ITEM]->({name: 'c'}) RETURN p.text") == [{"p.text": "a / b"}]
 
 
 def test_replacing_and_deleting_leave_other_runs_and_nothing_else(db, cypher):
@@ -197,6 +223,24 @@ def test_what_users_attach_to_a_run_outlives_its_rows(db, cypher):
     assert [[*link.values()] for link in links] == [["IS FOR", None, True], ["USES", 1, True]]
     db.delete("topics")
     assert nodes(cypher) == 1
+
+
+def test_a_users_node_that_also_has_one_of_our_labels_is_left_alone(db, cypher):
+    db.write(result_of(1), "topics")
+    cypher("""MATCH (run:TspmgRun)
+              CREATE (:Ticket:TspmgRun {name: 'ticket'}), (:Ticket:TspmgDraft {discarded: true}), (:Ticket:TspmgDraft),
+                     (:Ticket:TspmgJob)-[:ABOUT]->(run)""")
+    tickets = (
+        "MATCH (n:Ticket) RETURN labels(n), properties(n), [(n)-->(run:TspmgRun) | run.name] ORDER BY elementId(n)"
+    )
+    before = cypher(tickets)
+    db.write(result_of(2), "topics")
+    with pytest.raises(tspmg.TspmgError, match="A node of yours has the label TspmgRun"):
+        db.write(result_of(2), "ticket")
+    with pytest.raises(tspmg.TspmgError, match="There is no run"):
+        db.delete("ticket")
+    assert db.runs()["name"].tolist() == ["topics"]
+    assert cypher(tickets) == before
 
 
 def test_a_failed_write_leaves_the_earlier_run_whole(db, cypher, monkeypatch):
@@ -292,11 +336,11 @@ def test_rival_writers_and_a_reader_see_only_whole_runs(db, cypher, monkeypatch)
 
 
 def test_an_unknown_format_is_refused_by_name(db, cypher):
-    cypher(FORMAT_1 + "SET run.formatVersion = 3, run.written = 'some day'")
+    cypher(FORMAT_1 + "SET run.formatVersion = 4, run.written = 'some day'")
     for use in (db.read, db.check_write, lambda name: db.write(result_of(1), name)):
-        with pytest.raises(tspmg.TspmgError, match='"old" has formatVersion 3'):
+        with pytest.raises(tspmg.TspmgError, match='"old" has formatVersion 4'):
             use("old")
-    assert db.runs()["format_version"].tolist() == [3]
+    assert db.runs()["format_version"].tolist() == [4]
 
 
 def test_a_damaged_run_gets_one_line_and_hides_no_other(db, cypher, capsys):

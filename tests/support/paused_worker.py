@@ -35,8 +35,8 @@ def paused_check(self):
     check(self)
 
 
-def paused_switch(self, ask):
-    switch(self, ask)
+def paused_switch(*arguments):
+    switch(*arguments)
     reach("switch")
 
 

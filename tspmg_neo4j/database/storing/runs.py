@@ -14,9 +14,9 @@ from tspmg_neo4j.database.session.batches import Batches
 from tspmg_neo4j.database.session.connection import RETRY_SECONDS, Connection
 from tspmg_neo4j.database.session.queries import template
 from tspmg_neo4j.database.storing import drafts, run_format
-from tspmg_neo4j.database.storing.drafts import Ask, Draft, LostDraftError
+from tspmg_neo4j.database.storing.drafts import Annotations, Ask, Draft, LostDraftError
 from tspmg_neo4j.database.storing.run_format import DamagedRunError, Properties
-from tspmg_neo4j.errors import TspmgError, did_you_mean
+from tspmg_neo4j.errors import TspmgError, did_you_mean, listed
 from tspmg_neo4j.monitor import Advance, Monitor
 from tspmg_neo4j.result import Result
 
@@ -32,6 +32,8 @@ class Writer:
     """Has a say in the transaction that switches a run in. That may be repeated, and is ended after `seconds`."""
 
     seconds: float = 60
+    annotations = Annotations()
+    keeps_replaced = False  # for as long as a standing job KEEPS it
 
     def before_switch(self, ask: Ask, existed: bool) -> None:
         """Called once the run of that name is locked. May raise to refuse."""
@@ -56,7 +58,8 @@ def check_write(connection: Connection, name: str) -> None:
     result = Result((row,), 0, 0, "sample", False, random_seed=0, samples=0, effective_samples=0)
 
     def rehearse(tx: Transaction) -> None:
-        draft, ask = Draft(result, name), _asker(tx)
+        draft = Draft(result, name)
+        ask = _asker(tx)
         _lock(ask, name)
         draft.begin(ask)
         draft.add(ask, range(1))
@@ -81,7 +84,7 @@ def write_as(writer: Writer, connection: Connection, result: Result, name: str, 
     prepare(connection)
     drafts.remove_leftovers(connection, advance)
     for tries in range(1, WRITE_TRIES + 1):
-        draft = Draft(result, name)
+        draft = Draft(result, name, writer.annotations)
         try:
             _publish(writer, connection, draft, advance)
             break
@@ -100,8 +103,9 @@ def _publish(writer: Writer, connection: Connection, draft: Draft, advance: Adva
 
     def switch(tx: Transaction) -> None:
         ask = _asker(tx)
-        writer.before_switch(ask, _lock(ask, draft.name))
-        draft.switch(ask)
+        existed = _lock(ask, draft.name)
+        writer.before_switch(ask, existed)
+        draft.switch(ask, writer.keeps_replaced)
         writer.after_switch(ask)
 
     draft.begin(connection.auto_commit)
@@ -111,9 +115,11 @@ def _publish(writer: Writer, connection: Connection, draft: Draft, advance: Adva
 
 def read(connection: Connection, name: str) -> Result:
     # Readers take no locks and see no snapshot, so the patterns count only if the run is the same before and after.
-    after, deadline = _header(connection, name), time.monotonic() + RETRY_SECONDS
+    deadline = time.monotonic() + RETRY_SECONDS
+    after = _header(connection, name)
     while True:
-        run, late = after, time.monotonic() > deadline
+        run = after
+        late = time.monotonic() > deadline
         run_format.check_version(name, run.get("formatVersion"))
         patterns = [pattern for (pattern,) in connection.read(template("runs/patterns"), name=name)]
         after = _header(connection, name)
@@ -129,7 +135,8 @@ def listing(connection: Connection) -> pd.DataFrame:
     found = _list(connection)
     for run in found:
         needed = LISTING_COLUMNS if run["format_version"] in run_format.KNOWN_VERSIONS else ["format_version"]
-        if wrong := [column for column in needed if run[column] is None]:
+        wrong = [column for column in needed if run[column] is None]
+        if wrong:
             Monitor().note(str(DamagedRunError(run["name"], f"its {wrong[0]} cannot be read")))
     frame = pd.DataFrame(found, columns=LISTING_COLUMNS)
     return frame.assign(written=pd.to_datetime(frame["written"], format="ISO8601", utc=True, errors="coerce"))
@@ -137,7 +144,7 @@ def listing(connection: Connection) -> pd.DataFrame:
 
 def delete(connection: Connection, name: str) -> None:
     _header(connection, name)
-    connection.auto_commit(template("runs/discard"), name=name)
+    connection.auto_commit(template("runs/discard"), name=name, keep=False)
     drafts.remove_discarded(connection)
 
 
@@ -146,7 +153,9 @@ def _asker(tx: Transaction) -> Ask:
 
 
 def _lock(ask: Ask, name: str) -> bool:
-    [(existed, version)] = ask(template("runs/lock"), name=name)
+    [(existed, version, is_ours)] = ask(template("runs/lock"), name=name)
+    if not is_ours:
+        raise TspmgError(f"A node of yours has the label TspmgRun and the name {listed([name])}. Choose another name.")
     if existed:
         run_format.check_version(name, version)
     return existed
@@ -164,4 +173,5 @@ def _header(connection: Connection, name: str) -> Properties:
         if not connection.read(template("runs/named"), name=name):
             break
         time.sleep(pause)
-    raise TspmgError(f'There is no run "{name}".{did_you_mean(name, [str(run["name"]) for run in _list(connection)])}')
+    names = [str(run["name"]) for run in _list(connection)]
+    raise TspmgError(f'There is no run "{name}".{did_you_mean(name, names)}')
