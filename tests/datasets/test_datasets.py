@@ -7,6 +7,7 @@ from graph_contents import contents
 import tspmg_neo4j as tspmg
 from tspmg_neo4j import datasets
 from tspmg_neo4j.answers import ReadReport
+from tspmg_neo4j.datasets import library
 from tspmg_neo4j.datasets.demo import FLOWS
 
 
@@ -41,7 +42,9 @@ def test_cn2_is_the_graph_of_the_known_answers(data):
     assert (result.total, result.rows[0]["support"]) == (known["total"], known["patterns"][0]["support"])
 
 
-@pytest.mark.parametrize("generate", [datasets.syn1, datasets.demo_graph, lambda seed: datasets.cn1(seed, 0.001)])
+@pytest.mark.parametrize(
+    "generate", [datasets.syn1, datasets.demo_graph, datasets.demo_library, lambda seed: datasets.cn1(seed, 0.001)]
+)
 def test_a_seed_fixes_the_graph(generate):
     assert contents(generate(5)) == contents(generate(5)) != contents(generate(6))
 
@@ -55,3 +58,25 @@ def test_the_demo_has_its_flows():
     rows = tspmg.mine(datasets.demo_graph(), 2, 20).rows
     assert rows[0]["text"] == "(deep learning) → (clustering) → (prediction)"
     assert {tuple((topic,) for topic in flow) for flow in FLOWS} <= {row["pattern"] for row in rows}
+
+
+def test_the_library_has_its_fields_bridges_and_trends():
+    """They are measured with pandas alone."""
+    edges, sentences = datasets.demo_library().to_frames()
+    held = sentences.assign(topic=sentences["items"].str.split("|")).explode("topic")
+    held["field"] = held["topic"].map({topic: name for name, topics in library.TOPICS.items() for topic in topics})
+    papers = held.dropna().groupby("vertex").agg(field=("field", "first"), time=("time", "first"))
+    citing, cited = (papers.reindex(edges[end]).reset_index() for end in ("source", "target"))
+
+    assert not (citing["time"] < cited["time"]).any()
+    assert 0.7 < (citing["field"] == cited["field"]).mean() < 0.85
+    for pair in library.BRIDGES:
+        first, second = (
+            edges[end].isin(held["vertex"][held["topic"] == topic]) for end, topic in zip(edges, pair, strict=True)
+        )
+        peers = citing["field"] == citing["field"][first].iloc[0]
+        assert second[first].mean() > 2 * second[peers & ~first].mean(), pair
+    shares = papers.groupby(papers["time"].dt.year > 2018)["field"].value_counts(normalize=True)
+    growth = shares[True] / shares[False]
+    assert set(growth.nlargest(2).index) == {"language", "quantum computing"}
+    assert set(growth.nsmallest(2).index) == {"wireless", "semantic web"}

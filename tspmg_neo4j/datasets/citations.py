@@ -60,7 +60,8 @@ def _citations(rng: np.random.Generator, topic: Array, count: int) -> tuple[Arra
         older = np.cumsum(fitness[members])
         edges = np.flatnonzero(shared_topic == each)
         earlier = np.searchsorted(members, source[edges])
-        edges, earlier = edges[earlier > 0], earlier[earlier > 0]
+        edges = edges[earlier > 0]
+        earlier = earlier[earlier > 0]
         target[edges] = members[np.searchsorted(older, rng.random(len(edges)) * older[earlier - 1])]
     return np.divmod(rng.permutation(distinct(source * papers + target))[:count], papers)
 
@@ -78,7 +79,8 @@ def _sentences(rng: np.random.Generator, topic: Array, count: int, vocabulary: i
     of_topic = np.stack([rng.choice(vocabulary, _TOPIC_WORDS, False, common) for _ in range(_TOPICS)])
     of_paper = of_topic[topic[:, None], rng.choice(_TOPIC_WORDS, (papers, 4), p=_zipf(_TOPIC_WORDS, 0.8, 2))]
     kind = rng.random(len(paper))
-    topical, own = kind < 0.3, kind > 0.85
+    topical = kind < 0.3
+    own = kind > 0.85
     del kind
     word[topical] = of_topic[
         topic[paper[topical]], rng.choice(_TOPIC_WORDS, topical.sum(), p=_zipf(_TOPIC_WORDS, 1, 2))

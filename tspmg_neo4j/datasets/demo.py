@@ -29,7 +29,8 @@ def demo_graph(seed: int = 1) -> Graph:
     flow = rng.choice(len(FLOWS), _PAPERS, p=_FLOW_SHARES)
     step = 2 - np.arange(_PAPERS) * 3 // _PAPERS  # the oldest papers are on the last topic of their flow
     names = [f"paper-{paper + 1:03}" for paper in range(_PAPERS)]
-    edges, sentences = [], []
+    edges = []
+    sentences = []
     for paper, name in enumerate(names):
         on_next_topic = np.flatnonzero((flow == flow[paper]) & (step == step[paper] + 1))
         cited = {*rng.permutation(on_next_topic)[: rng.integers(2, 7)], *rng.permutation(paper)[: rng.integers(3)]}

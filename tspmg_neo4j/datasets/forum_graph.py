@@ -49,8 +49,9 @@ class Forum(Graph):
         from tspmg_neo4j.database.session.queries import template
         from tspmg_neo4j.database.session.schema import make_unique
 
-        for (labels,) in db.connection.read(template("datasets/forum_occupied"), seed=self.seed):
-            label = next(label for label in labels if label in _KEYS)
+        others = db.connection.read(template("datasets/forum_occupied"), seed=self.seed)
+        if others:
+            label = next(label for label in others[0]["labels"] if label in _KEYS)
             raise TspmgError(
                 f'The database has nodes with the label "{label}" that are not of this forum, so nothing was loaded. '
                 "Load it into an empty database."

@@ -1,10 +1,11 @@
 """The tables of a generated question-and-answer site, and the effects that are planted in them.
 
-Each user knows one field and asks about one. A question is about its asker's field, or about a theme that anyone may
+Each user knows one field and asks about one. A question is about its asker's field, or about an issue that anyone may
 raise, or general. The effects between fields come from who answers the general questions, so each runs one way only.
 """
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,14 @@ RISING = ("pytorch", "llm")
 FALLING = ("jquery", "angularjs")
 TOGETHER = ("remote-work", "video-calls")  # both are late, and neither depends on who asks or answers
 PRO_FIELDS = ("kubernetes", "llm", "rust")  # users who help askers on these tend to have the plan "pro"
+# A field → tags that come with most of its questions, and with no other. With it they make a theme on the map.
+COMPANIONS = {
+    "java": ("spring", "maven"),
+    "rust": ("cargo", "lifetimes"),
+    "android": ("kotlin", "gradle"),
+    "excel": ("vba", "pivot-tables"),
+}
+COMPANION_SHARE = 0.7
 
 _GENERAL = (
     *("debugging", "performance", "testing", "security", "installation", "logging", "configuration", "memory"),
@@ -35,9 +44,12 @@ _GENERAL = (
     *("authentication", "file-formats", "error-handling", "naming", "versioning", "editors", "licensing", "builds"),
 )
 _TOPICS = np.array([*FIELDS, *FOLLOWS, *TOGETHER, ""])
-_USERS, _QUESTIONS = 3_000, 16_000
-_FIELD_SHARE, _THEME_SHARE = 0.5, 0.035  # of the questions: on the asker's field, and on each of the four themes
-_START, _DAY = np.datetime64("2021-01-01", "s"), 86_400
+_USERS = 3_000
+_QUESTIONS = 16_000
+_FIELD_SHARE = 0.5  # of the questions are on the asker's field
+_ISSUE_SHARE = 0.035  # are on each of the four issues
+_START = np.datetime64("2021-01-01", "s")
+_DAY = 86_400
 _SPAN = 1461 * _DAY
 
 
@@ -49,9 +61,10 @@ class ForumTables(NamedTuple):
 
 def forum_tables(seed: int) -> ForumTables:
     rng = np.random.default_rng(seed)
-    knows, wonders = (rng.permutation(_USERS) % len(FIELDS) for _ in range(2))
+    knows = rng.permutation(_USERS) % len(FIELDS)
+    wonders = rng.permutation(_USERS) % len(FIELDS)
     askers = _drawn(rng, rng.lognormal(0, 0.6, _USERS), _QUESTIONS)
-    shares = [_FIELD_SHARE, *[_THEME_SHARE] * 4, 1 - _FIELD_SHARE - 4 * _THEME_SHARE]
+    shares = [_FIELD_SHARE, *[_ISSUE_SHARE] * 4, 1 - _FIELD_SHARE - 4 * _ISSUE_SHARE]
     kinds = rng.choice(len(shares), _QUESTIONS, p=shares)
     topics = _TOPICS[np.where(kinds == 0, wonders[askers], len(FIELDS) - 1 + kinds)]
     answered, helpers = _answers(rng, topics, askers, _TOPICS[knows], _TOPICS[wonders])
@@ -65,11 +78,18 @@ def forum_tables(seed: int) -> ForumTables:
         "reputation": 1 + np.bincount(helpers, 10 * scores + 15 * accepted, _USERS).astype(int),
         "plan": np.where(is_pro, "pro", "free"),
     }
-    questions = {"user": askers + 1, "created": _stamps(times), "tags": _tags(rng, topics)}
+    tags = _tags(rng, topics)
     created = _stamps(times[answered] + 60 + rng.exponential(_DAY / 2, len(answered)))
     answers = {"question": answered + 1, "user": helpers + 1, "created": created, "score": scores, "accepted": accepted}
-    frames = (pd.DataFrame(columns) for columns in (users, questions, answers))
-    return ForumTables(*(frame.set_axis(frame.index + 1).reset_index(names="id") for frame in frames))
+    _add_companions(rng, tags, topics)
+    questions = {"user": askers + 1, "created": _stamps(times), "tags": ["|".join(own) for own in tags]}
+    return ForumTables(_numbered(users), _numbered(questions), _numbered(answers))
+
+
+def _numbered(columns: Mapping[str, Any]) -> pd.DataFrame:
+    frame = pd.DataFrame(columns)
+    frame.insert(0, "id", frame.index + 1)
+    return frame
 
 
 def _drawn(rng: np.random.Generator, weights: Array, count: int) -> Array:
@@ -81,7 +101,8 @@ def _answers(
 ) -> tuple[Array, Array]:
     """Return each answer's question and author. Nobody answers their own question, or one question twice."""
     answered = entry_rows(rng.choice(4, _QUESTIONS, p=[0.08, 0.58, 0.26, 0.08]))
-    topic, luck = topics[answered], rng.random(len(answered))
+    topic = topics[answered]
+    luck = rng.random(len(answered))
     needed = np.where(luck < LIKE_WITH_LIKE, topic, "")
     for (known, asked), share in HELPS.items():
         needed[(topic == "") & (wonders[askers[answered]] == asked) & (luck < share)] = known
@@ -111,8 +132,15 @@ def _stamps(seconds: Array) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(_START + seconds.astype("timedelta64[s]"), tz="UTC")
 
 
-def _tags(rng: np.random.Generator, topics: Array) -> list[str]:
+def _tags(rng: np.random.Generator, topics: Array) -> list[list[str]]:
     general = np.array(_GENERAL)[_drawn(rng, 1 / np.arange(8, 8 + len(_GENERAL)), 2 * _QUESTIONS)].reshape(-1, 2)
     counts = rng.integers(2, size=_QUESTIONS) + (topics == "")
     rows = zip(topics.tolist(), general.tolist(), counts, strict=True)
-    return ["|".join(dict.fromkeys(filter(None, [topic, *own[:count]]))) for topic, own, count in rows]
+    return [[tag for tag in dict.fromkeys([topic, *own[:count]]) if tag] for topic, own, count in rows]
+
+
+def _add_companions(rng: np.random.Generator, tags: list[list[str]], topics: Array) -> None:
+    for field, companions in COMPANIONS.items():
+        for companion in companions:
+            for question in np.flatnonzero((topics == field) & (rng.random(_QUESTIONS) < COMPANION_SHARE)):
+                tags[question].append(companion)
