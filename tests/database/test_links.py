@@ -1,7 +1,9 @@
 """Links and written features, against a real server."""
 
+import io
 import itertools
 import json
+import sys
 from collections import Counter
 
 import pytest
@@ -12,7 +14,7 @@ from tangle import TANGLE, TANGLE_EDGES
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j import limits
-from tspmg_neo4j.database.session.queries import FOLDER
+from tspmg_neo4j.database.session.queries import FOLDER, OWN_LABELS
 from tspmg_neo4j.database.storing import features, links
 from tspmg_neo4j.database.storing.clean import CleanReport
 
@@ -187,11 +189,33 @@ def test_what_is_added_is_in_no_view_and_goes_again(db, site, cypher, everything
     db.write_features(site, tspmg.features(site, result), "patterns")
     assert all(view.project().equals(graph) for view, graph in zip(views, graphs, strict=True))
     assert db.inspect() == offered
-    assert everything(ours=False) != before
-    assert db.clean() == CleanReport(0, links=count, features=1)
-    assert (everything(ours=False), db.read("run")) == (before, result)
+    with_both = everything()
+    assert db.clean() == CleanReport(0)
+    assert everything() == with_both
+    assert db.clean(runs=True) == CleanReport(0, runs=1, links=count)
+    assert everything() != before
     link()
-    db.clean(runs=True)
+    assert db.clean(features=True) == CleanReport(0, features=1)
+    assert (everything(ours=False), db.read("run")) == (before, result)
+    assert db.clean(runs=True).links == count
+    assert everything() == before
+
+
+def test_clean_leaves_a_users_node_that_has_one_of_our_labels(db, site, cypher, everything):
+    for label in OWN_LABELS:
+        cypher(
+            f"MATCH (user:User {{id: 1}}) CREATE (ticket:Ticket:{label} {{name: 'mine'}}),"
+            " (ticket)-[:CARRIED_BY]->(user), (ticket)-[:STANDS_FOR]->(user)"
+        )
+    before = everything()
+    db.write(tspmg.mine(site, k=2), "run")
+    made = db.link("run", site)
+    cypher("MATCH (ours:(TspmgRun|TspmgPattern|TspmgItem)&!Ticket) SET ours:Starred")
+    cypher("CREATE (:TspmgJob), (:TspmgItem)")
+
+    removed = db.clean(runs=True, features=True)
+
+    assert removed == CleanReport(0, runs=1, jobs=1, links=made.carried_by + made.stands_for)
     assert everything() == before
 
 
@@ -246,7 +270,7 @@ def test_features_are_written_again_and_never_over_a_users_values(db, site, cyph
     assert db.write_features(site, frame.rename(index={"2": "gone"}), name, overwrite=True).missing == 1
     assert stored()["1"] == frame.loc["1"].tolist()
     cypher("MATCH (u:User {id: 3}) SET u[$name] = 'mine'", name=name)
-    db.clean()
+    db.clean(features=True)
     assert stored() == {"3": "mine", "6": [0.5, 0.25]}
 
 
@@ -269,6 +293,11 @@ def test_features_that_cannot_be_written_change_nothing(db, site, everything):
     assert everything() == before
 
 
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
 def test_the_commands(db, papers, neo4j_env, cypher, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shell, view = Shell(capsys), ["--node-labels", "Paper", "--relationship-types", "CITES"]
@@ -280,7 +309,11 @@ def test_the_commands(db, papers, neo4j_env, cypher, capsys, tmp_path, monkeypat
     assert "--overwrite" in shell.refused(*write)
     assert shell.json(*write, "--overwrite") == {"nodes": 8, "columns": 2, "missing": 0}
     assert "--node-labels" in shell.refused("link", "run", "--edges", "edges.csv", "--transactions", "transactions.csv")
-    assert "links 8, features 1" in shell("clean")
+    monkeypatch.setattr(sys, "stdin", Terminal("n\nn\ny\n"))
+    assert "links 0, features 0" in shell("clean")
+    assert "Also remove 1 run" in shell.told
+    assert "links 0, features 1" in shell("clean", "--features")
+    assert "links 8, features 0" in shell("clean")
 
 
 def test_the_queries_for_browsing_follow_the_links(db, cypher, shares):
@@ -329,7 +362,7 @@ def test_who_helps_whom_on_a_real_site_and_the_way_back_to_its_tags_and_helpers(
     best = tspmg.matches(graph, result).groupby("helper")["weight"].sum().nlargest(3)
     assert found["tags"] == [item for (item,) in result.rows[0]["pattern"]]
     assert found["helpers"] == [[id, pytest.approx(part / frame.iloc[:, 0].sum()), part] for id, part in best.items()]
-    db.clean(runs=True)
+    db.clean(runs=True, features=True)
     assert everything() == before
 
 

@@ -11,7 +11,8 @@ from tspmg_neo4j.report.export import to_json
 from tspmg_neo4j.report.wording import counted, figures, named
 
 NAME: Argument[str] = Argument("name")
-YES = switch("yes", "Options", "Remove the runs and jobs without asking.")
+YES = switch("yes", "Options", "Remove the runs, their links and the jobs without asking.")
+FEATURES = switch("features", "Options", "Also remove the features that were written on your nodes.")
 
 
 @command(ANY_FORMAT, CONNECTION)
@@ -36,16 +37,17 @@ def delete(given: Given) -> None:
     click.echo(f"Deleted the run {to_json(given[NAME])}.")
 
 
-@command([YES], CONNECTION)
+@command([YES, FEATURES], CONNECTION)
 def clean(given: Given) -> None:
-    """Remove degree tables, links and features and, once confirmed, runs and jobs.
+    """Remove degree tables and, once confirmed, runs with their links, and jobs.
 
     The graph's own nodes, relationships and properties stay, and so does what `tspmg load` put in.
     """
     db = database(given)
-    confirmed = YES in given or (
-        sys.stdin.isatty() and click.confirm(f"Also remove {counted(len(db.runs()), 'run')} and all jobs?", err=True)
-    )
-    click.echo(f"Removed: {figures(named(db.clean(runs=confirmed)))}.")
+    confirmed = YES in given
+    if not confirmed and sys.stdin.isatty():
+        confirmed = click.confirm(f"Also remove {counted(len(db.runs()), 'run')}, all links and all jobs?", err=True)
+    removed = db.clean(runs=confirmed, features=FEATURES in given)
+    click.echo(f"Removed: {figures(named(removed))}.")
     if not confirmed:
-        tell("Runs and jobs stay. --yes removes them too.")
+        tell("Runs, their links and jobs stay. --yes removes them too.")

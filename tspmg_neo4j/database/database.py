@@ -203,6 +203,11 @@ class Database:
         """Remove a run with its patterns, items and links."""
         stored_runs.delete(self.connection, name)
 
-    def clean(self, *, runs: bool = False, monitor: Monitor | None = None) -> CleanReport:
-        """Remove degree tables, links and written features, and with `runs` also all runs, jobs and constraints."""
-        return clean(self.connection, runs, monitor or Monitor())
+    def clean(self, *, runs: bool = False, features: bool = False, monitor: Monitor | None = None) -> CleanReport:
+        """Remove degree tables, and what crashed writes have left.
+
+        Args:
+            runs: Also remove all runs with their links, all jobs, and their constraints.
+            features: Also remove the features that `write_features` has stored.
+        """
+        return clean(self.connection, runs, features, monitor or Monitor())

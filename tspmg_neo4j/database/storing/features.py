@@ -63,7 +63,7 @@ def write_features(view: View, frame: pd.DataFrame, options: FeatureWriteOptions
     return FeatureReport(written, frame.shape[1], len(frame) - written)
 
 
-def remove_all(connection: Connection, known_properties: list[str]) -> int:
+def remove_features(connection: Connection, known_properties: list[str]) -> int:
     """Remove all written features, and return the number of properties that held any."""
     names = [name.removeprefix(CHECKSUM_PREFIX) for name in known_properties if name.startswith(CHECKSUM_PREFIX)]
     return sum(_remove(connection, name) > 0 for name in names if name)

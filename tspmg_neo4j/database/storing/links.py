@@ -79,7 +79,7 @@ def link(
             return LinkReport(add(_CARRIED_BY, carried), add(_STANDS_FOR, standing), exact)
 
 
-def remove_all(connection: Connection, advance: Advance) -> int:
+def remove_links(connection: Connection, advance: Advance) -> int:
     """Remove the links of all runs, and return their number."""
     with ids_held(connection):
         return _remove(connection, [own for (own,) in connection.read(template("links/linked"))], advance)
