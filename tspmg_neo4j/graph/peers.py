@@ -27,12 +27,15 @@ class PeerGroups(NamedTuple):
     lack_eras: bool  # whether some unit's times spread too widely to give it an era
 
 
-def peer_groups(units: Array, items: Array, times: Offsets | None, apart: Array | None = None) -> PeerGroups:
+def peer_groups(
+    units: Array, items: Array, times: Offsets | None, apart: Array | None = None, *, by_count: bool = True
+) -> PeerGroups:
     """Group units, which are numbered from 0 and each have a transaction.
 
     Args:
         units, items, times: For each transaction, its unit, its number of items and its time.
         apart: For each unit, a small number in which its peers must agree, however few they then are.
+        by_count: Whether peers have about as many transactions.
     """
     transactions = np.bincount(units)
     mean_items = np.bincount(units, items) / transactions
@@ -40,7 +43,8 @@ def peer_groups(units: Array, items: Array, times: Offsets | None, apart: Array 
     widths[mean_items == 0] = 0
     groups = np.zeros(len(transactions), np.int32) if apart is None else apart
     groups = _split(groups, widths.astype(np.int32))
-    groups = _split(groups, np.log2(transactions + 0.5).astype(np.int32))
+    if by_count:
+        groups = _split(groups, np.log2(transactions + 0.5).astype(np.int32))
     if times is None:
         return PeerGroups(groups, lack_eras=False)
     eras = _eras(units, times, len(transactions))
