@@ -15,7 +15,7 @@ from tspmg_neo4j.cli import output, sources
 from tspmg_neo4j.cli.flags import spell
 from tspmg_neo4j.database.describing import options as view_options
 from tspmg_neo4j.database.storing.options import LoadOptions
-from tspmg_neo4j.options import changes, findings, mining, tracing
+from tspmg_neo4j.options import changes, complete, findings, mining, tracing
 from tspmg_neo4j.reading import options as graph_options
 from tspmg_neo4j.report.wording import COLUMNS
 
@@ -24,6 +24,7 @@ KEYWORDS = Path(__file__).parents[1] / "tspmg_neo4j" / "keywords.py"
 MODELS = (
     vars(mining)
     | vars(changes)
+    | vars(complete)
     | vars(tracing)
     | vars(findings)
     | vars(view_options)
@@ -82,6 +83,8 @@ LIMITS = {
     "MAX_FRAGMENT_RELATIONSHIPS": "Relationships in one hop or fragment",
     "MAX_VIEW_NAMES": "Properties in `items_property`, and bounds of one property in `bands`",
     "MAX_FRAGMENT_MATCHES": "Matches of a hop or fragment of several relationships",
+    "MAX_HIERARCHY_DEPTH": "Parents in a row above an item, in `broader`",
+    "MAX_ANCESTORS": "Pairs of an item and one of its ancestors",
     "MAX_PLACEMENTS": "Ways to place the included items",
 }
 

@@ -17,6 +17,7 @@ from .jobs.worker import run_worker as run_worker
 from .monitor import Monitor as Monitor
 from .options.changes import CompareOptions as CompareOptions
 from .options.changes import TrendOptions as TrendOptions
+from .options.complete import CompleteOptions as CompleteOptions
 from .options.findings import DiscoverOptions as DiscoverOptions
 from .options.mining import CountOptions as CountOptions
 from .options.mining import MineOptions as MineOptions
@@ -33,6 +34,7 @@ from .paper.measures import average_precision as average_precision
 from .paper.measures import mean_estimation_error as mean_estimation_error
 from .paper.measures import ranking_similarity as ranking_similarity
 from .questions.compare import compare as compare
+from .questions.complete import complete as complete
 from .questions.count import count_patterns as count_patterns
 from .questions.discover import discover as discover
 from .questions.estimate import Estimate as Estimate

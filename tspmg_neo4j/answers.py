@@ -87,6 +87,7 @@ class Origin:
     labels: tuple[str, ...] = ()  # of a view: one for each position, or one for all
     relationships: tuple[str, ...] = ()  # each hop as its types and directions alone, such as -[:CITES]->
     spans: tuple[str, ...] = ()  # of time, in words, for each call of `between`
+    weighted: bool = False  # whether edges weigh more or less than 1
 
     @classmethod
     def now(cls, description: str) -> "Origin":

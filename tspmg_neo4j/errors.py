@@ -24,6 +24,17 @@ class Option(NamedTuple):
 Words = list[str | Option]  # the parts of a message
 
 
+class Private(str):
+    """Words of a message that show a query or a stored value. Those who may not see them are told `instead`."""
+
+    instead: str
+
+    def __new__(cls, words: str, instead: str = "") -> "Private":
+        private = super().__new__(cls, words)
+        private.instead = instead
+        return private
+
+
 class TspmgError(Exception):
     """Something that the user can put right. The message is one line that says what, and how."""
 
@@ -36,6 +47,19 @@ class TspmgError(Exception):
     def spelt(self, spell: Callable[[Option], str]) -> str:
         """Return the message, with each option that it names written by `spell`."""
         return "".join(spell(part) if isinstance(part, Option) else part for part in self.args)
+
+    @property
+    def anonymous(self) -> "TspmgError":
+        """The same fault without its `Private` words, for those who may not read the graph or its view."""
+        words: Words = []
+        for part in self.args:
+            if isinstance(part, Option) and isinstance(part.value, Private):
+                words.append(Option(part.name, part.value.instead or None))
+            elif isinstance(part, Private):
+                words.append(part.instead)
+            else:
+                words.append(part)
+        return TspmgError(*words)
 
 
 class TooLargeError(TspmgError):
@@ -52,7 +76,12 @@ class CancelledError(TspmgError):
 
 def either(*options: str | Option, joint: str = " or ") -> Words:
     """Return the words `a or b` for options, which may be given by name."""
-    return [part for one in options for part in (joint, Option(one) if isinstance(one, str) else one)][1:]
+    words: Words = []
+    for option in options:
+        if words:
+            words.append(joint)
+        words.append(Option(option) if isinstance(option, str) else option)
+    return words
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
@@ -66,4 +95,6 @@ def listed(values: Iterable[object], most: int = 8) -> str:
     """Quote a user's values for a one-line message."""
     texts = [str(value) for value in values]
     shown = [repr(text if len(text) <= 60 else text[:60] + "…") for text in texts[:most]]
-    return ", ".join(shown) + (", …" if len(texts) > most else "") or "nothing"
+    if len(texts) > most:
+        shown.append("…")
+    return ", ".join(shown) or "nothing"

@@ -57,6 +57,25 @@ class TrendKeywords(CompareKeywords, total=False):
     at: str | int | None
 
 
+class CompleteKeywords(SequenceKeywords, total=False):
+    exclude_items: str | Iterable[str] | None
+    distinct_items: bool | None
+    min_frequency: float | None
+    min_lift: float | None
+    min_confidence: float | None
+    rank_by: Literal["frequency", "leverage"] | None
+    method: Literal["auto", "exact", "sample", "baseline"] | None
+    time_limit: float | None
+    samples: int | None
+    epsilon: float | None
+    sample_limit: int | None
+    delta: float | None
+    guide: Literal["sequences", "paths", "distance"] | None
+    reuse_degrees: bool | None
+    random_seed: int | None
+    concurrency: int | None
+
+
 class SupportKeywords(SequenceKeywords, total=False):
     time_limit: float | None
     random_seed: int | None
@@ -100,7 +119,9 @@ class FrameKeywords(TypedDict, total=False):
     time_column: str | None
     time_format: str | None
     text_column: str | None
-    text_items: Literal["phrases", "words"] | None
+    text_items: Literal["terms", "phrases", "words"] | None
+    min_count: int | None
+    vocabulary: str | Iterable[str] | None
     language: str | None
     stop_words: str | Iterable[str] | None
 
@@ -114,7 +135,7 @@ class PositionKeywords(TypedDict, total=False):
     items_via: str | None
     transactions_on: str | None
     text_property: str | None
-    text_items: Literal["phrases", "words"] | None
+    text_items: Literal["terms", "phrases", "words"] | None
     language: str | None
     stop_words: str | Iterable[str] | None
     time_property: str | None
@@ -143,8 +164,9 @@ class CypherKeywords(TypedDict, total=False):
 class TextKeywords(TypedDict, total=False):
     vertex_column: str | None
     text_column: str | None
-    items: Literal["phrases", "words"] | None
+    items: Literal["terms", "phrases", "words"] | None
     min_count: int | None
+    vocabulary: str | Iterable[str] | None
     min_npmi: float | None
     language: str | None
     stop_words: str | Iterable[str] | None

@@ -21,3 +21,5 @@ MAX_PAIRINGS = 50_000_000  # shared transactions, or ranges in time, over all ed
 MAX_MATCHES = 50_000_000
 MAX_LINKED_NODES = 10_000  # at one position of a pattern, or for one item
 MAX_LINKS = 10_000_000  # of one run
+MAX_HIERARCHY_DEPTH = 64  # parents in a row, above an item
+MAX_ANCESTORS = 50_000_000  # pairs of an item and one of its ancestors

@@ -29,9 +29,9 @@ _SCORE_WORK = 5 * work.ENTRY  # of a score that is foreseen
 
 
 class Level(NamedTuple):
-    """One kind of unit at both ends of a hop, and what a pair must show there."""
+    """One kind of unit, and what a pair must show there."""
 
-    ends: Sequence[Units]
+    units: Sequence[Units]  # by position
     dealt: bool  # that dealing the units' items would seldom give its excess. Or else that no few vertices carry it
 
 
@@ -82,7 +82,7 @@ class HopTest:
         for level in self.levels:
             for end in (1, 0):
                 hopeful = np.flatnonzero((z >= needed) & (z > 0))
-                judge = partial(_dealt, level.ends[end].even, needed[hopeful]) if level.dealt else _carried_by_many
+                judge = partial(_dealt, level.units[end].even, needed[hopeful]) if level.dealt else _carried_by_many
                 z[hopeful] = np.minimum(z[hopeful], self._by_block(level, end, pairs[hopeful], judge))
         return rounded(z, DIGITS - 7)
 
@@ -94,8 +94,8 @@ class HopTest:
         """Return a figure for each pair, with the items at `end` free and those at the other end held still."""
         if not len(pairs):
             return np.zeros(0)
-        units = level.ends[end]
-        still = level.ends[1 - end].position
+        units = level.units[end]
+        still = level.units[1 - end].position
         held, held_of = np.unique(pairs[:, 1 - end], return_inverse=True)
         free, free_of = np.unique(pairs[:, end], return_inverse=True)
         order = np.argsort(held_of, kind="stable")

@@ -1,13 +1,12 @@
 """Chance on one graph: items dealt out at random among peers, while the edges stay."""
 
-from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from tspmg_neo4j.chance.expected import ExpectedHop, UsualShares, expected_supports
 from tspmg_neo4j.chance.hops import HopTest, Level
-from tspmg_neo4j.chance.units import Position, Units
+from tspmg_neo4j.chance.units import Position
 from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.runtime import work
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids
@@ -16,19 +15,33 @@ from tspmg_neo4j.search.catalogue import Catalogue
 _TRANSACTION_WORK = 50 * work.ENTRY  # of sorting one into its units and groups
 
 
-class Chance:
-    """Expected supports and tests, for a counter that has a path. Patterns are rows of numbers in `catalogue`."""
+class Peers:
+    """The units of each position, in their groups. They serve any question on the same sequences."""
 
-    def __init__(self, counter: Counter, catalogue: Catalogue, timed: bool) -> None:
-        """If `timed`, only the sequences in an order of time count."""
+    def __init__(self, counter: Counter, timed: bool) -> None:
+        """`counter` must have a path. If `timed`, it counts only the sequences in an order of time."""
+        counter.clock.charge(_TRANSACTION_WORK * sum(len(index.numbers) for index in counter.indexes))
+        each = counter.executor.map
+        self.positions = each(partial(Position, counter), range(counter.length + 1))
+        self.levels: list[Level] = []  # at which a pair is tested. The last gives the expected supports
+        if timed:  # the effect may lie in the times alone, which dealing among vertices cannot see
+            self.levels.append(Level(each(Position.by_copy, self.positions), dealt=False))
+        else:
+            self.levels.append(Level(each(Position.by_vertex, self.positions), dealt=True))
+        if timed or any(position.shared or position.vertex_peers.lack_eras for position in self.positions):
+            self.levels.append(Level(each(Position.by_transaction, self.positions), dealt=True))
+
+
+class Chance:
+    """Gives expected supports and tests. Patterns are rows of numbers in `catalogue`."""
+
+    def __init__(self, counter: Counter, catalogue: Catalogue, peers: Peers) -> None:
         self.counter = counter
         self.catalogue = catalogue
-        self.timed = timed
-        counter.clock.charge(_TRANSACTION_WORK * sum(len(index.numbers) for index in counter.indexes))
-        self.positions = counter.executor.map(lambda at: Position(counter, at), range(counter.length + 1))
+        self.peers = peers
 
     def hop(self, hop: int) -> HopTest:
-        levels = [Level(units[hop : hop + 2], dealt) for units, dealt in self._levels]
+        levels = [Level(level.units[hop : hop + 2], level.dealt) for level in self.peers.levels]
         return HopTest(self.counter.hop(hop), self.catalogue, levels)
 
     def expected(self, patterns: Ids, first: int = 0) -> Floats:
@@ -43,19 +56,6 @@ class Chance:
             return supports / self.expected(pairs, hop)
 
     @cached_property
-    def _levels(self) -> list[tuple[list[Units], bool]]:
-        """The ways in which a pair is tested. The peers of the last give the expected supports."""
-        if self.timed:  # the effect may lie in the times alone, which dealing among vertices cannot see
-            return [(self._units(Position.by_copy), False), (self._units(Position.by_transaction), True)]
-        levels = [(self._units(Position.by_vertex), True)]
-        if any(position.shared or position.vertex_peers.lack_eras for position in self.positions):
-            levels.append((self._units(Position.by_transaction), True))
-        return levels
-
-    def _units(self, kind: Callable[[Position], Units]) -> list[Units]:
-        return self.counter.executor.map(kind, self.positions)
-
-    @cached_property
     def _expected_hops(self) -> list[ExpectedHop]:
-        usual = [UsualShares(self.counter, self.catalogue, units) for units in self._levels[-1][0]]
+        usual = [UsualShares(self.counter, self.catalogue, units) for units in self.peers.levels[-1].units]
         return [ExpectedHop(self.counter.hop(hop), *usual[hop : hop + 2]) for hop in range(self.counter.length)]
