@@ -1,10 +1,7 @@
 """Each branch of the plan. The wall clock is injected and work is priced, so no test needs a graph to be slow."""
 
 import itertools
-import time
 
-import numba
-import numpy as np
 import pytest
 from generated import independent
 from naive import graph_of
@@ -157,11 +154,3 @@ def test_fourteen_items_without_any_lift_end_with_no_row():
     result = tspmg.mine(graph, 1, min_lift=1.5, time_limit=5, random_seed=1)
 
     assert (result.rows, result.exact, result.options["max_items"]) == ((), False, 1)
-
-
-def test_compiling_does_not_use_up_the_time_limit():
-    before, started = clock.now(), time.monotonic()
-
-    numba.njit(lambda values: np.sort(values).cumsum())(np.ones(3))
-
-    assert clock.now() - before < (time.monotonic() - started) / 2

@@ -32,35 +32,42 @@ def paper_a(graph: GraphData, length: int) -> float:
 
 def theorem6_probability(epsilon: float, samples: int, a: float) -> float:
     """Bound the chance that one pattern's estimate errs by `epsilon` or more: 2 exp(−ε² a m / 3), at most 1."""
-    _check(samples >= 0, epsilon=epsilon, a=a)
+    _check_shares(epsilon=epsilon, a=a)
+    _check_counts(0, samples=samples)
     return min(1.0, 2 * math.exp(-(epsilon**2) * a * samples / 3))
 
 
 def theorem7_samples(epsilon: float, delta: float, a: float, patterns: int) -> int:
     """Return 12 ln(2|Q| / δ) / (ε² a), which keeps the errors of |Q| `patterns` below `epsilon` / 2."""
-    _check(patterns >= 1, epsilon=epsilon, delta=delta, a=a)
+    _check_shares(epsilon=epsilon, delta=delta, a=a)
+    _check_counts(1, patterns=patterns)
     return math.ceil(12 * (math.log(2 * patterns) - math.log(delta)) / (epsilon**2 * a))
 
 
 def theorem8_samples(epsilon: float, delta: float, a: float, items: int, length: int) -> int:
     """Return (12 |I| (l + 1) + 12) ln(2 / δ) / (ε² a), for a graph with |I| `items`."""
-    _check(items >= 0 and length >= 0, epsilon=epsilon, delta=delta, a=a)
+    _check_shares(epsilon=epsilon, delta=delta, a=a)
+    _check_counts(0, items=items, length=length)
     return math.ceil((12 * items * (length + 1) + 12) * math.log(2 / delta) / (epsilon**2 * a))
 
 
 def hoeffding_samples(graph: GraphData, length: int, epsilon: float, delta: float = 0.05) -> int:
     """Return 2 ln(2Q / δ) / ε², the walks that `mine` keeps for `epsilon` by default, whatever its limit."""
-    _check(True, epsilon=epsilon, delta=delta)
+    _check_shares(epsilon=epsilon, delta=delta)
     source = GraphSource(_in_memory(graph), MineOptions.parse({"length": length}).length, "sequences")
     return math.ceil(2 * union_exponent(source, delta, Clock()) / epsilon**2)
 
 
-def _check(counts_fit: bool, **shares: float) -> None:
+def _check_shares(**shares: float) -> None:
     for name, value in shares.items():
         if not 1e-100 <= value <= 1:
             raise TspmgError(f"{name}={value!r} is not allowed: it must be between 1e-100 and 1.")
-    if not counts_fit:
-        raise TspmgError("There must be at least one pattern, and no count may be negative.")
+
+
+def _check_counts(least: int, **counts: int) -> None:
+    for name, value in counts.items():
+        if value < least:
+            raise TspmgError(f"{name}={value!r} is not allowed: it must be at least {least}.")
 
 
 def _in_memory(graph: GraphData) -> GraphData:
@@ -71,11 +78,12 @@ def _in_memory(graph: GraphData) -> GraphData:
 
 def _most_sequences(graph: GraphData, length: int) -> float:
     """Return the most sequences on any simple path, by a best-first search that the best walks bound."""
-    sizes, (offsets, targets), sources = graph.sizes(0)[0].astype(float), *graph.edges, graph.edges[0].sources
+    sizes = graph.sizes(0)[0].astype(float)
+    edges = graph.edges[0]
     best = [sizes]  # hops → vertex → the most sequences on a walk that starts there
     for _ in range(length):
         onward = np.zeros(len(sizes))
-        np.maximum.at(onward, sources, best[-1][targets])
+        np.maximum.at(onward, edges.sources, best[-1][edges.targets])
         best.append(sizes * onward)
     # Among equal bounds the longest prefix comes first, or ties would be searched breadth first.
     heap: list[tuple[float, int, tuple[int, ...]]] = [(-bound, length, (v,)) for v, bound in enumerate(best[length])]
@@ -86,7 +94,7 @@ def _most_sequences(graph: GraphData, length: int) -> float:
         if not hops:
             return float(-bound)
         so_far = sizes[list(path)].prod()
-        for vertex in targets[offsets[path[-1]] : offsets[path[-1] + 1]].tolist():
+        for vertex in edges.targets[edges.offsets[path[-1]] : edges.offsets[path[-1] + 1]].tolist():
             if vertex not in path:
                 heapq.heappush(heap, (-so_far * best[hops - 1][vertex], hops - 1, (*path, vertex)))
                 most -= 1

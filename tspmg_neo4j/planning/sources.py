@@ -16,7 +16,11 @@ from tspmg_neo4j.search.constraints import item_ids
 
 @runtime_checkable
 class StoredGraph(Protocol):
-    """A graph that is not in memory yet: a `View`."""
+    """A graph that is not in memory yet: a `View`.
+
+    Before `project` is called, `memory_needed` decides whether the question is refused. So a view that keeps its last
+    read needs to change only those two.
+    """
 
     @property
     def positions(self) -> tuple[str, ...]: ...

@@ -2,19 +2,21 @@
 
 import math
 from dataclasses import asdict, dataclass
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
 from tspmg_neo4j.answers import Record
 from tspmg_neo4j.counting.counters import NotCountableError, walk_paths
-from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.errors import TooLargeError, TspmgError
+from tspmg_neo4j.graph.data import GraphData
 from tspmg_neo4j.keywords import MineKeywords
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.options.mining import MineOptions
-from tspmg_neo4j.planning.plan import make_plan, too_large_to_read
+from tspmg_neo4j.planning.loading import check_memory, stays_in_database
+from tspmg_neo4j.planning.plan import exact_bytes, make_plan
 from tspmg_neo4j.planning.run import Run
-from tspmg_neo4j.planning.sources import Minable, StoredGraph, length_of
+from tspmg_neo4j.planning.sources import Minable, length_of
 from tspmg_neo4j.report.table import aligned
 from tspmg_neo4j.report.wording import numbers, visible
 
@@ -34,10 +36,20 @@ class Estimate:
         return asdict(self)
 
     def __repr__(self) -> str:
-        at_most = "" if self.counts_exact else "at most "
-        sizes = ["not counted" if n is None else at_most + numbers([n])[0] for n in (self.paths, self.sequences)]
-        values = [*sizes, f"about {math.ceil(self.memory_bytes / 1e6):,} MB", self.method, visible(self.reason)]
-        return aligned([(["paths", "sequences", "memory", "method", "reason"], False), (values, False)])
+        lines = {
+            "paths": self._count_text(self.paths),
+            "sequences": self._count_text(self.sequences),
+            "memory": f"about {math.ceil(self.memory_bytes / 1e6):,} MB",
+            "method": self.method,
+            "reason": visible(self.reason),
+        }
+        return aligned([(list(lines), False), (list(lines.values()), False)])
+
+    def _count_text(self, count: float | None) -> str:
+        if count is None:
+            return "not counted"
+        (text,) = numbers([count])
+        return text if self.counts_exact else f"at most {text}"
 
 
 def estimate(
@@ -58,21 +70,36 @@ def estimate(
     (2, 16, 'exact')
     """
     asked = MineOptions.parse({"length": length_of([graph], length), "k": k, **options})
-    run = Run([graph], asked.model_copy(update={"method": "exact", "weighting": "sequences"}), monitor)
-    plan, memory = make_plan([graph], asked), run.plan.memory_bytes
-    methods, reason = [step.method for step in plan.steps], str(TspmgError(*plan.obstacle))
-    if not run.plan.steps:
-        refusal = too_large_to_read(run.plan.obstacle, isinstance(graph, StoredGraph) and graph.samples_in_place)
-        return Estimate(None, None, False, memory, (methods or ["refuse"])[0], "" if methods else str(refusal))
+    counting = asked.model_copy(update={"method": "exact", "weighting": "sequences"})
+    memory = exact_bytes([graph], asked.length)
+    try:
+        check_memory([graph], counting, may_sample=True)
+    except TooLargeError as refusal:
+        if asked.method == "sample" and not isinstance(graph, GraphData) and stays_in_database(graph, asked):
+            return Estimate(None, None, False, memory, "sample", "")
+        return Estimate(None, None, False, memory, "refuse", str(refusal))
+    run = Run([graph], counting, monitor)
     with run.working() as executor:
+        (data,) = run.in_memory()
+        plan = make_plan([data], asked)
+        methods = [step.method for step in plan.steps]
         try:
-            counter = run.count(executor)[0].counter
-            counts: tuple[Any, Any, bool] = counter.carriers([]).count_paths(counter.sizes), counter.total, True
+            (evidence,) = run.count(executor)
         except NotCountableError as refusal:
-            (data,), reason = run.in_memory(), str(refusal)
-            walks, sizes = walk_paths(data, asked.length), data.sizes(asked.length)
-            counts = walks.walks([np.sign(at) for at in sizes]), walks.walks(sizes), False
-            methods = [method for method in methods if method == "sample"] or ["refuse"]
+            paths, sequences = _walks(data, asked.length)
+            method = "sample" if "sample" in methods else "refuse"
+            return Estimate(paths, sequences, False, memory, method, str(refusal))
+        counter = evidence.counter
+        paths = counter.carriers([]).count_paths(counter.sizes)
+        sequences = counter.total
+    reason = str(TspmgError(*plan.obstacle))
     if methods[0] == "exact" and "sample" in methods:
         reason = f"If the search would take over {plan.steps[0].budget:g} s on two cores, it samples."
-    return Estimate(*counts, memory, methods[0], reason)
+    return Estimate(paths, sequences, True, memory, methods[0], reason)
+
+
+def _walks(graph: GraphData, length: int) -> tuple[float, float]:
+    """Return the number of walks, and of the sequences on them."""
+    walks = walk_paths(graph, length)
+    sizes = graph.sizes(length)
+    return walks.walks([np.sign(at) for at in sizes]), walks.walks(sizes)

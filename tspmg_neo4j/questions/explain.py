@@ -1,29 +1,23 @@
 """Where a pattern's support comes from."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Unpack
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Unpack
 
-import numpy as np
-
-from tspmg_neo4j.answers import Pattern, Record, Rules, pattern_text
-from tspmg_neo4j.counting.counters import NotCountableError
+from tspmg_neo4j.answers import Pattern, Record, pattern_text
 from tspmg_neo4j.graph.codec import to_lists
 from tspmg_neo4j.graph.data import GraphData
 from tspmg_neo4j.keywords import ExplainKeywords
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.options.tracing import ExplainOptions
-from tspmg_neo4j.planning.run import Run
-from tspmg_neo4j.planning.sources import Minable, check_items, length_of
+from tspmg_neo4j.planning.sources import Minable
 from tspmg_neo4j.report.table import aligned
-from tspmg_neo4j.report.wording import counted, numbers, percents, visible
+from tspmg_neo4j.report.wording import counted, lifts, numbers, percents, visible
 from tspmg_neo4j.result import Result
-from tspmg_neo4j.rows.builder import RowBuilder
-from tspmg_neo4j.rows.evidence import Evidence
 from tspmg_neo4j.rows.patterns import NamedPattern, one_pattern
 from tspmg_neo4j.rows.shares import shares_of, top_vertices
-from tspmg_neo4j.runtime.arrays import Array, Floats, Ids
-from tspmg_neo4j.tracing.estimator import Estimator
+from tspmg_neo4j.runtime.arrays import Floats, Ids
+from tspmg_neo4j.tracing.opening import Tracing
 
 _HITS = 50_000  # walks behind an estimated explanation
 
@@ -44,31 +38,46 @@ class Explanation:
     exact: bool
     positions: tuple[str, ...] = ()
     random_seed: int | None = None
+    lift: float | None = None  # with `confidence`, as in a row of `support`
+    confidence: float | None = None
 
     def to_dict(self) -> Record:
         return asdict(self)
 
     def __repr__(self) -> str:
-        [support], (frequency, low, high) = numbers([self.support]), percents([self.frequency, self.low, self.high])
-        on = "" if self.paths is None else f", on {counted(self.paths, 'path')}"
-        unit = "path" if self.weighting == "paths" else "sequence"
-        lines = [visible(pattern_text(self.pattern)), f"Support {support}, frequency {frequency}{on}."]
-        lines += [f'Every {unit} counts once (weighting "{self.weighting}").']
-        lines += [f"All figures are estimates: the frequency is {low} to {high} at 95%."] * (not self.exact)
-        parts = ["\n".join(lines)]
+        parts = [self._figures_text()]
         if self.vertices:
-            shares = ["share", *percents([row["share"] for row in self.vertices])]
-            at = [
-                visible(self.positions[row["position"]]) if self.positions else str(row["position"])
-                for row in self.vertices
-            ]
-            names = ["vertex", *(visible(row["vertex"]) for row in self.vertices)]
-            parts.append(aligned([(shares, True), (["position", *at], True), (names, False)]))
+            parts.append(self._vertices_text())
         for number, example in enumerate(self.examples, 1):
-            steps = [f"{'→' if position else ' '} {visible(name)}" for position, name in enumerate(example["path"])]
-            held = [visible(pattern_text((transaction,))) for transaction in example["transactions"]]
-            parts.append(f"Example {number}\n{aligned([(steps, False), (held, False)])}")
+            parts.append(f"Example {number}\n{_example_text(example)}")
         return "\n\n".join(parts)
+
+    def _figures_text(self) -> str:
+        (support,) = numbers([self.support])
+        frequency, low, high = percents([self.frequency, self.low, self.high])
+        on_paths = "" if self.paths is None else f", on {counted(self.paths, 'path')}"
+        lines = [visible(pattern_text(self.pattern)), f"Support {support}, frequency {frequency}{on_paths}."]
+        if len(self.pattern) > 1 and self.lift is not None and self.confidence is not None:
+            lines.append(f"Lift {lifts([self.lift])[0]}, confidence {percents([self.confidence])[0]}.")
+        unit = "path" if self.weighting == "paths" else "sequence"
+        lines.append(f'Every {unit} counts once (weighting "{self.weighting}").')
+        if not self.exact:
+            lines.append(f"All figures are estimates: the frequency is {low} to {high} at 95%.")
+        return "\n".join(lines)
+
+    def _vertices_text(self) -> str:
+        position_names = self.positions or [str(position) for position in range(len(self.pattern))]
+        shares = percents([row["share"] for row in self.vertices])
+        positions = [visible(position_names[row["position"]]) for row in self.vertices]
+        names = [visible(row["vertex"]) for row in self.vertices]
+        return aligned([(["share", *shares], True), (["position", *positions], True), (["vertex", *names], False)])
+
+
+def _example_text(example: Record) -> str:
+    first, *rest = example["path"]
+    steps = [f"  {visible(first)}", *(f"→ {visible(name)}" for name in rest)]
+    held = [visible(pattern_text((transaction,))) for transaction in example["transactions"]]
+    return aligned([(steps, False), (held, False)])
 
 
 def explain(
@@ -89,87 +98,59 @@ def explain(
     >>> found.support, found.paths, found.vertices[0]["vertex"]
     (4, 2, 'v2')
     """
-    named, asked = one_pattern(pattern, ExplainOptions, options)
-    run = Run([graph], asked, monitor, length=length_of([graph], len(named) - 1), method="exact")
-    with run.working() as executor:
-        (data,) = run.in_memory()
-        check_items([name for itemset in named for name in itemset], [data], [data.transactions.items])
-        try:
-            (evidence,) = run.count(executor)
-        except NotCountableError:
-            return _estimated(run, Estimator(run, executor, [named]), named, asked)
-        return _counted(evidence, data, named, asked)
-
-
-def _counted(evidence: Evidence, graph: GraphData, pattern: Pattern, asked: ExplainOptions) -> Explanation:
-    counter, builder = evidence.counter, RowBuilder(evidence)
-    (itemsets,), (support,) = (
-        builder.itemsets([pattern]),
-        counter.arithmetic.comparable(builder.supports(builder.numbered([pattern]))).tolist(),
-    )
-    carriers, frequency = counter.carriers(itemsets), support / (counter.total or 1)
-    counts = carriers.counts(itemsets)
-    weights = carriers.weights(counts, len(graph.names))
-    # Take a path through each of the main vertices, and then any others.
-    found: dict[tuple[int, ...], None] = {}
-    for vertex in [*top_vertices(shares_of(weights), graph.identities, asked.examples), None]:
-        allowed = weights > 0
-        if vertex is not None:
-            allowed[weights[:, vertex].argmax()] = np.arange(len(graph.names)) == vertex
-        paths = carriers.paths(counts, 2 * asked.examples, list(allowed))[0]
-        fresh = [path for path in map(tuple, paths.T.tolist()) if path not in found]
-        found.update(dict.fromkeys(fresh if vertex is None else fresh[:1]))
-    holding = [carriers.holding.transactions(*at) for at in enumerate(itemsets)]
-    sequences = [_matching(graph, path, holding, asked.rules) for path in list(found)[: asked.examples]]
-    figures = support, frequency, frequency, frequency, carriers.count_paths(counts)
+    result = explain_as_result(graph, pattern, monitor=monitor, **options)
+    row: Record = dict(result.rows[0])
     return Explanation(
-        pattern, *figures, *_evidence(graph, weights, sequences, asked), asked.weighting, True, graph.positions
+        pattern=row["pattern"],
+        support=row["support"],
+        frequency=row["frequency"],
+        low=row["low"],
+        high=row["high"],
+        paths=row["paths"],
+        vertices=row["vertices"],
+        examples=row["examples"],
+        weighting=result.options["weighting"],
+        exact=result.exact,
+        positions=result.positions,
+        random_seed=result.random_seed,
+        lift=row["lift"],
+        confidence=row["confidence"],
     )
 
 
-def _estimated(run: Run, estimator: Estimator, pattern: Pattern, asked: ExplainOptions) -> Explanation:
-    graph, share = estimator.graph, estimator.share(pattern, _HITS)
-    weights = np.array([np.bincount(at, minlength=len(graph.names)) for at in share.paths], float)
-    paths = (
-        None
-        if graph.transactions.bound_by(run.options.rules)
-        else round(estimator.share(pattern, of_paths=True).weight)
-    )
-    firsts = np.unique(share.paths, axis=1, return_index=True)[1]
-    heaviest = firsts[np.argsort(-weights.sum(axis=0)[share.paths[:, firsts]].max(axis=0, initial=0), kind="stable")]
-    found = _evidence(graph, weights, list(share.sequences[:, heaviest[: asked.examples]].T), asked)
-    figures = share.weight, *estimator.frequency(share), paths
-    return Explanation(pattern, *figures, *found, asked.weighting, False, graph.positions, run.seed)
+def explain_as_result(
+    graph: Minable,
+    pattern: NamedPattern | Result,
+    *,
+    monitor: Monitor | None = None,
+    **options: Unpack[ExplainKeywords],
+) -> Result:
+    """Return the pattern's row of `support`, with the further columns `paths`, `vertices` and `examples`."""
+    named, asked = one_pattern(pattern, ExplainOptions, options)
+    tracing = Tracing(graph, [named], pattern, asked, monitor)
+    with tracing.or_estimated(_HITS) as tracer:
+        tracer.require_items()
+        table = replace(tracer.table(), applied=tracing.applied)
+        weights = tracer.vertex_weights(named)
+        table.columns["paths"] = [tracer.count_paths(named)]
+        table.columns["vertices"] = [_main_vertices(tracer.graph, weights, asked.top)]
+        table.columns["examples"] = [_examples(tracer.graph, tracer.examples(named, weights, asked.examples))]
+        return tracer.result(table)
 
 
-def _matching(graph: GraphData, path: Sequence[int], holding: Sequence[Array], rules: Rules) -> Ids:
-    """Return a sequence on a path that carries the pattern and keeps the rules."""
-    held = zip(path, holding, graph.held(len(path) - 1), strict=True)
-    choices = [found[slice(*np.searchsorted(found, offsets[v : v + 2]))] for v, found, offsets in held]
-
-    def completions(prefix: list[int]) -> Iterator[list[int]]:
-        if len(prefix) == len(choices):
-            yield prefix
-            return
-        longer = np.array([[*prefix, choice] for choice in choices[len(prefix)]]).T
-        for sequence in longer.T[graph.transactions.allowed(rules, longer)].tolist():
-            yield from completions(sequence)
-
-    return np.array(next(completions([])), np.int32)
-
-
-def _evidence(graph: GraphData, weights: Floats, sequences: Sequence[Ids], asked: ExplainOptions) -> tuple[Any, Any]:
-    """Return the `vertices` and the `examples` of an explanation."""
+def _main_vertices(graph: GraphData, weights: Floats, most: int) -> tuple[Record, ...]:
     shares = shares_of(weights)
-    vertices = (
-        {"vertex": graph.names[v].as_py(), "position": int(weights[:, v].argmax()), "share": float(shares[v])}
-        for v in top_vertices(shares, graph.identities, asked.top)
-    )
-    examples = (
-        {
-            "path": tuple(graph.names.take(graph.owners[sequence]).to_pylist()),
-            "transactions": tuple(map(tuple, to_lists(graph.transactions.take(sequence)).to_pylist())),
-        }
-        for sequence in sequences
-    )
-    return tuple(vertices), tuple(examples)
+    found = []
+    for vertex in top_vertices(shares, graph.identities, most):
+        position = int(weights[:, vertex].argmax())
+        found.append({"vertex": graph.names[vertex].as_py(), "position": position, "share": float(shares[vertex])})
+    return tuple(found)
+
+
+def _examples(graph: GraphData, sequences: Sequence[Ids]) -> tuple[Record, ...]:
+    found = []
+    for sequence in sequences:
+        path = graph.names.take(graph.owners[sequence]).to_pylist()
+        transactions = to_lists(graph.transactions.take(sequence)).to_pylist()
+        found.append({"path": tuple(path), "transactions": tuple(map(tuple, transactions))})
+    return tuple(found)

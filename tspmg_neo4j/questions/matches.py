@@ -5,22 +5,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
-import pyarrow as pa
 
-from tspmg_neo4j import limits
-from tspmg_neo4j.answers import pattern_text
-from tspmg_neo4j.counting.carriers import Carriers
-from tspmg_neo4j.counting.counters import NotCountableError, walk_counter
-from tspmg_neo4j.errors import Option, TooLargeError
+from tspmg_neo4j.answers import Pattern, pattern_text
 from tspmg_neo4j.graph.periods import position_of
 from tspmg_neo4j.keywords import FeatureKeywords, MatchKeywords
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.options.tracing import FeatureOptions, MatchOptions
-from tspmg_neo4j.planning.run import Run
-from tspmg_neo4j.planning.sources import Minable, check_items, length_of
+from tspmg_neo4j.planning.sources import Minable
 from tspmg_neo4j.result import Result
-from tspmg_neo4j.rows.patterns import NamedPattern, NamedPatterns, numbered_itemsets, one_pattern, several_patterns
-from tspmg_neo4j.runtime.arrays import Array, Floats, Ids
+from tspmg_neo4j.rows.patterns import NamedPattern, NamedPatterns, one_pattern, several_patterns
+from tspmg_neo4j.tracing.opening import Tracing
+from tspmg_neo4j.tracing.path_frame import path_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,51 +41,9 @@ def matches(
     [['v1', 'v2', 3], ['v2', 'v4', 1]]
     """
     named, asked = one_pattern(pattern, MatchOptions, {"limit": limit, **options})
-    run = Run([graph], asked, monitor, length=length_of([graph], len(named) - 1), method="exact")
-    with run.working() as executor:
-        (data,), by_walks = run.in_memory(), False
-        check_items([name for itemset in named for name in itemset], [data], [data.transactions.items])
-        try:
-            counter = run.count(executor)[0].counter
-        except NotCountableError:
-            if data.transactions.bound_by(asked.rules):
-                raise
-            counter, by_walks = walk_counter(data, len(named) - 1, asked.weighting, executor), True
-        itemsets = numbered_itemsets(named, data.transactions.items)
-        carriers = counter.carriers(itemsets)
-        counts = carriers.counts(itemsets)
-        with run.monitor.stage("list paths"):
-            if asked.limit:
-                paths, weights = heaviest_paths(
-                    carriers, counts, carriers.weights(counts, len(data.names)), asked.limit
-                )
-            elif (count := carriers.count_paths(counts)) > limits.MAX_MATCHES:
-                some = (
-                    f"{'Up to ' * by_walks}{count:,} paths carry the pattern, and the limit is {limits.MAX_MATCHES:,}."
-                )
-                raise TooLargeError(some, " Give a ", Option("limit"), ".")
-            else:
-                ((paths, weights),) = executor.map(lambda most: carriers.paths(counts, most), [count + 1])
-    names = data.positions or [f"position_{position}" for position in range(len(named))]
-    columns = [*(data.names.take(vertices) for vertices in paths), counter.arithmetic.tidy(weights)]
-    return pa.table(columns, [*names, "weight"]).to_pandas()
-
-
-def heaviest_paths(carriers: Carriers, counts: list[Array], weights: Floats, most: int) -> tuple[Ids, Floats]:
-    """List up to `most` paths, through ever larger batches of the vertices that have the largest `weights`."""
-    order = np.argsort(-weights, axis=None, kind="stable")[: np.count_nonzero(weights)]
-    unused, found, start = weights > 0, [(np.zeros((len(weights), 0), np.int32), np.zeros(0))], 0
-    while start < len(order) and most:
-        positions, vertices = np.divmod(order[start : 2 * start + 1], weights.shape[1])
-        start = 2 * start + 1
-        for position in dict.fromkeys(positions.tolist()):
-            batch = np.zeros_like(unused[position])
-            batch[vertices[positions == position]] = True
-            paths, own = carriers.paths(counts, most, [*unused[:position], batch, *unused[position + 1 :]])
-            found.append((paths[:, heaviest := np.argsort(-own, kind="stable")], own[heaviest]))
-            unused[position] &= ~batch
-            most -= len(own)
-    return np.hstack([paths for paths, _ in found]), np.concatenate([own for _, own in found])
+    with Tracing(graph, [named], pattern, asked, monitor).or_estimated() as tracer:
+        tracer.require_items()
+        return path_frame(tracer, named, asked.limit)
 
 
 def features(
@@ -119,27 +72,21 @@ def features(
 
     named, length = several_patterns(patterns)
     asked = FeatureOptions.parse_after(patterns, {"at": at, **options})
-    run = Run([graph], asked, monitor, length=length_of([graph], length), method="exact")
+    tracing = Tracing(graph, named, patterns, asked, monitor)
     position = position_of(asked.at, graph.positions, length)
-    with run.working() as executor:
-        (data,), counter = run.in_memory(), run.count(executor)[0].counter
-        numbered = [numbered_itemsets(pattern, data.transactions.items) for pattern in named]
-        carriers = counter.carriers(itemset for pattern in numbered for itemset in pattern if -1 not in itemset)
-        standing = np.flatnonzero(data.sizes(length)[position])
+    with tracing.exactly() as tracer:
+        standing = np.flatnonzero(tracer.graph.sizes(length)[position])
 
-        def column(itemsets: list[tuple[int, ...]]) -> pd.arrays.SparseArray:
-            if any(-1 in itemset for itemset in itemsets):
-                return pd.arrays.SparseArray(np.zeros(len(standing)), fill_value=0.0)
-            weights = carriers.weights(carriers.counts(itemsets), len(data.names), position)[0]
-            return pd.arrays.SparseArray(
-                weights if len(standing) == len(weights) else weights[standing], fill_value=0.0
-            )
+        def column(pattern: Pattern) -> pd.arrays.SparseArray:
+            (weights,) = tracer.vertex_weights(pattern, position)
+            if len(standing) < len(weights):
+                weights = weights[standing]
+            return pd.arrays.SparseArray(weights, fill_value=0.0)
 
-        with run.monitor.stage("features"):
-            columns = counter.trace(column, numbered)
-    index = pd.Index(
-        data.names.take(standing).to_pandas(), name=data.positions[position] if data.positions else "vertex"
-    )
-    frame = pd.DataFrame(dict(enumerate(columns)), index, copy=False).set_axis(list(map(pattern_text, named)), axis=1)
+        columns = tracer.each("features", column)
+    names = tracer.graph.names.take(standing).to_pandas()
+    index = pd.Index(names, name=graph.positions[position] if graph.positions else "vertex")
+    frame = pd.DataFrame(dict(enumerate(columns)), index, copy=False)  # by number, since a pattern may be named twice
+    frame.columns = pd.Index([pattern_text(pattern) for pattern in named])
     frame.attrs["position"] = position
     return frame

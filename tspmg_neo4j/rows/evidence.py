@@ -29,6 +29,7 @@ class Evidence:
     again: Callable[[GraphData], "Evidence"]  # makes the same of another graph
     sample: Sample | None = None
     beam: bool = False
+    whole: GraphData | None = None  # the graph before it was cut to its spans of time, if it is in memory
 
     @property
     def items(self) -> pa.Array:
@@ -38,10 +39,14 @@ class Evidence:
     @property
     def identities(self) -> pa.Array:
         """As in `GraphData`, for the counter's vertices."""
-        return self.graph.identities if self.graph else self.sample and self.sample.identities
+        if self.graph is not None:
+            return self.graph.identities
+        assert self.sample is not None
+        return self.sample.identities
 
     def name(self, vertex: int) -> str:
-        return (self.graph.names if self.graph else self.identities)[vertex].as_py()
+        names = self.identities if self.graph is None else self.graph.names
+        return names[vertex].as_py()
 
     def has_mirrors(self, options: MineOptions) -> bool:
         """Tell whether a pattern's mirror image says much the same. Under an order of time, it does not."""
@@ -50,8 +55,6 @@ class Evidence:
     @property
     def total(self) -> Any:
         """The weight of all sequences, as it is reported."""
-        return (
-            self.sample.total
-            if self.sample
-            else self.counter.arithmetic.comparable(np.array(self.counter.total)).item()
-        )
+        if self.sample:
+            return self.sample.total
+        return self.counter.arithmetic.comparable(np.array(self.counter.total)).item()

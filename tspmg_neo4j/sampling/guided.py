@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tspmg_neo4j.answers import Rules, Weighting
+from tspmg_neo4j.answers import Rules
 from tspmg_neo4j.graph.data import GraphData
 from tspmg_neo4j.runtime.arrays import Array, Ids
 from tspmg_neo4j.runtime.clock import Clock
@@ -19,10 +19,11 @@ from tspmg_neo4j.sampling.memory import GraphSource
 from tspmg_neo4j.sampling.walks import attempt, pick
 
 _DEPTH = 2.58  # standard errors, so that the ratio of two such estimates is within its interval 95% of the time
-_FIRST_ATTEMPTS, _MOST_ATTEMPTS = 4000, 500_000
+_FIRST_ATTEMPTS = 4000
+_MOST_ATTEMPTS = 500_000
 
 
-class Share(NamedTuple):
+class SampledSupport(NamedTuple):
     """An estimated weight of sequences, with its 95% interval and the walks that it rests on."""
 
     weight: float
@@ -31,51 +32,51 @@ class Share(NamedTuple):
     paths: Ids  # [position, walk] → vertex. Each has the same chance for each unit of weight
     sequences: Ids  # [position, walk] → transaction
 
+    @property
+    def hits(self) -> int:
+        return self.paths.shape[1]
 
-class Guided:
-    """Estimates weights on `graph`, which is the canonical form of the one that it was given."""
+
+class GuidedSampler:
+    """Estimates weights on a graph in its canonical form.
+
+    `holding` gives for each position the transactions that may stand there, or `None` for all.
+    """
 
     def __init__(self, graph: GraphData, length: int, rules: Rules, seed: int, clock: Clock) -> None:
-        self._source, self._rules, self._seed, self._clock = (
-            GraphSource(graph, length, "paths", clock),
-            rules,
-            seed,
-            clock,
-        )
-        self.graph = self._source.graph
+        self._source = GraphSource(graph, length, "paths", clock, is_canonical=True)
+        self._held = graph.held(length)
+        self._rules = rules
+        self._seed = seed
+        self._clock = clock
 
-    def own_weights(self, holding: Sequence[Array | None], weighting: Weighting | None) -> list[Array]:
-        """Return what each vertex weighs at each position, by its transactions among `holding`, or all for `None`.
+    def counts(self, holding: Sequence[Array | None]) -> list[Array]:
+        """Return how many of those transactions each vertex has at each position."""
+        return [
+            np.diff(offsets if numbers is None else np.searchsorted(numbers, offsets))
+            for numbers, offsets in zip(holding, self._held, strict=True)
+        ]
 
-        Without a `weighting`, a vertex weighs 1 if it has any.
-        """
-        own = []
-        for numbers, offsets in zip(holding, self.graph.held(len(holding) - 1), strict=True):
-            sizes = np.diff(offsets)
-            counts = sizes if numbers is None else np.diff(np.searchsorted(numbers, offsets))
-            own.append(
-                counts if weighting == "sequences" else counts / np.maximum(sizes, 1) if weighting else counts > 0
-            )
-        return own
-
-    def share(self, holding: Sequence[Array | None], own: Sequence[Array], hits: int) -> Share:
-        """Estimate the weight of the sequences of such transactions. Go on until `hits` walks count."""
-        marks = [
-            0 if numbers is None else zlib.crc32(numbers.data) for numbers in holding
-        ]  # so that errors are independent
-        source, random = self._source.restricted(holding, own), np.random.default_rng([self._seed, *marks])
-        walks, attempts = float(source.page_totals.sum()), 0
-        paths = sequences = np.zeros((len(holding), 0), np.int32)
-        while walks and paths.shape[1] < hits and attempts < _MOST_ATTEMPTS:
+    def support(self, holding: Sequence[Array | None], own: Sequence[Array], hits: int) -> SampledSupport:
+        """Estimate the weight of the sequences that count, where a vertex weighs `own`. Go on until `hits` do."""
+        source = self._source.restricted(holding, own)
+        # Each pattern has its own random numbers, so that errors are independent.
+        marks = [0 if numbers is None else zlib.crc32(numbers.data) for numbers in holding]
+        random = np.random.default_rng([self._seed, *marks])
+        all_walks = float(source.page_totals.sum())
+        paths = np.zeros((len(holding), 0), np.int32)
+        sequences = paths.copy()
+        attempts = 0
+        while all_walks and paths.shape[1] < hits and attempts < _MOST_ATTEMPTS:
             count = min(max(_FIRST_ATTEMPTS, hits, 4 * attempts), _MOST_ATTEMPTS - attempts)
-            found = attempt(source, count, random, lambda _: self._clock.check())[0]
+            found, _ = attempt(source, count, random, lambda _: self._clock.check())
             table, picked, _ = pick(source, found, random)
             allowed = table.allowed(self._rules, picked)
-            paths, sequences, attempts = (
-                np.c_[paths, found[:, allowed]],
-                np.c_[sequences, picked[:, allowed]],
-                attempts + count,
-            )
-        kept = np.array(paths.shape[1] / max(attempts, 1))
-        low, high = (walks * float(bound(kept, max(attempts, 1), z)) for z in (-_DEPTH, _DEPTH))
-        return Share(walks * float(kept), low, high, paths, sequences)
+            paths = np.hstack([paths, found[:, allowed]])
+            sequences = np.hstack([sequences, picked[:, allowed]])
+            attempts += count
+        attempts = max(attempts, 1)
+        kept = np.array(paths.shape[1] / attempts)
+        low = all_walks * float(bound(kept, attempts, -_DEPTH))
+        high = all_walks * float(bound(kept, attempts, _DEPTH))
+        return SampledSupport(all_walks * float(kept), low, high, paths, sequences)

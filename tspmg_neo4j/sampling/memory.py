@@ -22,11 +22,13 @@ _PAGE = 4096  # vertices whose running sums stay in the processor's cache
 class GraphSource:
     """The `WalkSource` of a graph in memory. It numbers vertices and transactions as `graph.canonical` does."""
 
-    def __init__(self, graph: GraphData, length: int, guide: Guide, clock: Clock | None = None) -> None:
+    def __init__(
+        self, graph: GraphData, length: int, guide: Guide, clock: Clock | None = None, *, is_canonical: bool = False
+    ) -> None:
         self.length, self.guide, self.read, self.origin = length, guide, graph.read, graph.origin
         self.repeats = graph.repeats
         with (clock or Clock()).stage("degrees", len(graph.names)) as advance:
-            self.graph = graph = graph.canonical
+            self.graph = graph = graph if is_canonical else graph.canonical
             self._hops, self._offsets = each_once(_matrix, graph.hops(length)), graph.held(length)
             self._numbers: Sequence[Array | None] = [None] * (length + 1)
             own = [sizes if guide == "sequences" else sizes > 0 for sizes in graph.sizes(length)]

@@ -28,6 +28,10 @@ _SPARE_ATTEMPTS = 4_000_000
 _WALK_BYTES, _POSITION_BYTES = 48, 20  # at the peak
 
 
+class NoSequenceKeptError(TooLargeError):
+    """The rules removed every sequence that was drawn."""
+
+
 def draw(
     source: WalkSource,
     samples: int,
@@ -61,7 +65,7 @@ def draw(
             kept, drawn = kept + len(rounds[-1].weights), drawn + count * bool(len(rounds[-1].transactions))
     if drawn and not kept:
         if rounds[0].transactions.bound_by(rules):
-            raise TooLargeError(f"None of {drawn:,} sampled sequences keeps the rules. Loosen them.")
+            raise NoSequenceKeptError(f"None of {drawn:,} sampled sequences keeps the rules. Loosen them.")
         raise TspmgError("Everything that was sampled has been deleted since. Run again.")
     sample = rounds[0] if len(rounds) == 1 else _joined(rounds, samples, random)
     return replace(sample, total=float(rounded(np.array(sample.total / max(drawn, 1)), DIGITS + 2)))
