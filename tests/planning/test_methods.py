@@ -186,7 +186,7 @@ def test_bad_options_name_their_cause(options, message):
     [
         (lambda: tspmg.mine("edges.csv", 1), "Graph or a view"),
         (lambda: tspmg.support(SMALL, [["graph"], ["graph", "graph"]]), "same number of itemsets"),
-        (lambda: tspmg.support(SMALL, ["graph", "graph"]), "sequence of itemsets"),
+        (lambda: tspmg.support(SMALL, [1, 2]), "sequence of itemsets"),
         (lambda: tspmg.explain(SMALL, [["graph"], [" "]]), "no item may be blank"),
         (lambda: tspmg.explain(SMALL, ["graph", "grahp"]), 'Did you mean "graph"'),
         (lambda: tspmg.count_patterns(SMALL, 1, above=2), "above=2"),
