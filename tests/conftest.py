@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import secrets
+import shutil
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -23,7 +24,11 @@ from tspmg_neo4j.server.process import DEFAULT_VERSION, local_server
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
+settings.register_profile("new", settings.get_profile("seeded"), derandomize=False, print_blob=True)
 settings.load_profile("seeded")
+
+# A test with one of these needs a server, a browser or the real graphs, so `--quick` leaves it out.
+SLOW_FIXTURES = {"neo4j_version", "chromium", "data"}
 
 SMALL_MEMORY = {"dbms.memory.transaction.total.max": "250m"}  # as on a small Aura instance
 LEAN_JAVA = "-XX:+UseSerialGC"
@@ -34,9 +39,12 @@ QUICK_JAVA = f"{LEAN_JAVA} -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240
 def pytest_addoption(parser):
     parser.addoption("--neo4j", choices=["local", "docker"], default="local", help="where the test server runs")
     parser.addoption("--neo4j-version", default=DEFAULT_VERSION, help="the version of the test server")
+    parser.addoption("--quick", action="store_true", help="leave out servers, browsers, real graphs and slow tests")
+    parser.addoption("--no-skips", action="store_true", help="fail a test that lacks what it needs")
 
 
-def pytest_configure():
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: takes several seconds, so --quick leaves it out")
     for name in [name for name in os.environ if name.startswith("NEO4J_")]:
         del os.environ[name]
     # Subprocesses inherit this. It is no address, so a test that forgets the fixture reaches no default one either.
@@ -47,11 +55,31 @@ def pytest_configure():
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """One process has all the tests of the server, which plans each query once and warms up once."""
     for item in items:
-        if "neo4j" in item.fixturenames or item.originalname == "test_docstring_examples":
+        if needs_the_server(item):
             item.add_marker(pytest.mark.xdist_group("neo4j"))
+    if config.getoption("--quick"):
+        config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])
+        items[:] = [item for item in items if not is_slow(item)]
+
+
+def needs_the_server(item):
+    return "neo4j" in item.fixturenames or item.originalname == "test_docstring_examples"
+
+
+def is_slow(item):
+    return needs_the_server(item) or SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("slow")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and not hasattr(report, "wasxfail") and item.config.getoption("--no-skips"):
+        report.outcome = "failed"
+        report.longrepr = f"--no-skips: {report.longrepr[2]}"
+    return report
 
 
 def pytest_collection_finish():
@@ -170,6 +198,12 @@ def data():
     if not os.environ.get("TSPMG_DATA"):
         pytest.skip("needs the real graphs: set TSPMG_DATA to their folder")
     return Path(os.environ["TSPMG_DATA"]).resolve(strict=True)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """The path of the browser."""
+    return shutil.which("chromium") or pytest.skip("needs chromium on the PATH")
 
 
 @pytest.fixture(autouse=True)

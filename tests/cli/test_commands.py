@@ -191,6 +191,7 @@ def test_a_fault_is_found_before_the_graph_is_read(shell, monkeypatch, tmp_path,
     }
 
 
+@pytest.mark.slow
 def test_a_scheduler_gives_the_same_answer_or_one_line(shell, monkeypatch):
     from distributed import LocalCluster
 

@@ -169,6 +169,7 @@ def test_bad_input_gets_one_line_and_changes_nothing(shell, cypher, monkeypatch)
     assert cypher(EVERYTHING) == before
 
 
+@pytest.mark.slow
 def test_the_demo_shows_the_exact_answer_beside_its_estimate(tmp_path):
     command = [sys.executable, "-m", "tspmg_neo4j", "demo"]
     printed = subprocess.run(command, capture_output=True, encoding="utf-8", cwd=tmp_path, check=True).stdout
@@ -181,6 +182,7 @@ def test_the_demo_shows_the_exact_answer_beside_its_estimate(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_server_keeps_its_password_private_and_stops_when_told(tmp_path):
     command = [sys.executable, "-m", "tspmg_neo4j", "server", "--worker", "--port=0", "--folder", tmp_path / "my data"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:

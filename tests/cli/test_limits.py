@@ -12,7 +12,10 @@ from shell import FILES
 import tspmg_neo4j as tspmg
 from tspmg_neo4j import limits
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on the address space")
+pytestmark = [
+    pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on the address space"),
+    pytest.mark.slow,
+]
 
 KILOBYTES, CPU_SECONDS = 2_500_000, 15
 THREADS = {"OMP_NUM_THREADS": "2", "MALLOC_ARENA_MAX": "2"}  # each reserves address space, and many cores bring many
