@@ -11,7 +11,14 @@ from graph_contents import contents, path_contents
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j import Graph, TspmgError
-from tspmg_neo4j.graph import saved
+from tspmg_neo4j.answers import Origin
+from tspmg_neo4j.graph import codec, saved
+from tspmg_neo4j.graph.build import build_graph
+from tspmg_neo4j.graph.chains import Chain, Links
+from tspmg_neo4j.graph.columns import TEXT
+from tspmg_neo4j.graph.hierarchy import broadened
+from tspmg_neo4j.graph.passages import Passages
+from tspmg_neo4j.graph.transactions import Ancestors
 
 EXAMPLE = tspmg.datasets.paper_example()
 EMPTY = Graph.from_frames({"source": [], "target": []}, {"vertex": [], "items": []})
@@ -22,6 +29,21 @@ PATHS = Graph.from_frames(
     positions={"a": "User", "b": "Post", "c": "User", "d": "User"},
     time_column="year",
 )
+
+
+def rich_graph():
+    """Two vertices, with everything that only the third format holds."""
+    table = replace(codec.decode(pa.array(["a", "b"])), from_text=np.array([True, False]))
+    ends = np.int32([0, 1])
+    graph = build_graph(pa.array(["v", "w"]), [(ends, ends[::-1], np.array([2.5, 4]))], [(ends, table)])
+    inward = Links(ends, np.int32([2, 2]), ends, np.array([1.0, 2.0]))
+    passages = Passages(2, pa.array(["User:7"], TEXT), (Chain((inward, inward.turned()), ((0, 1),)),))
+    origin = Origin("a view", labels=("Question",), relationships=("<-[:ASKED]-()-[:ASKED]->",), weighted=True)
+    return Graph.of(replace(broadened(graph, ["a"], ["top"]), passages=passages, origin=origin))
+
+
+RICH = rich_graph()
+[CHAIN] = RICH.passages.chains
 
 
 @pytest.fixture
@@ -56,6 +78,27 @@ def test_the_first_format_opens_whole_and_without_pandas():
     assert (contents(Graph.open(old)), Graph.open(old).read) == (contents(EXAMPLE), EXAMPLE.read)
     script = "import sys, tspmg_neo4j as t; t.Graph.open(sys.argv[1]); print('pandas' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script, old], text=True) == "False\n"
+
+
+def test_the_second_format_opens_whole():
+    opened = Graph.open(Path(__file__).with_name("format-2.tspmg"))  # PATHS, as version 0.2.0 saved it
+    assert opened.equals(PATHS)
+    assert (path_contents(opened), opened.read) == (path_contents(PATHS), PATHS.read)
+    assert (opened.positions, opened.kinds) == (PATHS.positions, PATHS.kinds)
+    assert opened.origin.description == "tables in memory"
+
+
+def test_weights_ancestors_text_and_passed_nodes_come_back(path):
+    RICH.save(path)
+    opened = Graph.open(path)
+    assert opened.equals(RICH)
+    assert opened.origin == RICH.origin
+    assert opened.edges[0].weights.tolist() == [2.5, 4]
+    assert opened.transactions.ancestors.of(0).tolist() == [2]
+    assert opened.transactions.sizes.tolist() == [1, 1]
+    assert opened.transactions.from_text.tolist() == [True, False, False]
+    assert opened.passages.names.to_pylist() == ["User:7"]
+    assert opened.weight_through(0, opened.edges[0].weights).tolist() == [0, 0, 6.5]
 
 
 def test_a_span_of_time_is_not_stored_as_the_whole(path):
@@ -150,6 +193,23 @@ def test_no_damage_gives_another_graph(path):
         vars(PATHS) | {"edges": PATHS.edges[::-1]},
         vars(PATHS) | {"kinds": (1, 2, 1, 1)},
         vars(PATHS) | {"transaction_offsets": tuple(own.copy() for own in PATHS.transaction_offsets)},
+        *(
+            vars(RICH) | {"edges": (RICH.edges[0]._replace(weights=np.array(weights)),)}
+            for weights in ([1.5], [1.5, 0], [1.5, np.inf])
+        ),
+        *(
+            vars(RICH) | {"transactions": replace(RICH.transactions, **change)}
+            for change in (
+                {"from_text": np.ones(2, bool)},
+                {"own_sizes": np.int32([1, 2])},
+                {"ancestors": Ancestors(np.int64([0, 1, 1, 1]), np.int32([3]))},
+                {"ancestors": Ancestors(np.int64([0, 1, 1, 1]), np.int32([0]))},
+            )
+        ),
+        *(
+            vars(RICH) | {"passages": replace(RICH.passages, chains=(chain,))}
+            for chain in (CHAIN._replace(clashes=((0, 2),)), CHAIN.renumbered(np.int32([0, 1, 3])))
+        ),
     ],
 )
 def test_unsound_arrays_are_refused_despite_a_right_checksum(path, change):

@@ -53,10 +53,15 @@ def split(column: Column, separator: str, *, stored: bool = False, most: int | N
     if not stored and separator != "|":
         forms.append((_BRACKETED, b"[{ ", lambda cells: _parse_bracketed(cells, separator)))
     if separator in _ENDS:
-        forms, strings = forms[:1], pc.utf8_trim(strings, _ENDS[separator] + " ")
-    left, places, parts = np.ones(len(strings), bool), [], []
+        forms = forms[:1]
+        strings = pc.utf8_trim(strings, _ENDS[separator] + " ")
+    left = np.ones(len(strings), bool)
+    places, parts = [], []
     for pattern, openings, parse in forms:
-        if left.any() and (own := left & matches(strings, pattern, openings)).any():
+        if not left.any():
+            break
+        own = left & matches(strings, pattern, openings)
+        if own.any():
             parts.append(parse(strings.filter(own)).cast(pa.list_(TEXT)))
             places.append(np.flatnonzero(own))
             left &= ~own
@@ -90,11 +95,15 @@ def _parse_json(arrays: pa.LargeStringArray) -> pa.ListArray:
 
 
 def _parse_printed(cell: str) -> list[str]:
-    return [
-        number.removesuffix(".0").rstrip(".") or (ast.literal_eval(quoted) if "\\" in quoted else quoted[1:-1])
-        for quoted, number in _PRINTED_VALUES.findall(cell)
-        if quoted or number
-    ]
+    values = []
+    for quoted, number in _PRINTED_VALUES.findall(cell):
+        if number:
+            values.append(number.removesuffix(".0").rstrip("."))
+        elif "\\" in quoted:
+            values.append(ast.literal_eval(quoted))
+        elif quoted:
+            values.append(quoted[1:-1])
+    return values
 
 
 def _parse_bracketed(cells: pa.LargeStringArray, separator: str) -> pa.ListArray:
@@ -102,11 +111,8 @@ def _parse_bracketed(cells: pa.LargeStringArray, separator: str) -> pa.ListArray
     inner = pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(cells), 1, -1)
 
     def parse(cell: str) -> list[str]:
-        is_quoted = separator.strip() == "," and '"' in cell and len(cell) < csv.field_size_limit()
-        return (
-            next(csv.reader([" ".join(cell.splitlines())], skipinitialspace=True))
-            if is_quoted
-            else cell.split(separator)
-        )
+        if separator.strip() == "," and '"' in cell and len(cell) < csv.field_size_limit():
+            return next(csv.reader([" ".join(cell.splitlines())], skipinitialspace=True))
+        return cell.split(separator)
 
     return _each(inner, parse)

@@ -12,12 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tspmg_neo4j import limits
-from tspmg_neo4j.errors import TooLargeError, listed
+from tspmg_neo4j.errors import Private, TooLargeError, listed
 from tspmg_neo4j.graph.cells import are_lists
 from tspmg_neo4j.graph.cells import split as split
 from tspmg_neo4j.graph.columns import TEXT, Column, as_names, as_text, coded_names, distinct
-from tspmg_neo4j.graph.transactions import NO_TIME, Transactions
-from tspmg_neo4j.runtime.arrays import Array, Ids, offsets_of
+from tspmg_neo4j.graph.edges import Edges
+from tspmg_neo4j.graph.transactions import NO_TIME, Ancestors, Transactions
+from tspmg_neo4j.runtime.arrays import Array, Ids, Mask, offsets_of
 
 BATCH_ROWS = 1 << 18  # the text of only a few batches is split at a time, which keeps the peak of memory low
 _CACHED_ROWS = 1 << 12  # so few are sorted within the cache of a core
@@ -58,14 +59,24 @@ def from_batches(columns: Iterable[Column], separator: str = "|", *, stored: boo
 def merge_rows(rows: Transactions, groups: Ids, count: int) -> Transactions:
     """Return `count` transactions, each the union of the rows that `groups` assigns to it."""
     sizes, members = _as_sets(groups, np.diff(rows.offsets), rows.members, count)
-    offsets = offsets_of(sizes)
+    merged = Transactions(rows.items, offsets_of(sizes), members)
+    check_sizes(merged)
+    return merged
+
+
+def check_sizes(transactions: Transactions) -> None:
+    """Refuse a transaction that has more items than the limit."""
+    sizes = np.diff(transactions.offsets)
     if sizes.max(initial=0) > limits.MAX_TRANSACTION_ITEMS:
-        raise _too_many(rows.items[members[offsets[sizes.argmax()]]])
-    return Transactions(rows.items, offsets, members)
+        first = transactions.members[transactions.offsets[sizes.argmax()]]
+        raise _too_many(transactions.items[first])
 
 
 def renamed(transactions: Transactions, names: pa.LargeStringArray) -> Transactions:
-    """Give each item a new name. Items of one name become one, and those named `""` are dropped."""
+    """Give each item a new name. Items of one name become one, and those named `""` are dropped.
+
+    The new items are not from text and have no ancestors.
+    """
     batch = _Batch(names, np.diff(transactions.offsets), transactions.members)
     with ThreadPoolExecutor(1) as pool:
         return replace(_merge(deque([batch]), pool), keys=transactions.keys, times=transactions.times)
@@ -76,15 +87,46 @@ def concatenate(tables: Sequence[Transactions]) -> Transactions:
     if len(tables) == 1:
         return tables[0]
     items = pc.unique(pa.concat_arrays([table.items for table in tables])).sort()
-    members = [pc.index_in(table.items, items).to_numpy()[table.members] for table in tables]
+    ids = [pc.index_in(table.items, items).to_numpy() for table in tables]
 
     def joined(columns: list[Array | None], missing: np.generic) -> Array | None:
-        filled = [np.full(len(t), missing) if own is None else own for t, own in zip(tables, columns, strict=True)]
-        return None if all(own is None for own in columns) else np.concatenate(filled)
+        if all(own is None for own in columns):
+            return None
+        pairs = zip(tables, columns, strict=True)
+        return np.concatenate([np.full(len(table), missing) if own is None else own for table, own in pairs])
 
-    offsets = offsets_of(np.concatenate([np.diff(table.offsets) for table in tables]))
-    keys, times = joined([t.keys for t in tables], np.int32(-1)), joined([t.times for t in tables], np.int64(NO_TIME))
-    return Transactions(items, offsets, np.concatenate(members), keys, times)
+    ancestors = _joined_ancestors(tables, ids, len(items))
+    return Transactions(
+        items,
+        offsets_of(np.concatenate([np.diff(table.offsets) for table in tables])),
+        np.concatenate([own[table.members] for table, own in zip(tables, ids, strict=True)]),
+        keys=joined([table.keys for table in tables], np.int32(-1)),
+        times=joined([table.times for table in tables], np.int64(NO_TIME)),
+        from_text=_joined_from_text(tables, ids, len(items)),
+        ancestors=ancestors,
+        own_sizes=np.concatenate([table.sizes for table in tables], dtype=np.int32) if ancestors else None,
+    )
+
+
+def _joined_from_text(tables: Sequence[Transactions], ids: list[Ids], items: int) -> Mask | None:
+    from_text = np.zeros(items, bool)
+    for table, own in zip(tables, ids, strict=True):
+        if table.from_text is not None:
+            from_text[own[table.from_text]] = True
+    return from_text if from_text.any() else None
+
+
+def _joined_ancestors(tables: Sequence[Transactions], ids: list[Ids], items: int) -> Ancestors | None:
+    """Unite the ancestors of tables that were taken from one graph."""
+    children, above = [], []
+    for table, own in zip(tables, ids, strict=True):
+        if table.ancestors is not None:
+            children.append(np.repeat(own, np.diff(table.ancestors.offsets)))
+            above.append(own[table.ancestors.members])
+    if not children:
+        return None
+    pairs = Edges.between(np.concatenate(children), np.concatenate(above), items)
+    return Ancestors(pairs.offsets, pairs.targets)
 
 
 def to_lists(transactions: Transactions) -> pa.LargeListArray:
@@ -112,14 +154,17 @@ def _batch(column: Column, separator: str, stored: bool) -> _Batch:
     if lengths.max() > limits.MAX_TRANSACTION_ITEMS:
         raise _too_many(as_names(lists[lengths.argmax()].values[:1])[0])
     values = lists.flatten()
-    coded = (values if values.type == pa.string() and not values.null_count else as_text(values)).dictionary_encode()
+    if values.type != pa.string() or values.null_count:
+        values = as_text(values)
+    coded = values.dictionary_encode()
     return _Batch(as_names(coded.dictionary), lengths, coded.indices.to_numpy())
 
 
 def _too_many(item: pa.Scalar) -> TooLargeError:
     return TooLargeError(
-        f"A transaction with the item {listed([item])} lists more than {limits.MAX_TRANSACTION_ITEMS:,} items, "
-        "which is the limit. Split it into several."
+        "A transaction",
+        Private(f" with the item {listed([item])}"),
+        f" lists more than {limits.MAX_TRANSACTION_ITEMS:,} items, which is the limit. Split it into several.",
     )
 
 
@@ -133,7 +178,8 @@ def _merge(batches: deque[_Batch], pool: ThreadPoolExecutor) -> Transactions:
     members = np.empty(sum(len(batch.codes) for batch in batches), np.int32)
 
     def renumbered(batch: _Batch, start: int) -> tuple[Array, Ids]:
-        offsets, parts = offsets_of(batch.lengths), []
+        offsets = offsets_of(batch.lengths)
+        parts = []
         for row in range(0, len(batch.lengths) or 1, _CACHED_ROWS):
             lengths = batch.lengths[row : row + _CACHED_ROWS]
             own = ids[start:].take(batch.codes[offsets[row] : offsets[row + len(lengths)]])
@@ -141,7 +187,8 @@ def _merge(batches: deque[_Batch], pool: ThreadPoolExecutor) -> Transactions:
         sizes, sets = map(np.concatenate, zip(*parts, strict=True))
         return sizes, sets
 
-    lengths, end = [np.zeros(0, np.int32)], 0
+    lengths = [np.zeros(0, np.int32)]
+    end = 0
     for sizes, part in pool.map(renumbered, (batches.popleft() for _ in starts[1:]), starts):
         lengths.append(sizes)
         members[end : end + len(part)] = part

@@ -119,7 +119,8 @@ def coded_names(batches: Sequence[pa.Array]) -> Coded:
         return Coded(pa.array([], TEXT), np.zeros(0, np.int32))
     if len({batch.type for batch in batches}) > 1:
         batches = [as_text(batch) for batch in batches]
-    column, repeats = pa.chunked_array(batches), None
+    column = pa.chunked_array(batches)
+    repeats = None
     head = column[:_SAMPLE]
     if len(head) == _SAMPLE and 3 * len(pc.run_end_encode(whole(head)).values) < _SAMPLE:  # a sorted table
         runs = [pc.run_end_encode(chunk) for chunk in column.chunks]

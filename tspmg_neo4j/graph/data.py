@@ -1,9 +1,10 @@
 """A database graph as arrays. The public `Graph` adds the ways to read and write them."""
 
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -11,27 +12,14 @@ import pyarrow.compute as pc
 
 from tspmg_neo4j.answers import Origin, ReadReport
 from tspmg_neo4j.errors import TspmgError, either
-from tspmg_neo4j.graph.columns import TEXT, distinct
-from tspmg_neo4j.graph.periods import Moment, Window, position_of
+from tspmg_neo4j.graph.columns import TEXT
+from tspmg_neo4j.graph.edges import Edges as Edges
+from tspmg_neo4j.graph.groups import Grouping, Groups
+from tspmg_neo4j.graph.passages import Passages
+from tspmg_neo4j.graph.periods import Moment, Window, position_words, span_words
+from tspmg_neo4j.graph.shuffling import dealt_among_keys, vertex_givers
 from tspmg_neo4j.graph.transactions import Transactions
-from tspmg_neo4j.runtime.arrays import Array, Ids, Offsets, each_once, entry_places, entry_rows, offsets_of
-
-
-class Edges(NamedTuple):
-    """The edges of a hop."""
-
-    offsets: Offsets  # vertex → its stretch of `targets`
-    targets: Ids  # ascending and distinct for each source, and never the source itself
-
-    @property
-    def sources(self) -> Array:
-        return entry_rows(np.diff(self.offsets))
-
-    @classmethod
-    def between(cls, sources: Array, targets: Array, vertices: int) -> "Edges":
-        """Sort edges, and keep one of each."""
-        keys = distinct(sources.astype(np.int64) << 32 | targets.astype(np.int64))
-        return cls(offsets_of(np.bincount(keys >> 32, minlength=vertices)), keys.astype(np.int32))
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets, each_once, entry_places, entry_rows, offsets_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,6 +40,7 @@ class GraphData:
     kinds: tuple[str, ...] = ()  # position → the kind of its vertices, such as a label
     origin: Origin = field(default_factory=Origin)
     windows: tuple[Window, ...] = ()
+    passages: Passages | None = None  # if a hop of a view has several relationships
 
     @property
     def repeats(self) -> bool:
@@ -63,10 +52,15 @@ class GraphData:
         """Whether a pattern and its mirror image are about the same kinds of thing in the same relations."""
         if not self.positions:
             return True
-        backward = [Edges.between(hop.targets, hop.sources, len(self.names)) for hop in self.edges[::-1]]
-        pairs = zip(self.edges, backward, strict=True)
-        same_hops = all(np.array_equal(a.offsets, b.offsets) and np.array_equal(a.targets, b.targets) for a, b in pairs)
-        return same_hops and all(map(operator.is_, self.transaction_offsets, self.transaction_offsets[::-1]))
+        if not all(map(operator.is_, self.transaction_offsets, self.transaction_offsets[::-1])):
+            return False
+        mirrored = zip(self.edges, reversed(self.edges), strict=True)
+        return all(same_arrays(hop, other.turned()) for hop, other in mirrored)
+
+    @property
+    def weighted(self) -> bool:
+        """Whether any edge weighs more or less than 1."""
+        return any(len(hop.weights) for hop in self.edges)
 
     def hops(self, length: int) -> tuple[Edges, ...]:
         """Return the edges of each hop of a path."""
@@ -79,6 +73,31 @@ class GraphData:
     def sizes(self, length: int) -> list[Offsets]:
         """Return the number of transactions at each position and vertex."""
         return each_once(np.diff, self.held(length))
+
+    def weight_through(self, hop: int, weights: Floats | tuple[Floats, Floats]) -> Floats:
+        """Return the weight that passes through each node inside a hop: first the vertices, then `passages.names`.
+
+        `weights` has one for each edge of the hop. Or it has factors for the vertices as sources and as targets, and an
+        edge weighs its own weight times those of its ends.
+        """
+        if self.passages is None:
+            return np.zeros(len(self.names))
+        at = hop if self.positions else 0
+        edges = self.edges[at]
+        if isinstance(weights, tuple):
+            leaving, arriving = weights
+            degrees = np.diff(edges.offsets) * (leaving != 0)
+            places = entry_places(degrees, edges.offsets[:-1])
+            sources = entry_rows(degrees)
+            targets = edges.targets[places]
+            weights = leaving[sources] * arriving[targets]
+            if len(edges.weights):
+                weights = weights * edges.weights[places]
+        else:
+            sources = edges.sources
+            targets = edges.targets
+        used = np.flatnonzero(weights)
+        return self.passages.through(at, sources[used], targets[used], weights[used])
 
     @cached_property
     def owners(self) -> Ids:
@@ -101,18 +120,18 @@ class GraphData:
         """The same graph in an order that its content alone decides, so that a seed means the same for equal graphs."""
         order = pc.sort_indices(self.identities).to_numpy().astype(np.int64)
         numbers = np.argsort(order)
-        edges = each_once(lambda hop: Edges.between(numbers[hop.sources], numbers[hop.targets], len(order)), self.edges)
-        by_content = self.transactions.order_within(self.transaction_offsets)
         return self._dealt(
-            [order] * len(self.transaction_offsets), by_content, names=self.names.take(order), edges=tuple(edges)
+            [order] * len(self.transaction_offsets),
+            self.transactions.order_within(self.transaction_offsets),
+            names=self.names.take(order),
+            edges=tuple(each_once(lambda hop: hop.renumbered(numbers), self.edges)),
+            passages=self.passages.renumbered(numbers) if self.passages else None,
         )
 
     @property
     def times(self) -> Offsets:
         if self.transactions.times is None:
-            raise TspmgError(
-                "No transaction has a time. Read the graph with ", *either("time_property", "time_column"), "."
-            )
+            raise _no_times()
         return self.transactions.times
 
     def between(self, since: Moment, until: Moment, at: int | str = 0) -> Self:
@@ -127,13 +146,32 @@ class GraphData:
         >>> len(changes)
         3
         """
-        window, _ = Window.of(at, since, until), self.times
-        place = self.positions[position_of(at, self.positions, len(self.edges))] if self.positions else f"position {at}"
-        ends = [f"{word} {moment}" for word, moment in (("from", since), ("before", until)) if moment is not None]
-        description = (
-            f"{self.origin.description}, with the transaction at {place} {' and '.join(ends) or 'at any time'}"
+        window = Window.of(at, since, until)
+        if self.transactions.times is None:
+            raise _no_times()
+        place = position_words(at, self.positions)
+        span = span_words(since, until)
+        origin = replace(
+            self.origin,
+            description=f"{self.origin.description}, with the transaction at {place} {span}",
+            spans=(*self.origin.spans, f"{span}, at {place}"),
         )
-        return replace(self, windows=(*self.windows, window), origin=replace(self.origin, description=description))
+        return replace(self, windows=(*self.windows, window), origin=origin)
+
+    def grouped(self, groups: Groups) -> Self:
+        """Return the graph whose items are groups of these. Items in no group go, and emptied transactions stay.
+
+        Args:
+            groups: A result of `themes`, whose names become the items, or a mapping from item to group.
+
+        >>> graph = tspmg.datasets.paper_example().grouped({"i1": "odd", "i3": "odd", "i2": "even"})
+        >>> tspmg.mine(graph, length=1, k=1).rows[0]["text"]
+        '(odd) → (odd)'
+        """
+        transactions = Grouping.of(groups).applied(self.transactions)
+        read = replace(self.read, items=len(transactions.items))
+        origin = replace(self.origin, description=f"{self.origin.description}, with items joined into groups")
+        return replace(self, transactions=transactions, read=read, origin=origin)
 
     def require_whole(self, action: str) -> None:
         """Refuse to store a span of time, which takes shape only once a question gives the length."""
@@ -141,24 +179,26 @@ class GraphData:
             raise TspmgError(f"A graph from between is only for questions. To {action}, use the whole graph.")
 
     def shuffled(self, seed: int) -> Self:
-        """Return the graph with the vertices' lists of transactions dealt out at random, while the edges stay.
+        """Return the graph with its items dealt out at random among peers, while the edges stay.
 
-        That is what `discover` means by chance. Each position is dealt on its own, unless it equals another.
+        That is what `discover` means by chance. Each vertex gets the transactions of another that has about as many,
+        of about the same size and era. Each position is dealt on its own, unless it equals another. Where vertices
+        share transactions, the items are dealt among the transactions, and copies stay copies.
 
         >>> len(tspmg.discover(tspmg.datasets.demo_graph().shuffled(seed=1), length=1))
         0
         """
         if not isinstance(seed, int | np.integer) or seed < 0:
             raise TspmgError(f"A seed is a whole number from 0 up, not {seed!r}.")
-        graph, random = self.canonical, np.random.default_rng(seed)
-
-        def givers(offsets: Offsets) -> Array:
-            giver, holders = np.arange(len(graph.names)), np.flatnonzero(np.diff(offsets))
-            giver[holders] = random.permutation(holders)
-            return giver
-
+        graph = self.canonical
+        table = graph.transactions
+        random = np.random.default_rng(seed)
         origin = replace(self.origin, description=f"{self.origin.description}, shuffled with the seed {seed}")
-        return graph._dealt(each_once(givers, graph.transaction_offsets), origin=origin)
+        if table.keys is not None and table.keys.max(initial=-1) >= 0:
+            return replace(
+                graph, transactions=dealt_among_keys(table, graph.transaction_offsets, random), origin=origin
+            )
+        return graph._dealt(vertex_givers(table, graph.transaction_offsets, graph.edges, random), origin=origin)
 
     def _dealt(self, givers: list[Array], order: Array | None = None, **changes: Any) -> Self:
         """Return the graph in which each vertex v has, at position q, the transactions of `givers[q][v]`.
@@ -168,7 +208,8 @@ class GraphData:
         taken: list[Array] = []
 
         def deal(offsets: Offsets, giver: Array) -> Offsets:
-            sizes, first = np.diff(offsets)[giver], sum(map(len, taken))
+            sizes = np.diff(offsets)[giver]
+            first = sum(map(len, taken))
             taken.append(entry_places(sizes, offsets[giver]))
             return first + offsets_of(sizes)
 
@@ -178,14 +219,22 @@ class GraphData:
         return replace(self, transaction_offsets=dealt, transactions=transactions, **changes)
 
     def equals(self, other: "GraphData") -> bool:
-        """Tell whether two graphs have the same content, in whatever order it was given."""
+        """Tell whether two graphs have the same edges and transactions, in whatever order they were given."""
 
         def arrays(graph: GraphData) -> list[Any]:
-            table = graph.transactions
-            own = [table.offsets, table.members, table.keys, table.times, *graph.transaction_offsets]
-            return [*own, *(array for hop in graph.edges for array in hop)]
+            of_edges = [array for hop in graph.edges for array in hop]
+            return [*graph.transactions.arrays(), *graph.transaction_offsets, *of_edges]
 
-        shapes = [[np.shape(array) for array in arrays(graph)] for graph in (self, other)]
-        if shapes[0] != shapes[1] or self.transactions.items != other.transactions.items:
+        if list(map(np.shape, arrays(self))) != list(map(np.shape, arrays(other))):
             return False
-        return all(map(np.array_equal, arrays(self.canonical), arrays(other.canonical)))
+        if self.transactions.items != other.transactions.items:
+            return False
+        return same_arrays(arrays(self.canonical), arrays(other.canonical))
+
+
+def same_arrays(some: Sequence[Any], others: Sequence[Any]) -> bool:
+    return some is others or all(map(np.array_equal, some, others))
+
+
+def _no_times() -> TspmgError:
+    return TspmgError("No transaction has a time. Read the graph with ", *either("time_property", "time_column"), ".")

@@ -1,6 +1,7 @@
 """The keys by which a transaction is known wherever it stands."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -17,11 +18,12 @@ def number_keys(columns: Sequence[Column]) -> list[Ids]:
     does not matter, and integers sort alike as numbers and as text.
     """
     names, codes = coded_names([pa.array([""], TEXT), *map(as_names, columns)])
-    order = pc.sort_indices(
-        pa.table({"length": pc.binary_length(names), "text": names}), [("length", "ascending"), ("text", "ascending")]
-    )
-    numbers = (np.argsort(order.to_numpy()).astype(np.int32) - 1)[codes[1:]]
-    return np.split(numbers, offsets_of(np.array([len(column) for column in columns]))[1:-1])[: len(columns)]
+    table = pa.table({"length": pc.binary_length(names), "text": names})
+    order = pc.sort_indices(table, [("length", "ascending"), ("text", "ascending")]).to_numpy()
+    ranks = np.argsort(order).astype(np.int32) - 1  # the empty key comes first
+    numbers = ranks[codes[1:]]
+    bounds = offsets_of(np.array([len(column) for column in columns], np.int64))
+    return [numbers[start:end] for start, end in pairwise(bounds)]
 
 
 def keys_of_parts(keys: Column, rows: Array) -> pa.LargeStringArray:

@@ -1,7 +1,6 @@
 """Periods of the calendar, and the position whose transaction lies in one."""
 
 import re
-from contextlib import suppress
 from datetime import UTC, date, datetime
 from typing import Literal, NamedTuple
 
@@ -11,7 +10,7 @@ from tspmg_neo4j.errors import Option, TspmgError, did_you_mean
 from tspmg_neo4j.graph.transactions import NO_TIME
 from tspmg_neo4j.runtime.arrays import Offsets
 
-Moment = str | int | date | None
+Moment = str | int | float | date | None
 Period = Literal["year", "quarter", "month", "week", "day"]
 
 _LAST = np.iinfo(np.int64).max
@@ -42,8 +41,9 @@ def position_of(at: int | str, positions: tuple[str, ...], length: int) -> int:
     """Return the index of a position that is given by its name, or counted from either end."""
     if at in positions:
         return positions.index(str(at))
-    if re.fullmatch(r"-?\d+", str(at)) and -length - 1 <= int(at) <= length:
-        return int(at) % (length + 1)
+    index = _written(at)
+    if re.fullmatch(r"-?\d+", index) and -length - 1 <= int(index) <= length:
+        return int(index) % (length + 1)
     known = f"{', '.join(positions)}, or 0 to {length}" if positions else f"0 to {length}"
     raise TspmgError(Option("at", at), f" is no position. They are {known}.{did_you_mean(str(at), positions)}")
 
@@ -63,16 +63,37 @@ class Window(NamedTuple):
         return window
 
 
+def position_words(at: int | str, positions: tuple[str, ...]) -> str:
+    """Write a position by its name, if it has one."""
+    if positions:
+        return positions[position_of(at, positions, len(positions) - 1)]
+    return f"position {_written(at)}"
+
+
+def span_words(since: Moment, until: Moment) -> str:
+    """Write a span of time as `from 2020 and before 2023`."""
+    ends = {"from": since, "before": until}
+    words = [f"{word} {_written(moment)}" for word, moment in ends.items() if moment is not None]
+    return " and ".join(words) or "at any time"
+
+
+def _written(value: Moment) -> str:
+    """Write 2020.0 as `2020`, since JavaScript sends every number as a float."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", str(value).strip())
+
+
 def _moment(moment: Moment, name: str, default: int) -> int:
     if moment is None:
         return default
-    text = moment.isoformat() if isinstance(moment, date) else str(moment).strip()
-    with suppress(ValueError):
-        full = text + "-01-01"[len(text) - 4 :] if re.fullmatch(r"\d{4}(-\d\d)?", text) else text
-        parsed = datetime.fromisoformat(full)
-        return (
-            np.datetime64(parsed.astimezone(UTC).replace(tzinfo=None) if parsed.tzinfo else parsed, "us")
-            .astype(int)
-            .item()
-        )
-    raise TspmgError(Option(name, moment), ' is no moment such as 2020, "2020-03" or "2020-03-04T12:00".')
+    text = moment.isoformat() if isinstance(moment, date) else _written(moment)
+    if re.fullmatch(r"\d{4}", text):
+        text += "-01"
+    if re.fullmatch(r"\d{4}-\d\d", text):
+        text += "-01"
+    try:
+        parsed = datetime.fromisoformat(text)
+        if parsed.tzinfo:
+            parsed = parsed.astimezone(UTC).replace(tzinfo=None)
+    except (ValueError, OverflowError):
+        raise TspmgError(Option(name, moment), ' is no moment such as 2020, "2020-03" or "2020-03-04T12:00".') from None
+    return np.datetime64(parsed, "us").astype(int).item()

@@ -6,21 +6,24 @@ import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from tspmg_neo4j.answers import Origin, ReadReport
+from tspmg_neo4j.answers import Origin, ReadReport, Record
 from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.graph.chains import Chain, Links
 from tspmg_neo4j.graph.columns import TEXT
-from tspmg_neo4j.graph.data import Edges, GraphData
-from tspmg_neo4j.graph.transactions import Transactions
-from tspmg_neo4j.runtime.arrays import Array, Ids, Mask, Offsets, each_once
+from tspmg_neo4j.graph.data import GraphData
+from tspmg_neo4j.graph.edges import UNWEIGHTED, Edges
+from tspmg_neo4j.graph.passages import Passages
+from tspmg_neo4j.graph.soundness import check_sound, require
+from tspmg_neo4j.graph.transactions import Ancestors, Transactions
+from tspmg_neo4j.runtime.arrays import Array
 from tspmg_neo4j.runtime.files import written_whole
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+_READABLE = ("1", "2", "3")
 _VERSION_KEY = b"tspmg.formatVersion"
 _TYPES = {
     "names": TEXT,
@@ -30,30 +33,70 @@ _TYPES = {
     "items": TEXT,
     "offsets": pa.int64(),
     "members": pa.int32(),
+    # Since format 2, if the graph has any:
     "keys": pa.int32(),
     "times": pa.int64(),
+    # Since format 3, if the graph has any:
+    "edge_weights": pa.float64(),
+    "from_text": pa.uint8(),
+    "ancestor_offsets": pa.int64(),
+    "ancestor_members": pa.int32(),
+    "own_sizes": pa.int32(),
+    "passed_names": TEXT,
+    "link_sources": pa.int32(),
+    "link_targets": pa.int32(),
+    "link_relationships": pa.int32(),
+    "link_weights": pa.float64(),
 }
+_DTYPES = {pa.uint8(): "u1", pa.int32(): "i4", pa.int64(): "i8", pa.float64(): "f8", TEXT: "i8"}
 # `hops` and `held` give, for each hop and position, the suffix of its columns. Equal ones share them.
 _VERSION_1 = {"positions": [], "kinds": [], "origin": {}, "hops": [""], "held": [""], "columns": [*_TYPES][:7]}
 
 
 def save_graph(graph: GraphData, path: Path) -> None:
     """Write the graph whole or not at all, and over nothing but another saved graph."""
-    hops, held = _suffixes(graph.edges), _suffixes(graph.transaction_offsets)
-    fields = {"names": graph.names} | vars(graph.transactions)
+    hops = _suffixes(graph.edges)
+    held = _suffixes(graph.transaction_offsets)
+    columns = {"names": graph.names} | _transaction_columns(graph.transactions)
     for suffix, hop in zip(hops, graph.edges, strict=True):
-        fields |= {f"edge_offsets{suffix}": hop.offsets, f"edge_targets{suffix}": hop.targets}
-    fields |= {f"transaction_offsets{suffix}": own for suffix, own in zip(held, graph.transaction_offsets, strict=True)}
-    arrays = {name: pa.array(values, _type(name)) for name, values in fields.items() if values is not None}
-    layout = {"positions": graph.positions, "kinds": graph.kinds, "hops": hops, "held": held, "columns": [*arrays]}
-    text = json.dumps(layout | {"read": asdict(graph.read), "origin": asdict(graph.origin)}).encode()
+        columns[f"edge_offsets{suffix}"] = hop.offsets
+        columns[f"edge_targets{suffix}"] = hop.targets
+        columns[f"edge_weights{suffix}"] = hop.weights if len(hop.weights) else None
+    for suffix, offsets in zip(held, graph.transaction_offsets, strict=True):
+        columns[f"transaction_offsets{suffix}"] = offsets
+    header: Record = {"positions": graph.positions, "kinds": graph.kinds, "hops": hops, "held": held}
+    if graph.passages:
+        columns |= _passage_columns(graph.passages)
+        chains = [chain and {"steps": len(chain.steps), "clashes": chain.clashes} for chain in graph.passages.chains]
+        header["passages"] = {"chains": chains, "both_ways": graph.passages.both_ways}
+    arrays = {name: pa.array(values, _type(name)) for name, values in columns.items() if values is not None}
+    header |= {"columns": list(arrays), "read": asdict(graph.read), "origin": asdict(graph.origin)}
+    text = json.dumps(header).encode()
     about = {_VERSION_KEY: str(FORMAT_VERSION), "graph": text, "checksum": _checksum(arrays.values(), text)}
     row = [pa.LargeListArray.from_arrays([0, len(array)], array) for array in arrays.values()]
-    batch = pa.record_batch(row, [*arrays], metadata=about)
+    batch = pa.record_batch(row, list(arrays), metadata=about)
     if os.path.exists(path) and not _is_saved_graph(path):  # noqa: PTH110 (this one raises nothing)
         raise TspmgError(f'"{path}" exists and is not a saved graph, so it was left alone. Choose another name.')
     with written_whole(path) as file, pa.ipc.new_file(file, batch.schema) as writer:
         writer.write(batch)
+
+
+def _transaction_columns(table: Transactions) -> Record:
+    columns = {name: getattr(table, name) for name in ("items", "offsets", "members", "keys", "times", "own_sizes")}
+    if table.from_text is not None:
+        columns["from_text"] = table.from_text.view(np.uint8)
+    if table.ancestors is not None:
+        columns["ancestor_offsets"] = table.ancestors.offsets
+        columns["ancestor_members"] = table.ancestors.members
+    return columns
+
+
+def _passage_columns(passages: Passages) -> Record:
+    columns = {"passed_names": passages.names}
+    for hop, chain in enumerate(passages.chains):
+        for step, links in enumerate(chain.steps if chain else ()):
+            columns |= {f"link_{name}.{hop}.{step}": column for name, column in links._asdict().items()}
+    return columns
 
 
 def open_graph(path: Path) -> GraphData:
@@ -62,22 +105,31 @@ def open_graph(path: Path) -> GraphData:
         raise TspmgError(f'There is no file "{path}".')
     try:
         with pa.memory_map(str(path)) as file:
-            reader = pa.ipc.open_file(file) if file.read(6) == b"ARROW1" else None
-            about = (reader and reader.schema.metadata) or {}
-            if reader is None or _VERSION_KEY not in about:
-                raise TspmgError(f'"{path}" is not a saved graph. Graph.save writes one.')
-            if (version := about[_VERSION_KEY].decode()) not in ("1", str(FORMAT_VERSION)):
+            if file.read(6) != b"ARROW1":
+                raise _not_a_graph(path)
+            reader = pa.ipc.open_file(file)
+            about = reader.schema.metadata or {}
+            if _VERSION_KEY not in about:
+                raise _not_a_graph(path)
+            version = about[_VERSION_KEY].decode()
+            if version not in _READABLE:
                 raise TspmgError(
                     f'"{path}" has format version {version!r}, and this release reads only up to {FORMAT_VERSION}. '
                     "Upgrade tspmg-neo4j, or save the graph again."
                 )
-            return _checked(_graph(reader.get_batch(0), about))
+            graph = _graph(reader.get_batch(0), about)
+            check_sound(graph)
+            return graph
     except PermissionError as error:
         raise TspmgError(f'Cannot read "{path}": permission denied.') from error
-    except (OSError, ValueError, LookupError, TypeError, pa.ArrowException) as error:
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, pa.ArrowException) as error:
         raise TspmgError(
             f'The saved graph "{path}" is damaged ({" ".join(str(error).split())}). Save it again.'
         ) from error
+
+
+def _not_a_graph(path: Path) -> TspmgError:
+    return TspmgError(f'"{path}" is not a saved graph. Graph.save writes one.')
 
 
 def _is_saved_graph(path: Path) -> bool:
@@ -103,11 +155,12 @@ def _checksum(arrays: Iterable[pa.Array], text: bytes) -> bytes:
 
 
 def _numbers(array: pa.Array) -> Array:
-    """Return a view of an array's integers, or of the offsets of its texts. `to_numpy` would import pandas."""
-    kind = np.dtype(np.int32 if array.type == pa.int32() else np.int64)
+    """Return a view of an array's numbers, or of the offsets of its texts. `to_numpy` would import pandas."""
+    kind = np.dtype(_DTYPES[array.type])
+    count = len(array) + 1 if array.type == TEXT else len(array)
     if not len(array):
-        return np.frombuffer(bytes(8 * (array.type == TEXT)), kind)
-    return np.frombuffer(array.buffers()[1], kind, len(array) + (array.type == TEXT), kind.itemsize * array.offset)
+        return np.frombuffer(bytes(count * kind.itemsize), kind)
+    return np.frombuffer(array.buffers()[1], kind, count, kind.itemsize * array.offset)
 
 
 def _suffixes(parts: Sequence[object]) -> list[str]:
@@ -120,74 +173,54 @@ def _type(column: str) -> pa.DataType:
 
 
 def _graph(batch: pa.RecordBatch, about: dict[bytes, bytes]) -> GraphData:
-    _require(all(field.type == pa.large_list(_type(field.name)) for field in batch.schema), "it has other columns")
+    require(all(field.type == pa.large_list(_type(field.name)) for field in batch.schema), "it has other columns")
     batch.validate(full=True)
     arrays = {name: batch[name].values for name in batch.schema.names}
-    _require(not any(array.null_count for array in arrays.values()), "values are missing")
+    require(not any(array.null_count for array in arrays.values()), "values are missing")
     is_first = about[_VERSION_KEY] == b"1"
     text = about[b"read" if is_first else b"graph"]
-    _require(_checksum(arrays.values(), text) == about[b"checksum"], "its checksum is wrong")
-    layout: dict[str, Any] = _VERSION_1 | {"read": json.loads(text)} if is_first else json.loads(text)
-    _require(layout["columns"] == batch.schema.names, "it has other columns")
-    own = {name: array if array.type == TEXT else _numbers(array) for name, array in arrays.items()}
-    edges = {hop: Edges(own[f"edge_offsets{hop}"], own[f"edge_targets{hop}"]) for hop in layout["hops"]}
+    require(_checksum(arrays.values(), text) == about[b"checksum"], "its checksum is wrong")
+    header: Record = _VERSION_1 | {"read": json.loads(text)} if is_first else json.loads(text)
+    require(header["columns"] == batch.schema.names, "it has other columns")
+    columns = {name: array if array.type == TEXT else _numbers(array) for name, array in arrays.items()}
+    edges = {suffix: _edges(columns, suffix) for suffix in header["hops"]}
+    origin = {name: tuple(value) if isinstance(value, list) else value for name, value in header["origin"].items()}
     return GraphData(
-        own["names"],
-        tuple(edges[hop] for hop in layout["hops"]),
-        tuple(own[f"transaction_offsets{position}"] for position in layout["held"]),
-        Transactions(own["items"], own["offsets"], own["members"], own.get("keys"), own.get("times")),
-        ReadReport(**layout["read"]),
-        tuple(layout["positions"]),
-        tuple(layout["kinds"]),
-        Origin(**layout["origin"]),
+        columns["names"],
+        tuple(edges[suffix] for suffix in header["hops"]),
+        tuple(columns[f"transaction_offsets{suffix}"] for suffix in header["held"]),
+        _transactions(columns),
+        ReadReport(**header["read"]),
+        tuple(header["positions"]),
+        tuple(header["kinds"]),
+        Origin(**origin),
+        passages=_passages(columns, header["passages"]) if "passages" in header else None,
     )
 
 
-def _checked(graph: GraphData) -> GraphData:
-    table, held, vertices = graph.transactions, graph.transaction_offsets, len(graph.names)
-    counts = len(graph.edges), len(held), len(graph.kinds)
-    count = len(graph.positions)
-    _require(counts == ((count - 1, count, count) if count else (1, 1, 0)) and count != 1, "it lacks a hop or position")
-    words = (*graph.positions, *graph.kinds, *vars(graph.origin).values())
-    _require(all(isinstance(word, str) for word in words), "a name is not text")
-    lengths = {len(offsets) - 1 for offsets in (*held, *(hop.offsets for hop in graph.edges))}
-    others = {len(column) for column in (table.keys, table.times) if column is not None}
-    _require(lengths == {vertices} and others <= {len(table.offsets) - 1}, "its arrays differ in length")
-    _require(_are_sets(table.offsets, table.members, len(table.items)), "its transactions are out of range or order")
-    _require(not pc.greater_equal(table.items[:-1], table.items[1:]).true_count, "its items are out of order")
-    _require(table.keys is None or table.keys.min(initial=0) >= -1, "its keys are out of range")
-    # The positions' stretches lie end to end, and so fill the table of transactions.
-    stretches = sorted({id(offsets): offsets for offsets in held}.values(), key=lambda own: (own[0], own[-1]))
-    ends = [0, *(own[-1] for own in stretches)]
-    are_stretches = all(map(_are_offsets, stretches, ends, ends[1:])) and ends[-1] == len(table)
-    _require(are_stretches, "its transactions have no one vertex")
-    stands = each_once(lambda offsets: np.diff(offsets) > 0, held)
-    _require(np.any(stands, axis=0).all(), "a vertex has no transactions of its own")
-    each_once(_check_hop, graph.edges, stands[: len(graph.edges)], stands[-len(graph.edges) :])
-    return graph
+def _edges(columns: Record, suffix: str) -> Edges:
+    weights = columns.get(f"edge_weights{suffix}", UNWEIGHTED)
+    return Edges(columns[f"edge_offsets{suffix}"], columns[f"edge_targets{suffix}"], weights)
 
 
-def _check_hop(hop: Edges, leaving: Mask, arriving: Mask) -> None:
-    _require(_are_sets(hop.offsets, hop.targets, len(leaving)), "its edges are out of range or order")
-    _require((hop.sources != hop.targets).all(), "it has a self loop")
-    is_held = leaving[np.diff(hop.offsets) > 0].all() and (arriving.all() or arriving[hop.targets].all())
-    _require(is_held, "an edge has an end without transactions")
+def _transactions(columns: Record) -> Transactions:
+    has_ancestors = "ancestor_offsets" in columns
+    return Transactions(
+        columns["items"],
+        columns["offsets"],
+        columns["members"],
+        keys=columns.get("keys"),
+        times=columns.get("times"),
+        from_text=columns["from_text"] > 0 if "from_text" in columns else None,
+        ancestors=Ancestors(columns["ancestor_offsets"], columns["ancestor_members"]) if has_ancestors else None,
+        own_sizes=columns.get("own_sizes"),
+    )
 
 
-def _are_offsets(offsets: Offsets, start: int, end: int) -> bool:
-    return bool(len(offsets) and offsets[0] == start and offsets[-1] == end and (offsets[1:] >= offsets[:-1]).all())
+def _passages(columns: Record, header: Record) -> Passages:
+    def chain(hop: int, about: Record) -> Chain:
+        steps = [[columns[f"link_{name}.{hop}.{step}"] for name in Links._fields] for step in range(about["steps"])]
+        return Chain(tuple(Links(*links) for links in steps), tuple(map(tuple, about["clashes"])))
 
-
-def _are_sets(offsets: Offsets, ids: Ids, bound: int) -> bool:
-    """Tell whether each row of a ragged array ascends, from 0 at least to below `bound`."""
-    if not _are_offsets(offsets, 0, len(ids)) or ids.min(initial=0) < 0 or ids.max(initial=-1) >= bound:
-        return False
-    rises: Array = np.ones(len(ids) + 1, bool)
-    np.greater(ids[1:], ids[:-1], out=rises[1:-1])
-    rises[offsets] = True
-    return bool(rises.all())
-
-
-def _require(holds: object, fault: str) -> None:
-    if not holds:
-        raise ValueError(fault)
+    chains = tuple(chain(hop, about) if about else None for hop, about in enumerate(header["chains"]))
+    return Passages(len(columns["names"]), columns["passed_names"], chains, bool(header["both_ways"]))

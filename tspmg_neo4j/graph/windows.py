@@ -17,14 +17,18 @@ def in_time(graph: Data, length: int, timed: list[int]) -> Data:
     """Return the graph without the transactions outside its windows, or without a time at the positions `timed`."""
     if not (graph.windows or timed):
         return graph
-    times, held = graph.times, graph.held(length)
-    has_time, anything = times != NO_TIME, np.ones(len(times), bool)
+    times = graph.times
+    held = graph.held(length)
+    has_time = times != NO_TIME
+    anything = np.ones(len(times), bool)
     masks = [has_time if position in timed else anything for position in range(length + 1)]
-    untimed = np.zeros(len(times), bool)
+    need_time = set(timed)
     for window in graph.windows:
-        timed = [*timed, position := position_of(window.at, graph.positions, length)]
+        position = position_of(window.at, graph.positions, length)
+        need_time.add(position)
         masks[position] = masks[position] & (window.since <= times) & (times < window.until)
-    for position in timed:
+    untimed = np.zeros(len(times), bool)
+    for position in need_time:
         untimed[held[position][0] : held[position][-1]] = True
     read = replace(graph.read, transactions_without_time=int((untimed & ~has_time).sum()))
     if not graph.windows and not read.transactions_without_time:
@@ -32,7 +36,8 @@ def in_time(graph: Data, length: int, timed: list[int]) -> Data:
     taken: list[Array] = []
 
     def keep(offsets: Offsets, mask: Array) -> Offsets:
-        first, kept = sum(map(len, taken)), mask[offsets[0] : offsets[-1]]
+        first = sum(map(len, taken))
+        kept = mask[offsets[0] : offsets[-1]]
         taken.append(offsets[0] + np.flatnonzero(kept))
         return first + offsets_of(kept)[offsets - offsets[0]]
 

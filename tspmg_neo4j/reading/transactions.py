@@ -16,7 +16,7 @@ from tspmg_neo4j.graph.transactions import NO_TIME, Transactions
 from tspmg_neo4j.monitor import Advance, Monitor
 from tspmg_neo4j.reading import validation
 from tspmg_neo4j.reading.formats.table import ColumnRequest, Table, TableSource, fold
-from tspmg_neo4j.reading.options import FrameOptions, TextOptions
+from tspmg_neo4j.reading.options import FrameOptions
 from tspmg_neo4j.reading.spelling import Spelling
 from tspmg_neo4j.reading.text.sentences import sentences_of
 from tspmg_neo4j.reading.times import is_temporal, read_times
@@ -55,6 +55,8 @@ def read_held(
         _split_sentences(tables, options, monitor)
     for held in tables:
         held.transactions = spelling.items(held.transactions)
+        if options.text_column:
+            held.transactions = replace(held.transactions, from_text=np.ones(len(held.transactions.items), bool))
         if options.fold_case:
             names, (codes,) = united([Coded(spelling.names(held.owners.names), held.owners.codes)])
             held.owners = Coded(names, codes)
@@ -151,8 +153,9 @@ def _joined(batches: list[pa.Array]) -> Column | None:
 
 def _split_sentences(tables: list[Held], options: FrameOptions, monitor: Monitor) -> None:
     texts = [batch for held in tables for batch in held.columns.pop("text_column", [])]
-    chosen = {"items": options.text_items, "language": options.language, "stop_words": options.stop_words}
-    rows, items = sentences_of(texts, TextOptions.parse(chosen), monitor)
+    starts = offsets_of(np.array([len(held.owners.names) for held in tables]))
+    owners = np.concatenate([start + held.owners.codes for start, held in zip(starts, tables, strict=False)])
+    rows, items = sentences_of(texts, options.text_options, monitor, owners)
     firsts = offsets_of(np.array([len(held.transactions) for held in tables]))
     for held, first, (start, end) in zip(tables, firsts, pairwise(np.searchsorted(rows, firsts)), strict=False):
         own, times = rows[start:end] - first, held.transactions.times
