@@ -41,44 +41,45 @@ class Result(Answer):
         """Return, for a result of `trend`, each row's frequency in each period: a column for each row."""
         import pandas as pd
 
-        if "series" not in self.columns:
+        if self.question != "trend":
             raise TspmgError("Only a result of trend has series.")
         periods = pd.Index(self.periods, name=self.options.get("by"))
-        return pd.DataFrame([row["series"] for row in self.rows], [row["text"] for row in self.rows], periods).T
+        texts = [row["text"] for row in self.rows]
+        return pd.DataFrame([row["series"] for row in self.rows], index=texts, columns=periods).T
 
     def to_dict(self) -> Record:
         """Return everything as JSON values, with the rows under `patterns`."""
         about = asdict(replace(self, rows=()))
-        return {name: value for name, value in about.items() if name != "rows"} | {"patterns": list(self.rows)}
+        del about["rows"]
+        return about | {"patterns": list(self.rows)}
 
     def to_csv(self) -> str:
         """Return the rows as CSV that is safe to open in a spreadsheet."""
         return export.to_csv(self)
 
-    def to_html(self, title: str | None = None, *, view: Any = None, vertex_property: str | None = None) -> str:
-        """Return one self-contained page, which a colleague can understand alone.
+    def to_html(
+        self,
+        title: str | None = None,
+        *,
+        view: Any = None,
+        vertex_property: str | None = None,
+        show_keys: bool = False,
+    ) -> str:
+        """Return one self-contained page, which a colleague can understand alone. It names no vertex unless asked.
 
         Args:
             title: Its heading.
-            view, vertex_property: Show each vertex by this property of its node in the view, in place of its key.
+            view, vertex_property: Show each vertex by this property of its node in the view.
+            show_keys: Show each vertex by its key.
         """
+        from tspmg_neo4j.report.nodes import NodeDisplay
         from tspmg_neo4j.report.page import page  # Jinja takes a while to import
 
-        return page(self if vertex_property is None else self._named(view, vertex_property), title)
-
-    def _named(self, view: Any, vertex_property: str) -> Result:
-        if not hasattr(view, "property_of"):
-            raise TspmgError(Option("vertex_property"), " is read from the database, so it needs a view.")
-        rows = [row.copy() for row in (*self.rows, *self.like_with_like)]
-        for position in {row.get("top_position") or 0 for row in rows if row.get("top_vertex")}:
-            here = [row for row in rows if row.get("top_vertex") and (row.get("top_position") or 0) == position]
-            shown = view.property_of(position, [row["top_vertex"] for row in here], vertex_property)
-            for row in here:
-                row["top_vertex"] = shown.get(row["top_vertex"], row["top_vertex"])
-        return replace(self, rows=tuple(rows[: len(self)]), like_with_like=tuple(rows[len(self) :]))
+        display = NodeDisplay(view, vertex_property) if vertex_property or show_keys else None
+        return page(self, title, display=display)
 
     def plot(self, rows: int = 20) -> Figure:
-        """Draw the flow of itemsets from position to position, or a trend's series as lines. Needs the extra `plot`."""
+        """Draw the flow of itemsets, a trend's series as lines, or the map of themes. Needs the extra `plot`."""
         from tspmg_neo4j.report.picture import plot
 
         return plot(self, rows)

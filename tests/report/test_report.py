@@ -19,7 +19,7 @@ from tspmg_neo4j import TspmgError
 from tspmg_neo4j.answers import ReadReport, pattern_text
 from tspmg_neo4j.report import flow, page, wording
 from tspmg_neo4j.report.export import to_csv, to_json
-from tspmg_neo4j.report.picture import plot
+from tspmg_neo4j.report.picture import DEFAULT_ROWS, draw, plot
 from tspmg_neo4j.report.table import table
 from tspmg_neo4j.result import Result
 
@@ -62,12 +62,12 @@ def drawn():
     """Plot a result, render it, and return its texts."""
     from matplotlib import pyplot
 
-    def draw(result, **options):
+    def texts(result, **options):
         figure = plot(result, **options)
         figure.savefig(io.BytesIO(), format="png")
         return [text.get_text() for text in figure.axes[0].texts]
 
-    yield draw
+    yield texts
     pyplot.close("all")
 
 
@@ -129,9 +129,10 @@ def test_a_mirrored_row_shows_both_directions(drawn):
 
 def test_a_comparison_shows_rises_and_falls():
     result = result_of(pair("a", "b"), pair("c", "d"), before=[0.02, 0.11], difference=[0.1, -0.05])
+    result = replace(result, question="compare")
     assert "by change in frequency" in table(result)
     assert re.search(r"\+10.00% +2.00% +12.00%.*\n.* -5.00% +11.00% +6.00%", table(result))
-    rise, fall = flow.draw(result).shapes[:2]
+    rise, fall = draw(result).marks[:2]
     assert (fall.fill, rise.fill) == tuple(colour for _, colour, _ in flow.CHANGE_COLOURS)
 
 
@@ -190,15 +191,15 @@ itemsets = st.lists(
 
 @given(st.integers(0, 3).flatmap(lambda hops: st.lists(st.tuples(*[itemsets.map(tuple)] * (hops + 1)), min_size=1)))
 def test_a_picture_has_a_box_for_each_itemset_and_none_overlap(patterns):
-    picture = flow.draw(result_of(*patterns))
-    boxes = [shape for shape in picture.shapes if shape.fill == flow.BOX]
-    shown = patterns[: flow.DEFAULT_ROWS]
+    picture = draw(result_of(*patterns))
+    boxes = [shape for shape in picture.marks if shape.fill == "box"]
+    shown = patterns[:DEFAULT_ROWS]
     assert len(boxes) == len({place for pattern in shown for place in enumerate(pattern)})
     for rank, pattern in enumerate(shown, 1):
         assert [box.tip for box in boxes if rank in box.ranks] == [", ".join(itemset) for itemset in pattern]
     for (left, top, right, bottom), (x0, y0, x1, y1) in combinations([(*b.points[0], *b.points[2]) for b in boxes], 2):
         assert right < x0 or x1 < left or bottom < y0 or y1 < top
-    assert all(0 < x < picture.width and 0 < y < picture.height for shape in picture.shapes for x, y in shape.points)
+    assert all(0 < x < picture.width and 0 < y < picture.height for shape in picture.marks for x, y in shape.points)
 
 
 def test_the_table_sorts_and_filters_in_a_browser(tmp_path):

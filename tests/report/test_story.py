@@ -4,7 +4,8 @@ import html
 import re
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.report.flow import draw
+from tspmg_neo4j.report.drawing import Line
+from tspmg_neo4j.report.picture import draw
 
 FORUM = tspmg.datasets.forum()
 
@@ -19,10 +20,10 @@ def test_findings_stand_in_sentences_with_their_source():
     row, text = result.rows[0], words(result)
     (first,), (second,) = row["pattern"]
 
-    assert f"Where the helper has “{first}”, the asker has “{second}” {row['hop_lifts'][0]:.2f} times" in text
+    assert f"Helpers with “{first}” link to askers with “{second}” {row['hop_lifts'][0]:.2f} times" in text
     assert re.search(r"generated forum, with seed 1, read on \d{4}-\d\d-\d\d at", text)
     assert "Every row beats chance" in text
-    assert "the helper has “{0}”, the asker has “{0}”".format(*result.like_with_like[0]["pattern"][0]) in text
+    assert "Helpers with “{0}” link to askers with “{0}”".format(*result.like_with_like[0]["pattern"][0]) in text
     assert "position 0" not in text
 
 
@@ -44,7 +45,7 @@ def test_a_trend_is_drawn_as_a_line_for_each_row():
     result = tspmg.trend(FORUM, k=3, at="asker")
     row = result.rows[0]
 
-    assert "Periods: 2021 to 2024, by the year of the transaction at the asker." in words(result)
+    assert "Periods: 2021 to 2024, by the year of the askers." in words(result)
     assert f"{'rises' if row['slope'] > 0 else 'falls'} by" in words(result)
-    lines = [(shape.ranks, len(shape.points)) for shape in draw(result).shapes if shape.fill == "none"]
+    lines = [(shape.ranks, len(shape.points)) for shape in draw(result).marks if isinstance(shape, Line)]
     assert lines == [((1,), 4), ((2,), 4), ((3,), 4)]

@@ -1,74 +1,151 @@
-"""A picture as shapes and labels. The page draws them as SVG, and `plot` with matplotlib.
+"""A picture as marks and labels. Pages draw them as SVG, and `plot` with matplotlib.
 
-Lengths are in pixels, with y pointing down.
+Lengths are in pixels, with y pointing down. A colour is a name in `PALETTE`.
 """
 
 import textwrap
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from rich.cells import cell_len, chop_cells
 
-INK, MUTED, BOX, OUTLINE = "#1c2530", "#5b6775", "#f3f5f8", "#c5ccd6"
-RISING, FALLING = "#3079b8", "#d9924c"
-FONT, LETTER, LINE = 12, 6.8, 15  # a font size, with the usual width of a letter and the height of a line
-MARGIN, TOP = 16, 84
-LABEL_LETTERS, LABEL_LINES = 30, 3
+
+class Colour(NamedTuple):
+    light: str
+    dark: str
+
+
+_THEME_COLOURS = (
+    Colour("#2563c9", "#74a9ff"),
+    Colour("#c2500f", "#ff9e61"),
+    Colour("#0b8062", "#4fd1a5"),
+    Colour("#a435a8", "#e48be8"),
+    Colour("#92700a", "#e6c34a"),
+    Colour("#0a7c99", "#55cbe8"),
+    Colour("#c72c48", "#ff8598"),
+    Colour("#6348d1", "#ab9bff"),
+    Colour("#52800f", "#a3d155"),
+    Colour("#8d5a3b", "#d6a888"),
+    Colour("#bf2e80", "#ff8cc6"),
+    Colour("#4a6785", "#9db7d4"),
+)
+PALETTE = {
+    "paper": Colour("#ffffff", "#181d26"),
+    "ink": Colour("#1b2330", "#e7ebf2"),
+    "muted": Colour("#5b6678", "#9aa5b8"),
+    "box": Colour("#f3f5f9", "#222936"),
+    "outline": Colour("#d5dae3", "#39424f"),
+    "accent": Colour("#2563c9", "#74a9ff"),
+    "rising": Colour("#0b8062", "#4fd1a5"),
+    "falling": Colour("#c2500f", "#ff9e61"),
+    "neutral": Colour("#a9b4c2", "#66738a"),
+    "weak": Colour("#7db4e8", "#3f6fae"),
+    "strong": Colour("#3b3a8f", "#c4bcff"),
+    **{f"theme{number}": colour for number, colour in enumerate(_THEME_COLOURS)},
+}
+FONT = 12
+LETTER = 6.8  # the usual width of a letter of that size
+LINE = 15  # the height of a line
+MARGIN = 16
+TOP = 84  # below a title and a legend
+LABEL_LETTERS = 30
+LABEL_LINES = 3
 
 Point = tuple[float, float]
 
 
-@dataclass(frozen=True)
-class Shape:
-    """A filled polygon, or a line if `fill` is `none`. `ranks` are the rows that it belongs to."""
+class Target(NamedTuple):
+    """What a mark stands for. The explorer makes a link of it."""
 
+    kind: Literal["item", "theme"]
+    name: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mark:
+    ranks: tuple[int, ...] = ()  # the rows that it belongs to
+    tip: str = ""
+    target: Target | None = None
+    opacity: float = 1
+
+
+@dataclass(frozen=True)
+class Polygon(Mark):
     points: list[Point]
     fill: str
-    opacity: float = 1
-    outline: str = "none"
-    tip: str = ""
-    ranks: tuple[int, ...] = ()
+    outline: str | None = None
 
 
 @dataclass(frozen=True)
-class Label:
+class Line(Mark):
+    points: list[Point]
+    colour: str
+    width: float = 1
+
+
+@dataclass(frozen=True)
+class Disc(Mark):
+    x: float
+    y: float
+    radius: float
+    fill: str
+
+
+@dataclass(frozen=True)
+class Label(Mark):
     """A line of text, with `y` at its middle."""
 
     x: float
     y: float
     text: str
-    centred: bool = False
-    colour: str = INK
-    size: int = FONT
-    ranks: tuple[int, ...] = ()
+    anchor: Literal["start", "middle", "end"] = "start"
+    colour: str = "ink"
+    size: float = FONT
+    bold: bool = False
+    halo: bool = False  # of the paper's colour, to stay legible over lines
+
+    @property
+    def width(self) -> float:
+        return text_width(self.text, self.size, self.bold)
 
 
 @dataclass
 class Drawing:
-    """What to draw, from back to front."""
+    """What to draw, from back to front, with the labels over all else."""
 
     title: str
     width: float = 0
     height: float = TOP
-    shapes: list[Shape] = field(default_factory=list)
+    marks: list[Polygon | Line | Disc] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
 
     def write(self, label: Label) -> float:
         """Add a label that starts at its `x`, make room for it, and return where it ends."""
         self.labels.append(label)
-        end = label.x + text_width(label.text) * label.size / FONT
+        end = label.x + label.width
         self.width = max(self.width, end + MARGIN)
         return end
 
 
-def text_width(text: str) -> float:
-    """Guess how wide a line is, as the reader's font is not known. Capitals and m and w are the broad letters."""
-    return LETTER * (cell_len(text) + sum(letter.isupper() / 4 + (letter in "mwMW%@") / 2 for letter in text))
+def theme_colour(rank: int) -> str:
+    return f"theme{(rank - 1) % len(_THEME_COLOURS)}"
 
 
-def wrapped(text: str, letters: int = LABEL_LETTERS) -> list[str]:
+def text_width(text: str, size: float = FONT, bold: bool = False) -> float:
+    """Guess how wide a line is in a broad font, as the reader's is not known."""
+    capitals = sum(letter.isupper() for letter in text)
+    broad = sum(letter in "mwMW%@" for letter in text)
+    narrow = sum(letter in "ijl .,'" for letter in text)
+    letters = cell_len(text) + capitals / 4 + broad * 0.7 - narrow / 4
+    weight = 1.14 if bold else 1
+    return LETTER * letters * weight * size / FONT
+
+
+def wrapped(text: str, letters: int = LABEL_LETTERS, most_lines: int = LABEL_LINES) -> list[str]:
     lines = [part for line in textwrap.wrap(text[:400], letters) for part in chop_cells(line, letters)]
-    if len(lines) > LABEL_LINES:
-        lines[LABEL_LINES - 1 :] = [lines[LABEL_LINES - 1] + "…"]
+    if len(lines) > most_lines:
+        lines = lines[:most_lines]
+        lines[-1] += "…"
     return lines or [""]
 
 

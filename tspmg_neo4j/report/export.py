@@ -21,7 +21,8 @@ def to_json(value: Any) -> str:
 
 def to_csv(result: Answer) -> str:
     """Write the columns of `to_pandas`, with `pattern` as JSON, and `exact`, so that an estimate says it is one."""
-    return csv_text([*result.columns, "exact"], ([*row.values(), result.exact] for row in result.rows))
+    rows = ([*row.values(), result.exact] for row in result.rows)
+    return csv_text([*result.columns, "exact"], rows)
 
 
 def csv_text(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
@@ -35,4 +36,6 @@ def csv_text(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
 def _cell(value: Any) -> Any:
     if isinstance(value, tuple | list):
         return to_json(value).replace(";", r"\u003b")  # the same JSON
-    return visible(_FORMULA.sub(r"\1'", value)) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return visible(_FORMULA.sub(r"\1'", value))
+    return value

@@ -1,12 +1,22 @@
 """A result in whole sentences, for a reader who was not there when it was made."""
 
-from collections.abc import Mapping
+import re
 from datetime import datetime
-from typing import Any
 
-from tspmg_neo4j.answers import Answer, Origin
-from tspmg_neo4j.report.wording import counted, lifts, percents, position_names, unit, visible
+from tspmg_neo4j.answers import Answer, Origin, Row
+from tspmg_neo4j.report import periods
+from tspmg_neo4j.report.terms import Terms, capitalised
+from tspmg_neo4j.report.wording import counted, earlier_chance, lift, percent, percents, unit, visible
 
+_HEADINGS = {
+    "mine": "The commonest patterns",
+    "discover": "What goes together",
+    "compare": "What changed",
+    "trend": "What is rising and falling",
+    "support": "Named patterns",
+    "themes": "A map of the themes",
+    "complete": "What fills the blank",
+}
 # option → how the page states it, where it is set
 _SETTINGS = {
     "starts_with": "Patterns start with {}",
@@ -26,87 +36,222 @@ _SETTINGS = {
     "fold_mirrors": "A pattern and its reverse share a row",
     "skip_echoes": "Rows whose items are one thing are skipped",
     "rows_per_item": "Rows for one item: at most {}",
+    "varied": "Rows much like a better one are skipped",
 }
+# The descriptions that the package gives to graphs from outside Neo4j. A view's can hold queries and values.
+_HARMLESS = re.compile(
+    r"the files? |tables in memory|a NetworkX graph|the paper's example|(who helps whom in the|the|a) generated "
+)
+_MUCH = 1.5  # times, by which two lifts differ before a sentence gives both
 
 
 def heading(result: Answer) -> str:
-    kinds = {"slope": "What is rising and falling", "difference": "What changed", "hop_lifts": "What goes together"}
-    kind = next((words for column, words in kinds.items() if column in result.columns), "The commonest patterns")
-    kind = "Named patterns" if result.options.get("named") else kind
+    kind = _HEADINGS[result.question]
     return f"{kind}: {visible(' → '.join(result.positions))}" if result.positions else kind
 
 
-def analysed(result: Answer) -> list[str]:
+def source(origin: Origin) -> str:
+    """Say where a graph came from, with no query and no value of a parameter."""
+    if origin.labels:
+        kinds = " and ".join(dict.fromkeys(label for label in origin.labels if label))
+        words = f"{kinds} nodes in Neo4j".strip()
+        if origin.relationships:
+            words += f", joined by {' then '.join(origin.relationships)}"
+    elif _HARMLESS.match(origin.description):
+        words = origin.description
+    else:
+        words = "a graph in Neo4j"
+    spans = [span for span in origin.spans if span not in words]
+    return visible(", ".join([words, *spans]))
+
+
+def analysed(result: Answer, terms: Terms) -> list[str]:
     """Say what the data is, and when it was read."""
     leads = ["Before", "After"] if len(result.origins) == 2 else ["The data"]
-    lines = [
-        f"{lead}: {_origin(origin)}" for lead, origin in zip(leads, result.origins, strict=False) if origin.description
-    ]
-    if result.periods:
-        at = str(result.options["at"])
-        place = at if at in result.positions else position_names(result)[int(at)]
+    lines = []
+    for lead, origin in zip(leads, result.origins, strict=False):
+        if origin.description:
+            lines.append(f"{lead}: {source(origin)}{_when(origin)}.")
+    if result.question == "trend" and result.periods:
         span = f"{result.periods[0]} to {result.periods[-1]}"
-        lines.append(f"Periods: {span}, by the {result.options['by']} of the transaction at the {visible(place)}.")
+        lines.append(f"Periods: {span}, by the {result.options['by']} of {_dated(result, terms)}.")
     return lines
 
 
+def _when(origin: Origin) -> str:
+    if not origin.read_at:
+        return ""
+    return f", read on {datetime.fromisoformat(origin.read_at):%Y-%m-%d at %H:%M} UTC"
+
+
+def _dated(result: Answer, terms: Terms) -> str:
+    at = str(result.options["at"])
+    position = result.positions.index(at) if at in result.positions else int(at) % (result.length + 1)
+    nouns = f"the {terms.noun(position)}"
+    if result.positions or not result.length:
+        return nouns
+    places = {0: "at the start of a path", result.length: "at the end of a path"}
+    return f"{nouns} {places.get(position, f'{position} hops along a path')}"
+
+
 def reading(result: Answer) -> str:
-    """Say how a pattern is read, and what the figures do and do not show."""
-    path = " → ".join(map(visible, position_names(result)))
-    shape = (
-        f"A pattern names what each vertex has along a path: {path}."
-        if result.length
-        else "A pattern is a set of items."
-    )
+    """Say what the figures do and do not show."""
+    sentences = [_chance(result), earlier_chance(result)]
+    if result.options.get("time_order"):
+        sentences.insert(0, f"Time matters here: a path counts only if {_steps_in_time(result)}.")
+    return " ".join(filter(None, sentences))
+
+
+def _chance(result: Answer) -> str:
     level = result.options.get("significance")
-    if level:
-        chance = f"Every row beats chance: shuffled data gives any row in at most {level * 100:g}% of tries."
-        return f"{shape} {chance} That shows that things go together, not that one causes the other."
-    if "within_chance" in result.columns:
-        return f"{shape} A row that is marked as within chance may be noise."
-    return f"{shape} The rows were not tested against chance."
+    if result.question == "themes":
+        return "A theme is a group of items that go together along the links, more often than chance explains."
+    if result.question == "discover" and not result.length:
+        return "The rows have no hop, so there was nothing to test against chance."
+    if level and result.question != "complete":
+        noise = "shuffled data" if result.chance == "any vertices" else "noise"
+        rows = "Every hop of every row" if result.question == "discover" and result.length > 1 else "Every row"
+        return (
+            f"{rows} beats chance: {noise} gives any row in at most {level * 100:g}% of tries. "
+            "That does not show that one thing causes another."
+        )
+    if result.question in ("compare", "trend", "complete"):
+        return "A row that is not marked as beating chance may be noise."
+    return "The rows were not tested against chance."
+
+
+def _steps_in_time(result: Answer) -> str:
+    way = "forward" if result.options["time_order"] == "increasing" else "back"
+    limit = f", by at most {visible(result.options['within'])}" if result.options.get("within") else ""
+    return f"each step goes {way} in time{limit}"
 
 
 def settings(result: Answer) -> list[str]:
     """List the options that shaped the rows."""
     lines = [f"Every {unit(result)} counts once"]
     for name, words in _SETTINGS.items():
-        if (value := result.options.get(name)) and name not in result.idle_options:
-            lines.append(words.format(visible(", ".join(value) if isinstance(value, list) else str(value))))
+        value = result.options.get(name)
+        if value and name not in result.idle_options:
+            text = ", ".join(value) if isinstance(value, list) else str(value)
+            lines.append(words.format(visible(text)))
     direction = result.options.get("direction", "both")
-    return lines + [f"Only what is {direction}"] * (direction != "both")
+    if direction != "both":
+        lines.append(f"Only what is {direction}")
+    return lines
 
 
-def sentence(result: Answer, row: Mapping[str, Any]) -> str:
-    """Put a row into words."""
-    names, about = list(map(visible, position_names(result))), "" if result.exact else "about "
-    items = [" and ".join(f"“{visible(item)}”" for item in itemset) or "anything" for itemset in row["pattern"]]
-    if row.get("hop_lifts"):
-        figures = zip(*(lifts(row[f"hop_lifts{end}"]) for end in ("", "_low", "_high")), strict=True)
-        hops = [
-            f"Where the {names[hop]} has {items[hop]}, the {names[hop + 1]} has {items[hop + 1]} "
-            f"{about}{lift} times as often as usual (likely {low} to {high})."
-            for hop, (lift, low, high) in enumerate(figures)
-        ]
-        seen = f"It is seen on {counted(row['paths'], 'path')}, and the" if row["paths"] else "The"
-        top = f"one vertex, {visible(row['top_vertex'])}, is {row['top_share']:.0%}"
-        return f"{' '.join(hops)} {seen} largest part that rests on {top}."
-    holds = [f"the {name} has {own}" for name, own in zip(names, items, strict=True)]
-    where = " and ".join(filter(None, [", ".join(holds[:-1]), holds[-1]]))
-    share = f"The share of {unit(result)}s in which {where}"
-    doubt = " That is within chance." if row.get("within_chance") else ""
-    if "slope" in row:
-        [slope], (first, last) = percents([abs(row["slope"])], unit=""), percents([row["series"][0], row["series"][-1]])
-        moves = (
-            f"{'rises' if row['slope'] > 0 else 'falls'} by {about}{slope} percentage points a {result.options['by']}"
-        )
-        return f"{share} {moves}. It was {first} in {result.periods[0]} and {last} in {result.periods[-1]}.{doubt}"
-    if "difference" in row:
-        before, after = percents([row["before"], row["frequency"]])
-        return f"{share} {'rose' if row['difference'] > 0 else 'fell'} from {about}{before} to {about}{after}.{doubt}"
-    return f"{share} is {about}{percents([row['frequency']])[0]}."
+def beats_chance(result: Answer, row: Row) -> bool | None:
+    """Tell whether a row beats chance, or return None if it was not tested."""
+    if row.get("within_chance") is not None:
+        return not row["within_chance"]
+    if result.question in ("discover", "themes") and result.length and result.options.get("significance"):
+        return True
+    return None
 
 
-def _origin(origin: Origin) -> str:
-    read = f", read on {datetime.fromisoformat(origin.read_at):%Y-%m-%d at %H:%M} UTC" if origin.read_at else ""
-    return f"{visible(origin.description)}{read}."
+def sentence(result: Answer, row: Row, terms: Terms) -> str:
+    """Put a row into words. They name no vertex."""
+    if result.question == "themes":
+        return _theme(result, row, terms)
+    if result.question == "discover" and result.length:
+        return _finding(result, row, terms)
+    if result.length:
+        share = f"The share of {unit(result)}s in which {terms.clause(row['pattern'])}"
+    else:
+        share = f"The share of {terms.clause(row['pattern'])}"
+    if result.length and result.options.get("time_order"):
+        share += f", and {_steps_in_time(result)},"
+    if result.question == "trend":
+        return f"{share} {movement(result, row)}"
+    if result.question == "compare":
+        return f"{share} {_change(result, row)}"
+    words = f"{share} is {_about(result)}{percent(row['frequency'])}."
+    if result.question == "complete" and row["confidence"] is not None:
+        words += f" That is {_about(result)}{percent(row['confidence'])} of those that match the rest."
+    return words
+
+
+def _about(result: Answer) -> str:
+    return "" if result.exact else "about "
+
+
+def _theme(result: Answer, row: Row, terms: Terms) -> str:
+    hop = result.options.get("hop", 0)
+    near, far = terms.noun(hop), terms.noun(hop + 1)
+    holders = near if near == far else f"{near} and {far}"
+    words = f"{counted(len(row['items']), 'item')}, held by {_about(result)}{percent(row['frequency'])} of {holders}."
+    if row["lift"] is not None:
+        inside = f"{capitalised(near)} in it {terms.verb(hop)} {far} in it"
+        words += f" {inside} {_about(result)}{lift(row['lift'])} times as often as expected."
+    return words
+
+
+def _finding(result: Answer, row: Row, terms: Terms) -> str:
+    against = "as usual" if result.chance == "any vertices" else "as expected"
+    hops = zip(row["hop_lifts"], row["hop_lifts_low"], row["hop_lifts_high"], strict=True)
+    sentences = [
+        f"{capitalised(terms.hop(row['pattern'], hop))} {_about(result)}{lift(value)} times as often {against} "
+        f"(likely {lift(low)} to {lift(high)})."
+        for hop, (value, low, high) in enumerate(hops)
+    ]
+    if result.options.get("time_order"):
+        sentences.append(f"That counts only where {_steps_in_time(result)}.")
+    if result.length == 1 and row["lift"]:
+        plain, [among_peers] = row["lift"], row["hop_lifts"]
+        if max(plain, among_peers) >= _MUCH * min(plain, among_peers):
+            sentences.append(
+                f"Against all {terms.noun(1)} it would be {lift(plain)}, but “expected” allows for their size and age."
+            )
+    if row.get("paths"):
+        sentences.append(f"It is seen on {_about(result)}{counted(row['paths'], 'path')}.")
+    if row.get("top_share"):
+        sentences.append(f"At most {max(0.01, row['top_share'] or 0):.0%} of it rests on any one node.")
+    return " ".join(sentences)
+
+
+def movement(result: Answer, row: Row) -> str:
+    """Say how a row of a trend moves, as the end of a sentence whose subject is its share."""
+    if not row["slope"]:
+        return "stays level."
+    [slope] = percents([abs(row["slope"])], unit="")
+    way = "rises" if row["slope"] > 0 else "falls"
+    words = f"{way} by {_about(result)}{slope} percentage points a {result.options['by']}."
+    quotable = periods.quotable_periods(result, row)
+    if len(quotable) < 2:
+        return words
+    first, last = quotable[0], quotable[-1]
+    series = row["series"]
+    early = f"{percent(series[first])} in {result.periods[first]}"
+    late = f"{percent(series[last])} in {result.periods[last]}"
+    if (series[last] - series[first]) * row["slope"] > 0:
+        words += f" It was {early} and {late}."
+    else:  # the two ends alone would seem to deny the slope
+        peak = max(quotable, key=series.__getitem__)
+        words += f" Its peak was {percent(series[peak])} in {result.periods[peak]}."
+    lifts = row.get("series_lift")
+    if lifts and all(periods.has_quotable_lift(result, place, series[place]) for place in (first, last)):
+        words += _lifts_then_and_now(result, lifts[first], lifts[last])
+    return words
+
+
+def _change(result: Answer, row: Row) -> str:
+    way = "rose" if row["difference"] > 0 else "fell"
+    sizes = result.period_sequences
+    if sizes and min(sizes) < periods.LEAST_SEQUENCES:
+        return f"{way}, but one side has too few {unit(result)}s for a figure."
+    before, after = percents([row["before"], row["frequency"]])
+    words = f"{way} from {_about(result)}{before} to {_about(result)}{after}."
+    frequencies = row["before"], row["frequency"]
+    if sizes and all(periods.has_quotable_lift(result, *side) for side in enumerate(frequencies)):
+        words += _lifts_then_and_now(result, row.get("before_lift"), row["lift"])
+    return words
+
+
+def _lifts_then_and_now(result: Answer, then: float | None, now: float | None) -> str:
+    """Say whether the tie changed, or only its items."""
+    if not (result.length and then and now):
+        return ""
+    if max(then, now) < _MUCH * min(then, now):
+        return f" The items moved, more than the tie between them: its lift went from {lift(then)} to {lift(now)}."
+    way = "tighter" if now > then else "looser"
+    return f" The tie itself grew {way}: its lift went from {lift(then)} to {lift(now)}."

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from statistics import median_low
-from typing import Any
+from typing import Any, NamedTuple
 
 from tspmg_neo4j.answers import Answer, ReadReport
 
@@ -14,6 +14,10 @@ from tspmg_neo4j.answers import Answer, ReadReport
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 KEPT = ("vertices", "edges", "transactions", "items")  # the figures of a `ReadReport` that were not set aside
+_IN_WORDS = {
+    "repeated_records": "records that repeat one in another file",
+    "unnamed_records": "records without a name",
+}
 
 
 def visible(text: str) -> str:
@@ -23,25 +27,46 @@ def visible(text: str) -> str:
 
 def counted(number: float, one: str, several: str = "") -> str:
     """Write `1 hop` or `2 hops`."""
-    return f"{numbers([number])[0]} {one if number == 1 else several or one + 's'}"
+    if number == 1:
+        return f"{numbers([number])[0]} {one}"
+    return f"{numbers([number])[0]} {several or one + 's'}"
 
 
 def numbers(values: Sequence[float], scale: int = 1, sign: str = "", unit: str = "") -> list[str]:
     """Write integers in full, and fractions with decimals enough to give most three digits, and each one."""
     sizes = [abs(value) * scale for value in values if value] or [1]
-    decimals = max(0, 2 - math.floor(math.log10(median_low(sizes))), -math.floor(math.log10(min(sizes))))
+    for_most = 2 - math.floor(math.log10(median_low(sizes)))
+    for_smallest = -math.floor(math.log10(min(sizes)))
+    decimals = max(0, for_most, for_smallest)
     if all(isinstance(value, int) for value in values):
         style = ",d"
+    elif decimals <= 8 and max(sizes) < 1e15:
+        style = f",.{decimals}f"
     else:
-        style = f",.{decimals}f" if decimals <= 8 and max(sizes) < 1e15 else ".3e"
+        style = ".3e"
     return [f"{value * scale:{sign}{style}}{unit}" for value in values]
 
 
 percents = partial(numbers, scale=100, unit="%")
+signed_percents = partial(percents, sign="+")
+
+
+def percent(value: float) -> str:
+    """Write one share with three digits, as in `12.0%`."""
+    return percents([value])[0] if value else "0%"
+
+
+def lift(value: float) -> str:
+    """Write a ratio with three digits."""
+    if value < 10:
+        return f"{value:.2f}"
+    if value < 100:
+        return f"{value:.1f}"
+    return f"{value:,.0f}"
 
 
 def lifts(values: Sequence[float]) -> list[str]:
-    return [f"{value:,.{2 if value < 10 else 1 if value < 100 else 0}f}" for value in values]
+    return [lift(value) for value in values]
 
 
 def _by_hop(values: Sequence[Sequence[float]]) -> list[str]:
@@ -52,81 +77,102 @@ def _z(values: Sequence[float]) -> list[str]:
     return [f"{value:,.1f}" for value in values]
 
 
-def _marks(values: Sequence[bool]) -> list[str]:
-    return ["yes" if value else "" for value in values]
-
-
-def position_names(result: Answer) -> list[str]:
-    """Return the positions' own names, or else `1st vertex` and so on."""
-    endings = ({1: "st", 2: "nd", 3: "rd"}.get(n % 10 * (not 10 < n < 14), "th") for n in range(1, result.length + 2))
-    plain = [f"{n}{ending} vertex" for n, ending in enumerate(endings, 1)] if result.length else ["transaction"]
-    return list(result.positions) or plain
-
-
 def _words(values: Sequence[Any]) -> list[str]:
-    return [("yes" if value else "no") if isinstance(value, bool) else visible(str(value)) for value in values]
+    return [visible(str(value)) for value in values]
 
 
-# key → heading, how its values are written, and what it means. The order is that of a table.
-COLUMNS: dict[str, tuple[str, Callable[[Sequence[Any]], list[str]], str]] = {
-    "rank": ("#", numbers, "The row's place, from 1."),
-    "text": ("pattern", _words, "One itemset for each vertex along the path."),
-    "difference": ("change", partial(percents, sign="+"), "The later graph's frequency minus the earlier one's."),
-    "difference_low": ("change low", partial(percents, sign="+"), "The lower end of a sampled change's 95% interval."),
-    "difference_high": ("change high", partial(percents, sign="+"), "The upper end of that interval."),
-    "slope": (
-        "slope",
-        partial(percents, sign="+"),
-        "The change in frequency from one period to the next, by least squares.",
-    ),
-    "slope_low": ("slope low", partial(percents, sign="+"), "The lower end of a sampled slope's 95% interval."),
-    "slope_high": ("slope high", partial(percents, sign="+"), "The upper end of that interval."),
-    "before": ("before", percents, "The frequency in the earlier graph."),
-    "frequency": ("frequency", percents, "The share of all sequences, or of all paths, that hold the pattern."),
-    "low": ("95% low", percents, "The lower end of the frequency's 95% interval."),
-    "high": ("95% high", percents, "The upper end of the frequency's 95% interval."),
-    "hits": ("hits", numbers, "The sampled walks that hold the pattern."),
-    "certain": ("certain", _words, "Whether the row surely passes every filter, and is in the true top k."),
-    "support": ("support", numbers, "The sequences that contain the pattern, or the paths' weight."),
-    "lift": ("lift", lifts, "The frequency over what independent positions would give."),
-    "hop_lifts": ("lift", _by_hop, "For each hop, how many times as often as usual its two ends go together."),
-    "hop_lifts_low": ("lift low", _by_hop, "For each hop, the lower end of the lift's 95% interval."),
-    "hop_lifts_high": ("lift high", _by_hop, "For each hop, the upper end of the lift's 95% interval."),
-    "z": (
-        "z",
-        _z,
-        "The effect in standard errors, with each vertex as one observation. A finding's is that of its weakest hop.",
-    ),
-    "within_chance": (
-        "within chance",
-        _marks,
-        "Whether chance could explain the change, given how many were looked at.",
-    ),
-    "confidence": (
-        "confidence",
-        percents,
-        "Of the sequences that hold all but the last itemset, the share that hold it too.",
-    ),
-    "leverage": ("leverage", percents, "The frequency minus what independent positions would give."),
-    "reverse_frequency": ("← frequency", percents, "The frequency of the same itemsets in the opposite order."),
-    "reverse_lift": ("← lift", lifts, "The lift of the same itemsets in the opposite order."),
-    "paths": ("paths", numbers, "The distinct paths that carry the pattern."),
-    "top_share": ("top share", percents, "The largest share of the support that passes through one vertex."),
-    "top_vertex": ("top vertex", _words, "The vertex with that share."),
-    "asymmetry": ("asymmetry", lifts, "The lower end of a 95% interval for the lift over the reverse lift."),
-    "before_lift": ("lift before", lifts, "The lift in the earlier graph."),
-    "series_low": ("", _words, "For each period, the lower end of the frequency's 95% interval."),
-    "series_high": ("", _words, "For each period, the upper end of that interval."),
-    "series_lift": ("", _words, "For each period, the lift among its sequences."),
-    "items": ("", _words, "The items of a theme, the most central first."),
-    "top_position": ("", numbers, "The position at which that vertex mostly stands."),
-    "series": ("", numbers, "The frequency in each period."),
+def _yes_or_no(values: Sequence[bool]) -> list[str]:
+    return ["yes" if value else "no" for value in values]
+
+
+def _no_or_yes(values: Sequence[bool]) -> list[str]:
+    return ["no" if value else "yes" for value in values]
+
+
+class ColumnWording(NamedTuple):
+    heading: str  # empty if no table shows the column
+    write: Callable[[Sequence[Any]], list[str]]
+    meaning: str
+
+
+# In the order of a table.
+COLUMNS = {
+    key: ColumnWording(*column)
+    for key, column in {
+        "rank": ("#", numbers, "The row's place, from 1."),
+        "text": ("pattern", _words, "One itemset for each vertex along the path."),
+        "difference": ("change", signed_percents, "The later graph's frequency minus the earlier one's."),
+        "difference_low": ("change low", signed_percents, "The lower end of a sampled change's 95% interval."),
+        "difference_high": ("change high", signed_percents, "The upper end of that interval."),
+        "slope": ("slope", signed_percents, "The change in frequency from one period to the next, by least squares."),
+        "slope_low": ("slope low", signed_percents, "The lower end of a sampled slope's 95% interval."),
+        "slope_high": ("slope high", signed_percents, "The upper end of that interval."),
+        "before": ("before", percents, "The frequency in the earlier graph."),
+        "frequency": ("frequency", percents, "The share of all sequences, or of all paths, that hold the pattern."),
+        "low": ("95% low", percents, "The lower end of the frequency's 95% interval."),
+        "high": ("95% high", percents, "The upper end of the frequency's 95% interval."),
+        "hits": ("hits", numbers, "The sampled walks that hold the pattern."),
+        "certain": ("certain", _yes_or_no, "Whether the row surely passes every filter, and is in the true top k."),
+        "support": ("support", numbers, "The sequences that contain the pattern, or the paths' weight."),
+        "before_lift": ("lift before", lifts, "The lift in the earlier graph."),
+        "lift": ("lift", lifts, "The frequency over what independent positions would give."),
+        "hop_lifts": (
+            "lift",
+            _by_hop,
+            "For each hop, how many times as often its two ends go together as among peers: vertices of like size and "
+            "era.",
+        ),
+        "hop_lifts_low": ("lift low", _by_hop, "For each hop, the lower end of the lift's 95% interval."),
+        "hop_lifts_high": ("lift high", _by_hop, "For each hop, the upper end of the lift's 95% interval."),
+        "z": ("z", _z, "How unlikely the row is by chance, as a normal deviate. A pattern's is its weakest hop's."),
+        "within_chance": (
+            "beats chance",
+            _no_or_yes,
+            "Whether chance could explain the row, given how many were looked at. Tables print the opposite.",
+        ),
+        "confidence": (
+            "confidence",
+            percents,
+            "Of the sequences that hold all but the last itemset, or all but the blank, the share that hold it too.",
+        ),
+        "leverage": ("leverage", percents, "The frequency minus what chance would give."),
+        "reverse_frequency": ("← frequency", percents, "The frequency of the same itemsets in the opposite order."),
+        "reverse_lift": ("← lift", lifts, "The lift of the same itemsets in the opposite order."),
+        "asymmetry": ("asymmetry", lifts, "The lower end of a 95% interval for the lift over the reverse lift."),
+        "paths": ("paths", numbers, "The distinct paths that carry the pattern."),
+        "top_share": ("top share", percents, "The largest share of the support that passes through one vertex."),
+        "top_vertex": ("top vertex", _words, "The vertex with that share."),
+        "top_position": ("", numbers, "The position at which that vertex mostly stands."),
+        "series": ("", numbers, "The frequency in each period."),
+        "series_low": ("", numbers, "For each period, the lower end of the frequency's 95% interval."),
+        "series_high": ("", numbers, "For each period, the upper end of that interval."),
+        "series_lift": ("", numbers, "For each period, the lift among its sequences."),
+        "items": ("", _words, "The items of a theme, the most central first."),
+    }.items()
+}
+
+
+def _sizes(values: Sequence[Sequence[str]]) -> list[str]:
+    return numbers([len(items) for items in values])
+
+
+_THEME_COLUMNS = {
+    "rank": COLUMNS["rank"],
+    "text": ColumnWording("theme", _words, "Its leading items."),
+    "items": ColumnWording("items", _sizes, "How many items it has."),
+    "frequency": ColumnWording("frequency", percents, "The share of the vertices that hold any of its items."),
+    "lift": ColumnWording("lift", lifts, "How many times as often as expected an edge has the theme at both ends."),
+}
+_BEATS_CHANCE = "Whether the row is more than chance could explain, given how many were looked at."
+_BEFORE_PEERS = {  # what columns meant in runs whose chance dealt items among any vertices
+    "hop_lifts": "For each hop, how many times as often its two ends go together as among any vertices.",
+    "z": "The effect in standard errors, with each vertex as one observation.",
 }
 
 
 @dataclass(frozen=True)
 class PrintedColumn:
-    """One column of a table, with its values and how they are printed."""
+    """One column of a table: its cells, and the values that they are sorted by."""
 
     heading: str
     meaning: str
@@ -136,45 +182,104 @@ class PrintedColumn:
 
 
 def columns(result: Answer, rows: Sequence[Mapping[str, Any]]) -> dict[str, PrintedColumn]:
-    """Return the columns that say something about `rows`. An exact frequency has no interval."""
-    table, hidden = {}, {"low", "high"} if result.exact else set()
-    if "hop_lifts" in result.columns and result.length:  # their product tells a reader nothing
-        hidden |= {"lift", "reverse_lift"} if result.length > 1 else {"lift"}
-    for key, (heading, write, meaning) in COLUMNS.items():
+    """Return the columns that say something about `rows`."""
+    known_columns = _THEME_COLUMNS if result.question == "themes" else COLUMNS
+    hidden = _idle_columns(result)
+    table = {}
+    for key, (heading, write, meaning) in known_columns.items():
         values = [row.get(key) for row in rows]
         known = [value for value in values if value is not None]
-        if not (known and heading) or key in hidden:
+        if key in hidden or not heading or not known:
             continue
         if not result.exact and key in ("frequency", "support"):
             heading = f"≈ {heading}"
+        if key == "within_chance":
+            meaning = _BEATS_CHANCE
+        if result.chance == "any vertices":
+            meaning = _BEFORE_PEERS.get(key, meaning)
         written = iter(write(known))
         cells = ["" if value is None else next(written) for value in values]
-        keys = [min(value) if isinstance(value, tuple) else value for value in values]
-        table[key] = PrintedColumn(heading, meaning, keys, cells, numeric=write not in (_words, _marks))
+        sort_keys = [_sort_key(key, value) for value in values]
+        numeric = write not in (_words, _yes_or_no, _no_or_yes)
+        table[key] = PrintedColumn(heading, meaning, sort_keys, cells, numeric)
     return table
+
+
+def _idle_columns(result: Answer) -> set[str]:
+    """Name the columns that would tell a reader nothing."""
+    idle = set()
+    if result.exact:
+        idle |= {"low", "high"}
+    if result.length == 0:
+        idle |= {"hop_lifts", "hop_lifts_low", "hop_lifts_high", "before_lift"}
+    elif result.question == "discover":
+        idle.add("lift")  # each hop has its own
+        if result.length > 1:
+            idle.add("reverse_lift")
+    return idle
+
+
+def _sort_key(key: str, value: Any) -> Any:
+    if not isinstance(value, tuple):
+        return value
+    return len(value) if key == "items" else min(value, default=None)
 
 
 def title(result: Answer, shown: int | None = None) -> str:
     """Say what the rows are, how many of them are `shown`, and whether they are estimates."""
-    measures = {"slope": ", by slope", "difference": ", by change in frequency", "leverage": ", by leverage"}
-    measure = next((words for column, words in measures.items() if column in result.columns), "")
-    rows = counted(len(result), "pattern") if result.rows else "No pattern"
+    kind = "theme" if result.question == "themes" else "pattern"
+    if result.rows:
+        rows = counted(len(result), kind)
+    elif result.like_with_like:
+        rows = counted(len(result.like_with_like), "like-with-like pattern")
+    else:
+        rows = f"No {kind}"
     if shown is not None and shown < len(result):
         rows = f"The first {shown:,} of {rows}"
-    return f"{rows} at {counted(result.length, 'hop')}{measure}: {'exact' if result.exact else 'estimated'}"
+    if result.question != "themes":
+        rows += f" at {counted(result.length, 'hop')}{_order(result)}"
+    return f"{rows}: {'exact' if result.exact else 'estimated'}"
+
+
+def _order(result: Answer) -> str:
+    if result.question == "trend":
+        return ", by slope"
+    if result.question == "compare":
+        return ", by change in frequency"
+    measure = result.options.get("rank_by", "frequency")
+    return "" if measure == "frequency" else f", by {measure}"
 
 
 def basis(result: Answer) -> str:
     """Say what the frequencies are shares of, and what an estimate rests on."""
-    total = counted(round(result.total) if result.total < 1e15 else result.total, unit(result))
+    size = round(result.total) if result.total < 1e15 else result.total
+    total = counted(size, unit(result))
+    # Under an order of time, most of a path's weight may be gone.
+    if result.exact and unit(result) == "path" and result.options.get("time_order"):
+        total = f"sequences that weigh as much as {total}"
     if result.exact:
-        in_part = unit(result) == "path" and result.options.get("time_order")  # most of a path's weight may be gone
-        return f"Counted over {'sequences that weigh as much as ' * bool(in_part)}{total}."
-    sample = f" from {counted(result.samples, 'sample')}" if result.samples else ""
-    effective = f", worth {result.effective_samples:,.0f} of equal weight" if result.effective_samples else ""
-    seed = "" if result.random_seed is None else f" Random seed {result.random_seed}."
-    uneven = result.samples and round(result.effective_samples or 0) != result.samples
-    return f"Every figure is an estimate{sample}{effective if uneven else ''}, of about {total}.{seed}"
+        return f"Counted over {total}."
+    words = "Every figure is an estimate"
+    if result.samples:
+        words += f" from {counted(result.samples, 'sample')}"
+        if result.effective_samples and round(result.effective_samples) != result.samples:
+            words += f", worth {result.effective_samples:,.0f} of equal weight"
+    words += f", of about {total}."
+    if result.random_seed is not None:
+        words += f" Random seed {result.random_seed}."
+    return words
+
+
+def earlier_chance(result: Answer) -> str:
+    """Say, of a run that an earlier release stored, what its test of chance did not allow for."""
+    if result.chance == "peers" or result.question not in ("discover", "compare", "trend"):
+        return ""
+    if result.question == "discover":
+        return (
+            "An earlier release made this run. Its lifts and its test of chance compare with any vertices, not with "
+            "peers, so a row may only reflect their size or era. Ask again for today's test."
+        )
+    return "An earlier release made this run, with a rougher test of chance. Ask again for today's test."
 
 
 def unit(result: Answer) -> str:
@@ -184,7 +289,8 @@ def unit(result: Answer) -> str:
 
 def named(report: Any) -> dict[str, int]:
     """Return the known figures of a dataclass, under their names in words."""
-    return {name.replace("_", " "): number for name, number in asdict(report).items() if number is not None}
+    known = {name: number for name, number in asdict(report).items() if number is not None}
+    return {_IN_WORDS.get(name, name.replace("_", " ")): number for name, number in known.items()}
 
 
 def figures(by_name: Mapping[str, int]) -> str:
@@ -196,4 +302,6 @@ def read_summary(read: ReadReport) -> str:
     known = named(read)
     kept: dict[str, int] = {name: known[name] for name in KEPT if name in known}
     aside = {name: number for name, number in known.items() if number and name not in kept}
-    return f"Read: {figures(kept)}." + (f" Set aside: {figures(aside)}." if aside else "")
+    if aside:
+        return f"Read: {figures(kept)}. Set aside: {figures(aside)}."
+    return f"Read: {figures(kept)}."

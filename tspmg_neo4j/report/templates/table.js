@@ -20,13 +20,3 @@ document.querySelector("input").addEventListener("input", ({ target }) => {
   const wanted = target.value.trim().toLowerCase();
   rows.forEach((row) => (row.hidden = !row.querySelector(".pattern").textContent.toLowerCase().includes(wanted)));
 });
-
-// Pointing at a band or a box fades the parts of the picture that share no row with it.
-const ranks = (element) => element.dataset?.ranks?.split(" ").filter(Boolean) ?? [];
-const parts = [...document.querySelectorAll("svg [data-ranks]")].filter((part) => ranks(part).length);
-document.addEventListener("pointerover", ({ target }) => {
-  const chosen = ranks(target);
-  parts.forEach((part) => {
-    part.classList.toggle("faded", chosen.length > 0 && !ranks(part).some((rank) => chosen.includes(rank)));
-  });
-});

@@ -1,0 +1,230 @@
+"""Lays out the map of themes: a disc for each theme, a point in it for each item, and lines for the strongest ties.
+
+Themes that are tied lie near each other. Every label has a box of its own, which no other label or point enters.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tspmg_neo4j.answers import Answer, Row, Tie
+from tspmg_neo4j.report.drawing import Disc, Drawing, Label, Line, Point, Target, text_width, theme_colour, wrapped
+from tspmg_neo4j.report.wording import visible
+
+_FILLED = 0.6  # the share of the picture that the discs cover
+_GAP = 10  # between discs
+_MOST_POINTS = 70  # in a theme
+_MOST_TIES_BETWEEN = 110
+_MOST_TIES_WITHIN = 260
+_SLOT = 7  # the distance between the places that an item can take
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+_STEPS = 300
+
+Box = tuple[float, float, float, float]  # left, top, right, bottom
+
+
+def draw_map(result: Answer, rows: Sequence[Row], drawing: Drawing, width: float, height: float) -> None:
+    """Add the map of `rows` below what the drawing holds so far."""
+    theme_of = {item: index for index, row in enumerate(rows) for item in row["items"]}
+    ties = [tie for tie in result.ties if tie.first in theme_of and tie.second in theme_of]
+    pulls = np.zeros((len(rows), len(rows)))
+    strengths: Counter[str] = Counter()
+    for first, second, weight in ties:
+        pulls[theme_of[first], theme_of[second]] += weight
+        strengths.update({first: weight, second: weight})  # type: ignore[arg-type]
+
+    centres, radii = _arrange(pulls + pulls.T, _radii(rows, width, height), width, height)
+    centres[:, 1] += drawing.height
+    drawing.width = max(drawing.width, width)
+    drawing.height += height
+    canvas = _Canvas(drawing, strengths)
+    discs = [_ThemeDisc(row, *centre, radius) for row, centre, radius in zip(rows, centres, radii, strict=True)]
+    for fill in (canvas.add_name, canvas.add_named_items, canvas.add_other_items):
+        for disc in discs:
+            fill(disc)
+
+    for disc in discs:
+        row = disc.row
+        about = {"ranks": (row["rank"],), "tip": visible(row["text"]), "target": Target("theme", row["text"])}
+        drawing.marks.append(Disc(disc.x, disc.y, disc.radius, disc.colour, opacity=0.11, **about))  # type: ignore[arg-type]
+    drawing.marks += _tie_lines(ties, canvas.places, {item: rows[index]["rank"] for item, index in theme_of.items()})
+    drawing.marks += canvas.points
+
+
+def _radii(rows: Sequence[Row], width: float, height: float) -> np.ndarray:
+    """Let a disc grow with its items, but so slowly that the smallest can hold its name."""
+    areas = np.array([(len(row["items"]) + 4) ** 0.7 for row in rows])
+    radii = np.sqrt(areas / areas.sum() * _FILLED * width * height / math.pi)
+    return np.minimum(radii, 0.3 * min(width, height))
+
+
+def _arrange(pulls: np.ndarray, radii: np.ndarray, width: float, height: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the centres and radii of discs that fit the picture and do not touch, with tied ones near each other."""
+    np.fill_diagonal(pulls, 0)
+    totals = np.sqrt(pulls.sum(axis=1)) + 1e-300
+    affinity = np.sqrt(pulls / totals[:, None] / totals[None, :])
+    size = np.array([width, height])
+    centres = _spiral(len(radii)) / math.sqrt(len(radii)) * size * 0.4
+    for step in range(_STEPS):
+        # The discs start small, so that they can pass each other, and the pull fades as they grow.
+        progress = min(1, step / (0.75 * _STEPS))
+        grown = radii * (0.35 + 0.65 * progress)
+        apart = centres[:, None] - centres[None, :]
+        distances = np.hypot(apart[..., 0], apart[..., 1]) + 1e-9
+        clear = distances - grown[:, None] - grown[None, :] - _GAP
+        push = 0.5 * np.maximum(0, -clear) + 0.25 * radii.mean() * np.exp(-np.maximum(0, clear) / radii.mean()) / 4
+        pull = (1 - progress) * 0.12 * affinity * np.maximum(0, clear)
+        force = push - pull
+        np.fill_diagonal(force, 0)
+        centres += (apart * (force / distances)[..., None]).sum(axis=1) - 0.004 * centres * size.min() / size
+        reach = size / 2 - grown[:, None] - 4
+        centres = np.clip(centres, -reach, reach)
+    distances = np.hypot(*(centres[:, None] - centres[None, :]).T)
+    room = distances / (radii[:, None] + radii[None, :] + 4)
+    np.fill_diagonal(room, 1)
+    return centres + size / 2, radii * min(1, room.min())
+
+
+def _spiral(count: int) -> np.ndarray:
+    """Return evenly spread points from the centre outwards, as the seeds of a sunflower. The last is √count away."""
+    numbers = np.arange(count)
+    angles = numbers * _GOLDEN_ANGLE
+    return np.sqrt(numbers)[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+@dataclass
+class _ThemeDisc:
+    row: Row
+    x: float
+    y: float
+    radius: float
+
+    def __post_init__(self) -> None:
+        self.colour = theme_colour(self.row["rank"])
+        spacing = _SLOT / math.sqrt(math.pi)
+        count = max(1, int((max(0, self.radius - 6) / spacing) ** 2))
+        self.slots = _spiral(count) * spacing + (self.x, self.y)
+
+
+@dataclass
+class _Canvas:
+    """Gives out places for items, and remembers which are taken."""
+
+    drawing: Drawing
+    strengths: Counter[str]
+    boxes: list[Box] = field(default_factory=list)
+    places: dict[str, Point] = field(default_factory=dict)
+    points: list[Disc] = field(default_factory=list)
+
+    def add_name(self, disc: _ThemeDisc) -> None:
+        """Write the leading item as the theme's name, as large as it fits."""
+        item = disc.row["items"][0]
+        target = Target("theme", disc.row["text"])
+        for size in (18, 16, 15, 14, 13, 12, 11, 10):
+            letters = max(9, int(1.7 * disc.radius / text_width("n", size, bold=True)))
+            lines = wrapped(visible(item), letters, most_lines=3)
+            whole_words = " ".join(lines).replace("- ", "-") == visible(item)
+            if size > 10 and (size > 9 + disc.radius / 9 or not whole_words):
+                continue
+            if not whole_words:
+                lines = wrapped(visible(item), 18, most_lines=2)
+            if self._add_labelled(disc, item, lines, size, target, overhang=20):
+                return
+
+    def add_named_items(self, disc: _ThemeDisc) -> None:
+        most = int(disc.radius**2 / 850)
+        for item in disc.row["items"][1 : 1 + most]:
+            lines = wrapped(visible(item), 20, most_lines=2)
+            self._add_labelled(disc, item, lines, 10.5, Target("item", item), overhang=3)
+
+    def add_other_items(self, disc: _ThemeDisc) -> None:
+        """Spread the items that have no label over the room that is left."""
+        free = disc.slots[self._is_free(disc.slots, 5, 5, 5)]
+        if not len(free):
+            return
+        left_over = [item for item in disc.row["items"][:_MOST_POINTS] if item not in self.places]
+        room = np.hypot(*(free - (disc.x, disc.y)).T)  # from the nearest point so far
+        room = np.minimum(room, 1.6 * (disc.radius - room) + _SLOT)
+        for item in left_over:
+            best = room.argmax()
+            if room[best] < 1.3 * _SLOT:
+                break
+            self._add_point(disc, item, *free[best], 3.6)
+            room = np.minimum(room, np.hypot(*(free - free[best]).T))
+
+    def _add_labelled(
+        self, disc: _ThemeDisc, item: str, lines: list[str], size: float, target: Target, overhang: float
+    ) -> bool:
+        """Put an item's point, with its label below, as near the centre as there is room. Tell whether there was."""
+        is_name = target.kind == "theme"
+        line_height = 1.25 * size
+        radius = 6 if is_name else 4.4
+        half_width = max(text_width(line, size, is_name) for line in lines) / 2 + 2
+        half_height = radius + line_height * len(lines) / 2 + 2
+        offsets = abs(disc.slots - (disc.x, disc.y))
+        inside = np.hypot(offsets[:, 0] + 0.9 * half_width, offsets[:, 1] + half_height) <= disc.radius + overhang
+        on_paper = abs(disc.slots[:, 0] - self.drawing.width / 2) + half_width <= self.drawing.width / 2
+        if is_name:
+            inside |= offsets.sum(axis=1) < 0.5 * disc.radius
+        slots = disc.slots[inside & on_paper]
+        slots = slots[self._is_free(slots, half_width, half_height, half_height)]
+        if not len(slots):
+            return False
+        x, y = slots[0].tolist()
+        top = y - half_height
+        self.boxes.append((x - half_width, top, x + half_width, y + half_height))
+        self._add_point(disc, item, x, top + radius + 1, radius)
+        for number, line in enumerate(lines):
+            middle = top + 2 * radius + 2 + line_height * (number + 0.5)
+            colour = disc.colour if is_name else "ink"
+            tip = visible(target.name)
+            ranks = (disc.row["rank"],)
+            label = Label(x, middle, line, "middle", colour, size, is_name, True, ranks=ranks, tip=tip, target=target)
+            self.drawing.labels.append(label)
+        return True
+
+    def _add_point(self, disc: _ThemeDisc, item: str, x: float, y: float, largest: float) -> None:
+        """A point grows with the item's ties."""
+        strongest = self.strengths[disc.row["items"][0]] or 1
+        radius = largest * (0.6 + 0.4 * math.sqrt(min(1, self.strengths[item] / strongest)))
+        ranks = (disc.row["rank"],)
+        self.places[item] = (x, y)
+        self.points.append(
+            Disc(x, y, radius, disc.colour, opacity=0.85, ranks=ranks, tip=visible(item), target=Target("item", item))
+        )
+
+    def _is_free(self, slots: np.ndarray, sideways: float, above: float, below: float) -> np.ndarray:
+        """Tell for each slot whether a box around it meets none of the labels."""
+        left, top, right, bottom = np.array(self.boxes).reshape(-1, 4).T
+        x, y = slots[:, :1], slots[:, 1:]
+        meets = (x + sideways > left) & (x - sideways < right) & (y + below > top) & (y - above < bottom)
+        return ~meets.any(axis=1)
+
+
+def _tie_lines(ties: Sequence[Tie], places: dict[str, Point], rank_of: dict[str, int]) -> list[Line]:
+    drawn = sorted((tie for tie in ties if tie.first in places and tie.second in places), key=lambda tie: -tie.weight)
+    within = [tie for tie in drawn if rank_of[tie.first] == rank_of[tie.second]][:_MOST_TIES_WITHIN]
+    between = [tie for tie in drawn if rank_of[tie.first] != rank_of[tie.second]][:_MOST_TIES_BETWEEN]
+    lines = []
+    for group, bend, opacity in ((between, 0.14, 0.5), (within, 0, 0.3)):
+        for first, second, weight in group:
+            strength = math.sqrt(weight / group[0].weight)
+            ranks = tuple(sorted({rank_of[first], rank_of[second]}))
+            colour = "neutral" if len(ranks) > 1 else theme_colour(ranks[0])
+            points = _arc(places[first], places[second], bend)
+            lines.append(Line(points, colour, 0.5 + 2 * strength, opacity=opacity * (0.5 + strength / 2), ranks=ranks))
+    return lines
+
+
+def _arc(start: Point, end: Point, bend: float) -> list[Point]:
+    if not bend:
+        return [start, end]
+    across, down = end[0] - start[0], end[1] - start[1]
+    points = []
+    for along in np.linspace(0, 1, 17).tolist():
+        aside = 2 * bend * along * (1 - along)
+        points.append((start[0] + across * along - down * aside, start[1] + down * along + across * aside))
+    return points
