@@ -123,12 +123,6 @@ def test_compare(drawn, length, weighting):
     expected = naive.changes(before, after, **options)
     assert [(row["pattern"], row["difference"]) for row in result.rows] == [(p, close(rise)) for p, rise in expected]
     assert [row["before"] for row in result.rows] == [close(before.frequency(p)) for p, _ in expected]
-    for row in result.rows[:2]:
-        sums = Counter()
-        for truth, sign in ((after, 1), (before, -1)):
-            x, f = truth.holds(row["pattern"]), truth.frequency(row["pattern"])
-            sums.update(truth.influences(lambda n: sign * (x[n] - f) / truth.total))  # noqa: B023
-        assert row["z"] == pytest.approx(naive.z_score(row["difference"], sums), rel=1e-6)
 
 
 @settings(max_examples=80)

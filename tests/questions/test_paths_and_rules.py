@@ -117,11 +117,10 @@ def test_trend(drawn, length, direction):
     size = {"both": abs, "rising": lambda slope: slope, "falling": lambda slope: -slope}[direction]
     eligible = truth.eligible(**{name: value for name, value in options.items() if name != "k"})
     slopes = {pattern: truth.slope(pattern, at) for pattern in eligible}
-    best = sorted((size(slope) for slope, _ in slopes.values() if size(slope) > 0), reverse=True)[:5]
+    best = sorted((size(slope) for slope in slopes.values() if size(slope) > 0), reverse=True)[:5]
     assert [size(row["slope"]) for row in result.rows] == list(map(close, best))
     for row in result.rows:
-        slope, z = slopes[row["pattern"]]
-        assert (row["slope"], row["z"]) == (close(slope), pytest.approx(z(), rel=1e-6))
+        assert row["slope"] == close(slopes[row["pattern"]])
         held, totals = Counter(), Counter()
         for (*_, weight), years, holds in zip(truth.sequences, truth.years, truth.holds(row["pattern"]), strict=True):
             held[str(years[at])] += weight * holds

@@ -200,14 +200,13 @@ class NaivePaths(Naive):
         self._count(weights, len(hops))
 
     def slope(self, pattern, at):
-        """Return the slope by year, and a function that gives its z."""
+        """Return the slope by year."""
         weights = [weight for *_, weight in self.sequences]
         mean = Fraction(sum(w * years[at] for w, years in zip(weights, self.years, strict=True))) / self.total
-        d, x, f = [years[at] - mean for years in self.years], self.holds(pattern), self.frequency(pattern)
+        d, x = [years[at] - mean for years in self.years], self.holds(pattern)
         if not (spread := sum(w * one**2 for w, one in zip(weights, d, strict=True))):
-            return 0, None
-        slope = sum(w * one * holds for w, one, holds in zip(weights, d, x, strict=True)) / spread
-        return slope, lambda: z_score(slope, self.influences(lambda n: d[n] * (x[n] - f - slope * d[n]) / spread))
+            return 0
+        return sum(w * one * holds for w, one, holds in zip(weights, d, x, strict=True)) / spread
 
 
 def path_graph_of(hops, held, kinds):

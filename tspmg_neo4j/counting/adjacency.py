@@ -3,10 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask, Offsets, entry_rows
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets, entry_rows
 from tspmg_neo4j.runtime.kernels import ONE, inlined, kernel
-from tspmg_neo4j.runtime.precise import plus, times
+from tspmg_neo4j.runtime.precise import as_type, plus, times
+
+_PROBES = 512  # values that are looked at to tell whether a vector is sparse
+_SPARSE = 8  # it is, if at most one in so many is not 0
 
 
 class Adjacency(NamedTuple):
@@ -14,7 +18,7 @@ class Adjacency(NamedTuple):
 
     offsets: Offsets
     vertices: Ids
-    weights: Floats = np.zeros(0)
+    weights: Array = np.zeros(0)  # floats, unless they are products that must be exact in another number type
 
     @property
     def sources(self) -> Array:
@@ -33,18 +37,40 @@ class Adjacency(NamedTuple):
         _transpose(self, reverse=reverse)
         return reverse
 
-    def among(self, other: "Adjacency") -> Mask:
-        """Tell for each edge whether `other` has it too."""
-        found = np.zeros(len(self.vertices), bool)
-        _among(self, other, found=found)
-        return found
+    def matrix(self) -> csr_array:
+        weights = self.weights if len(self.weights) else np.ones(len(self.vertices))
+        vertices = len(self.offsets) - 1
+        return csr_array((weights, self.vertices, self.offsets), (vertices, vertices))
 
-    def intersection(self, other: "Adjacency") -> "Adjacency":
-        """Return the edges that `other` has too."""
-        kept = np.flatnonzero(self.among(other))
-        if len(kept) == len(self.vertices):
-            return self
-        return Adjacency(np.searchsorted(kept, self.offsets), self.vertices[kept])
+    def unweighted(self) -> "Adjacency":
+        return Adjacency(self.offsets, self.vertices)
+
+    def weights_of(self, sources: Ids, targets: Ids) -> Floats:
+        """Return the weight of the edge from each source to its target. All those edges must exist."""
+        weights = np.ones(len(sources))
+        if len(self.weights):
+            _look_up(self, sources, targets, weights=weights)
+        return weights
+
+    def weights_in(self, other: "Adjacency") -> Floats:
+        """Return for each edge its weight in `other`, or 0 if `other` lacks it."""
+        weights = np.zeros(len(self.vertices))
+        _weights_in(self, other, weights=weights)
+        return weights
+
+    def times(self, other: "Adjacency", dtype: type = np.float64) -> "Adjacency":
+        """Return the edges that `other` has too, each with the product of its two weights."""
+        theirs = self.weights_in(other)
+        kept = np.flatnonzero(theirs)
+        common = self
+        if len(kept) < len(self.vertices):
+            common = Adjacency(np.searchsorted(kept, self.offsets), self.vertices[kept])
+        if not len(self.weights) and not len(other.weights):
+            return common
+        product = as_type(theirs[kept], dtype)
+        if len(self.weights):
+            product = product * as_type(self.weights[kept], dtype)
+        return common._replace(weights=np.asarray(product))
 
 
 NO_EDGES = Adjacency(np.zeros(0, np.int64), np.zeros(0, np.int32))
@@ -64,9 +90,13 @@ class Hop(NamedTuple):
     def reversed(self) -> "Hop":
         return Hop(self.inward, self.outward)
 
+    def unweighted(self) -> "Hop":
+        return Hop(self.outward.unweighted(), self.inward.unweighted())
+
     def forward(self, values: Array) -> Array:
         """Return Aᵀ values: for each vertex, the sum over the edges that arrive at it."""
-        if 8 * np.count_nonzero(values[:: 1 + len(values) // 512]) > min(len(values), 512):
+        probed = values[:: 1 + len(values) // _PROBES]
+        if _SPARSE * np.count_nonzero(probed) > min(len(values), _PROBES):
             return self.inward.spread(values)
         sums = np.zeros_like(values)
         _push(self.outward, values, sums=sums)  # the same sums in the same order, for the price of the few nonzeros
@@ -79,7 +109,22 @@ class Hop(NamedTuple):
 
 @inlined
 def edge_weight(adjacency: Adjacency, edge: int, like: Array) -> float:
-    return like.dtype.type(adjacency.weights[edge] if len(adjacency.weights) else 1)
+    """Return the weight of an edge in the number type of `like`."""
+    if len(adjacency.weights):
+        return like.dtype.type(adjacency.weights[edge])
+    return like.dtype.type(1)
+
+
+@inlined
+def first_not_below(values: Ids, low: int, high: int, wanted: int) -> int:
+    """Return the first place from `low` up to `high` whose value is at least `wanted`, or else `high`."""
+    while low < high:
+        middle = (low + high) >> ONE
+        if values[middle] < wanted:
+            low = middle + ONE
+        else:
+            high = middle
+    return low
 
 
 @kernel
@@ -123,11 +168,19 @@ def _transpose(adjacency: Adjacency, reverse: Adjacency) -> None:
 
 
 @kernel
-def _among(left: Adjacency, right: Adjacency, found: Mask) -> None:
-    for vertex in range(len(left.offsets) - 1):
-        a, b = left.offsets[vertex], right.offsets[vertex]
-        while a < left.offsets[vertex + 1] and b < right.offsets[vertex + 1]:
-            x, y = left.vertices[a], right.vertices[b]
-            found[a] = x == y
-            a += np.uint64(x <= y)
-            b += np.uint64(y <= x)
+def _look_up(adjacency: Adjacency, sources: Ids, targets: Ids, weights: Floats) -> None:
+    for at in range(len(sources)):
+        first, last = adjacency.offsets[sources[at]], adjacency.offsets[sources[at] + ONE]
+        weights[at] = adjacency.weights[first_not_below(adjacency.vertices, first, last, targets[at])]
+
+
+@kernel
+def _weights_in(own: Adjacency, other: Adjacency, weights: Floats) -> None:
+    """Merge each vertex's two lists of neighbours."""
+    for vertex in range(len(own.offsets) - 1):
+        edge, theirs = own.offsets[vertex], other.offsets[vertex]
+        while edge < own.offsets[vertex + 1] and theirs < other.offsets[vertex + 1]:
+            left, right = own.vertices[edge], other.vertices[theirs]
+            weights[edge] = edge_weight(other, theirs, weights) if left == right else 0.0
+            edge += np.uint64(left <= right)
+            theirs += np.uint64(right <= left)

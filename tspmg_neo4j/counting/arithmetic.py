@@ -1,14 +1,26 @@
 """The number types in which counts stay right, however much of them cancels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
 import numpy as np
 
-from tspmg_neo4j.runtime.arrays import Array, Floats
+from tspmg_neo4j.runtime.arrays import Array, Floats, each_once
 from tspmg_neo4j.runtime.precise import PRECISE
 from tspmg_neo4j.runtime.tolerances import DIGITS, EPSILON, EQUAL, SLACK, rounded
+
+EXACT_IN_FLOATS = 2**53  # whole numbers below this
+MENDABLE = 2**96  # below this, a sum in floats is off by too little to hide how often the integers wrapped
+
+
+def all_whole(weights: Sequence[Floats]) -> bool:
+    """Tell whether all weights are whole numbers that both floats and integers hold exactly."""
+
+    def whole(some: Floats) -> bool:
+        return bool((some == np.rint(some)).all() and some.max(initial=0) < EXACT_IN_FLOATS)
+
+    return all(each_once(whole, weights))
 
 
 class Numbers(Enum):
@@ -46,7 +58,9 @@ class Arithmetic:
 
     def cleared(self, sums: Array) -> Array:
         """Return sums of either sign's terms, without what rounding leaves where all of them cancel."""
-        return np.where(sums < self.least / 2, 0, sums) if self.addends and not self.whole else sums
+        if self.whole or not self.addends:
+            return sums
+        return np.where(sums < self.least / 2, 0, sums)
 
     def tidy(self, supports: Array) -> Array:
         """Return whole supports as integers."""

@@ -1,14 +1,17 @@
 """Paths as a graph's edges, along which they are counted without being listed. A state is a vertex."""
 
+import sys
 from bisect import bisect_left
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from tspmg_neo4j.counting.adjacency import Hop
-from tspmg_neo4j.counting.arithmetic import Arithmetic, Numbers
+from tspmg_neo4j.counting.arithmetic import MENDABLE, Arithmetic, Numbers, all_whole
 from tspmg_neo4j.counting.cycles import Cycles
 from tspmg_neo4j.counting.enumeration import list_paths
 from tspmg_neo4j.counting.flows import Flow, Level, carry_along, carry_listed, score_along, score_listed, score_lone
@@ -17,7 +20,7 @@ from tspmg_neo4j.counting.paths import Paths
 from tspmg_neo4j.counting.pools import Pool, pooled_sweep
 from tspmg_neo4j.counting.revisits import Counted, Returns, second_hop_revisits, third_hop_revisits
 from tspmg_neo4j.counting.tasks import Task
-from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets, each_once
 from tspmg_neo4j.runtime.executor import Executor
 from tspmg_neo4j.runtime.precise import as_type
 
@@ -28,16 +31,33 @@ _EDGES_PER_VERTEX = 4  # that cost as much to follow as a vertex does to score
 class EdgePaths(Paths):
     hops: Sequence[Hop]
     cycles: Cycles | None = None  # without them, every walk counts
+    _typed_cycles: dict[type, Cycles] = field(default_factory=dict, init=False)
 
-    @property
+    @cached_property
     def mirrored(self) -> bool:
-        alike = all(hop is self.hops[0] for hop in self.hops) and all(f is self.factors[0] for f in self.factors)
-        return bool(alike and self.cycles and self.cycles.first.outward is self.hops[0].outward)
+        if not self.cycles:
+            return False
+        edges = self.hops[0]
+        same_hops = all(hop is edges for hop in self.hops)
+        same_factors = all(factor is self.factors[0] for factor in self.factors)
+        mutual = len(self.cycles.first.outward.vertices) == len(edges.outward.vertices)
+        return same_hops and same_factors and mutual and np.array_equal(edges.outward.weights, edges.inward.weights)
 
     @cached_property
     def addends(self) -> int:
-        lists = {id(adjacency): adjacency for hop in self.hops for adjacency in hop} if self.cycles else {}
-        return max([super().addends, *(int(np.diff(each.offsets).max(initial=0)) + 16 for each in lists.values())])
+        if not self.cycles:
+            return super().addends
+        lists = [adjacency for hop in self.hops for adjacency in hop]
+        degrees = each_once(lambda adjacency: int(np.diff(adjacency.offsets).max(initial=0)), lists)
+        return max(super().addends, max(degrees) + 16)
+
+    @property
+    def edge_weights(self) -> list[Floats]:
+        return [hop.outward.weights for hop in self.hops]
+
+    def unweighted(self) -> "EdgePaths":
+        cycles = self.cycles.unweighted() if self.cycles else None
+        return replace(self, hops=each_once(Hop.unweighted, self.hops), cycles=cycles)
 
     @property
     def size(self) -> int:
@@ -49,7 +69,8 @@ class EdgePaths(Paths):
 
     def cuts(self, parts: int) -> list[int]:
         def work(vertex: int) -> int:
-            return _EDGES_PER_VERTEX * vertex + (self.hops[-1].inward.offsets[vertex] if self.hops else 0)
+            edges = self.hops[-1].inward.offsets[vertex] if self.hops else 0
+            return _EDGES_PER_VERTEX * vertex + edges
 
         shares = (work(self.states) * part / parts for part in range(parts + 1))
         return [bisect_left(range(self.states), share, key=work) for share in shares]
@@ -61,55 +82,98 @@ class EdgePaths(Paths):
         pools = {matrix: Pool.of(matrix, executor) for matrix in dict.fromkeys(matrices)}
         at = [(pools[matrix], factor) for matrix, factor in zip(matrices, self.factors, strict=True)]
         before = pooled_sweep([hop.inward for hop in self.hops], at[:-1], executor)
-        return [before, pooled_sweep([hop.outward for hop in self.hops[::-1]], at[:0:-1], executor)[::-1]]
+        after = pooled_sweep([hop.outward for hop in self.hops[::-1]], at[:0:-1], executor)
+        return [before, after[::-1]]
 
     def can_tighten(self, matrices: Sequence[CountMatrix]) -> bool:
         return self.length > 0
 
     def _revisiting(self, x: Sequence[Array]) -> list[Array]:
-        return self.cycles.revisiting(self.hops, x) if self.cycles else []
+        return self._cycles_in(x[0].dtype.type).revisiting(self.hops, x) if self.cycles else []
+
+    def _cycles_in(self, dtype: type) -> Cycles:
+        """Return the cycles with their products of weights in a number type."""
+        assert self.cycles
+        if dtype is np.float64 or not any(map(len, self.edge_weights)):
+            return self.cycles
+        if dtype not in self._typed_cycles:
+            never = np.zeros(1, np.uint8)  # they have been found once, so they are not too many
+            cycles = Cycles.of(self.hops, sys.maxsize, never, dtype)
+            assert cycles
+            self._typed_cycles[dtype] = cycles
+        return self._typed_cycles[dtype]
 
     def of_hop(self, hop: int, sizes: Sequence[Offsets], arithmetic: Arithmetic) -> Paths:
-        x, ends = self.weighted(sizes), self.factors[hop : hop + 2]
+        x = self.weighted(sizes)
+        ends = self.factors[hop : hop + 2]
+        before = self.sweep(x[: hop + 1])[-1]
+        after = self.sweep(x[hop + 1 :], backward=True)[0]
         if not self.cycles:
-            before, after = self.sweep(x)[hop], self.sweep(x, backward=True)[hop + 1]
             return EdgePaths([before * ends[0], after * ends[1]], [self.hops[hop]])
-        # A vertex's transactions together weigh a whole number, under either weighting.
-        around, whole = (
-            self.cycles.around_edges,
-            arithmetic if arithmetic.whole else replace(arithmetic, numbers=Numbers.HUGE),
-        )
-        weights = whole.exactly(lambda dtype: around(self.hops, [np.rint(each).astype(dtype) for each in x], hop))
-        return EdgePaths(ends, [Hop.of(self.hops[hop].outward._replace(weights=weights.astype(np.float64)))])
+        edges = self.hops[hop].outward
+        own = edges.weights if len(edges.weights) else np.ones(len(edges.vertices))
+
+        def through_edges(dtype: type) -> Array:
+            # A vertex's transactions together weigh a whole number, under either weighting.
+            whole_x = [as_type(np.rint(each), dtype) for each in x]
+            return self._cycles_in(dtype).around_edges(self.hops, whole_x, hop) * as_type(own, dtype)
+
+        if not arithmetic.whole and all_whole(self.edge_weights) and self.walks(sizes) < MENDABLE:
+            arithmetic = replace(arithmetic, numbers=Numbers.HUGE)
+        weights = arithmetic.exactly(through_edges, lambda _: before[edges.sources] * own * after[edges.vertices])
+        return EdgePaths(ends, [Hop.of(edges._replace(weights=weights.astype(np.float64)))])
+
+    def _pairs(self, position: int, holders: int) -> csr_array:
+        edges = self.hops[0].inward if position else self.hops[0].outward
+        pairs = self.scaled(edges.matrix(), 1 - position)
+        pairs.data *= self.factor(position, np.float64)[edges.sources]
+        return pairs
 
     def listed(self, x: Sequence[Floats], most: int, halt: Array) -> tuple[Ids, Floats]:
-        paths = list_paths([hop.outward for hop in self.hops], np.array(x) != 0, most, halt, truncate=True)[0]
-        return paths, np.prod([own[vertices] for own, vertices in zip(x, paths, strict=True)], axis=0)
+        allowed = np.array([own != 0 for own in x])
+        paths, _ = list_paths([hop.outward for hop in self.hops], allowed, most, halt, truncate=True)
+        weights = np.ones(paths.shape[1])
+        for own, states in zip(x, paths, strict=True):
+            weights *= own[states]
+        for hop, (edges, _) in enumerate(self.hops):
+            if len(edges.weights):
+                weights *= edges.weights_of(paths[hop], paths[hop + 1])
+        return paths, weights
 
     def scores(self, task: Task, *, simple: bool) -> Array:
-        opening = Flow.opening(self.states, task.dtype), np.arange(self.states, dtype=np.int32), task.levels[0]
-        if not task.rooms:
-            return task.scores(partial(score_listed, *opening))
-        flow = task.fill(partial(carry_listed, *opening), task.rooms[0])
-        del opening
-        for position, level in enumerate(task.levels[1:], 1):
-            arrival = self.hops[position - 1].inward, flow, self._corrections(task, position, simple), level
-            if position < len(task.rooms):
-                flow = task.fill(partial(carry_along, *arrival), task.rooms[position])
+        last = len(task.rooms)
+        if last == 0:
+            return task.scores(self._opening(score_listed, task))
+        flow = task.fill(self._opening(carry_listed, task), task.rooms[0])
+        for position in range(1, last):
+            corrections = self._corrections(task, position, simple)
+            carry = partial(carry_along, self.hops[position - 1].inward, flow, corrections, task.levels[position])
+            flow = task.fill(carry, task.rooms[position])
+            del carry  # it holds the earlier flow
+        corrections = self._corrections(task, last, simple)
+        level = task.levels[last]
         if len(level.slots) == 1:
-            return self._lone_scores(task, flow, arrival[2], level)
-        return task.scores(partial(score_along, *arrival))
+            return self._lone_scores(task, flow, corrections, level)
+        return task.scores(partial(score_along, self.hops[last - 1].inward, flow, corrections, level))
+
+    def _opening(self, kernel: Callable[..., Any], task: Task) -> Callable[..., Any]:
+        """At the first position nothing has crossed an edge yet, so the kernels of listed paths serve."""
+        holders = np.arange(self.states, dtype=np.int32)
+        return partial(kernel, Flow.opening(self.states, task.dtype), holders, task.levels[0])
 
     def _lone_scores(self, task: Task, flow: Flow, corrections: Flow, level: Level) -> Array:
         """With a single column, it is cheaper to carry that one hop back than all the prefixes one hop on."""
         counts = np.zeros(self.states, np.int32)
         counts[np.diff(level.counts.offsets) > 0] = level.counts.values
         x = as_type(level.factor, task.dtype) * as_type(counts, task.dtype)
-        return task.scores(partial(score_lone, flow, self.hops[len(task.rooms) - 1].backward(x), corrections, x))
+        ahead = self.hops[len(task.rooms) - 1].backward(x)
+        return task.scores(partial(score_lone, flow, ahead, corrections, x))
 
     def _corrections(self, task: Task, position: int, simple: bool) -> Flow:
+        """Return the flow that takes the walks which revisit a vertex out of the inflow at a position."""
         if not (simple and self.cycles and position >= 2):
             return Flow.with_room(0, 0, task.dtype)
+        cycles = self._cycles_in(task.dtype)
         carried = [
             Counted(level.counts, level.factor, np.ascontiguousarray(columns), len(level.slots))
             for level, columns in zip(task.levels, task.arriving[position].T, strict=False)
@@ -118,7 +182,7 @@ class EdgePaths(Paths):
         if position == 2:
             x, y = carried
             starts = np.searchsorted(x.columns, np.arange(x.width + 1))
-            return task.fill(partial(second_hop_revisits, self.cycles.first.outward, x, y, starts), room)
-        first, (_, second, both, closers) = self.hops[0], self.cycles
-        ways = Returns(first.inward, second.outward, both.inward, first.outward, closers[0])
+            return task.fill(partial(second_hop_revisits, cycles.first.outward, x, y, starts), room)
+        first = self.hops[0]
+        ways = Returns(first.inward, cycles.second.outward, cycles.both.inward, first.outward, cycles.closers[0])
         return task.fill(partial(third_hop_revisits, ways, carried[0], carried[1], carried[2]), room)

@@ -26,10 +26,13 @@ def list_paths(
     for position in reversed(range(len(hops))):
         allowed[position] &= hops[position].spread(allowed[position + 1].astype(np.float64)) > 0
     steps = _STEPS_PER_PATH * max(most, 1_000_000) + sum(len(hop.vertices) for hop in hops)
-    walk = partial(_walk, *_stacked(hops, allowed.shape[1]), allowed, most, steps, halt)
-    count, complete = walk(paths=(paths := np.empty((len(allowed), 0), np.int32)))
+    edges, bases = _stacked(hops, allowed.shape[1])
+    walk = partial(_walk, edges, bases, allowed, most, steps, halt)
+    paths = np.empty((len(allowed), 0), np.int32)
+    count, complete = walk(paths=paths)
     if complete or truncate:
-        walk(paths=(paths := np.empty((len(allowed), count), np.int32)))
+        paths = np.empty((len(allowed), count), np.int32)
+        walk(paths=paths)
     return paths, complete
 
 
@@ -39,9 +42,8 @@ def _stacked(hops: Sequence[Adjacency], vertices: int) -> tuple[Adjacency, Offse
         edges = hops[0] if hops else NO_EDGES._replace(offsets=np.zeros(vertices + 1, np.int64))
         return edges, np.zeros(len(hops) + 1, np.int64)
     offsets = offsets_of(np.concatenate([np.diff(hop.offsets) for hop in hops]))
-    return Adjacency(offsets, np.concatenate([hop.vertices for hop in hops])), np.arange(len(hops) + 1) % len(
-        hops
-    ) * vertices
+    edges = Adjacency(offsets, np.concatenate([hop.vertices for hop in hops]))
+    return edges, np.r_[np.arange(len(hops)) * vertices, 0]  # no edge leaves the last position
 
 
 def list_sequences(paths: Ids, graph: GraphData, rules: Rules, most: int) -> Ids | None:
@@ -49,7 +51,8 @@ def list_sequences(paths: Ids, graph: GraphData, rules: Rules, most: int) -> Ids
 
     Return `None` if more than `most` of them, or of their prefixes, would have to be looked at.
     """
-    sequences, path = np.zeros((0, paths.shape[1]), np.int32), np.arange(paths.shape[1])
+    sequences = np.zeros((0, paths.shape[1]), np.int32)
+    path = np.arange(paths.shape[1])  # of each sequence
     for vertices, offsets in zip(paths, graph.held(len(paths) - 1), strict=True):
         starts, sizes = offsets[vertices[path]], np.diff(offsets)[vertices[path]]
         if sizes.sum() > most:
@@ -68,12 +71,14 @@ def _walk(
 ) -> tuple[int, bool]:
     """Search depth first. Return the number of paths, stored as far as there is room, and whether that is all."""
     length = len(allowed) - 1
-    path, cursor = np.zeros(length + 1, np.uint32), np.zeros(length + 1, np.uint64)
+    path = np.zeros(length + 1, np.uint32)
+    cursor = np.zeros(length + 1, np.uint64)  # position → the next edge to try
     on_path = np.zeros(allowed.shape[1], np.bool_)
     count = ZERO
     for start in range(allowed.shape[1]):
         depth = 0 if allowed[0, start] else -1
-        path[0], cursor[0] = start, outward.offsets[start]
+        path[0] = start
+        cursor[0] = outward.offsets[start]
         while depth >= 0:
             vertex = path[depth]
             if steps == 0 or halt[0] or (depth == length and count == most):
@@ -94,5 +99,6 @@ def _walk(
                 cursor[depth] += ONE
                 if allowed[depth + 1, target] and not on_path[target]:
                     depth += 1
-                    path[depth], cursor[depth] = target, outward.offsets[bases[depth] + target]
+                    path[depth] = target
+                    cursor[depth] = outward.offsets[bases[depth] + target]
     return count, True

@@ -6,7 +6,8 @@ prefix p arrives at the state s, and x(s, c) = factor(s) · counts[holder of s, 
     carry   out[s, children[c, p]] = F(s, p) · x(s, c)
     score   scores[c, p] += Σ_s F(s, p) · x(s, c)
 
-On listed paths F is the flow at the same state. Along edges, F(v, p) = Σ_{u→v} flow[u, p] + corrections[v, p].
+On listed paths F is the flow at the same state. Along edges, F(v, p) is Σ_{u→v} weight(u→v) · flow[u, p], plus
+corrections[v, p].
 """
 
 from typing import Any, NamedTuple
@@ -75,7 +76,8 @@ def held_columns(level: Level, state: Any, holder: Any, slots: Array, x: Array) 
     held = ZERO
     for entry in range(level.counts.offsets[holder], level.counts.offsets[holder + ONE]):
         slot = level.slots[level.counts.columns[entry]]
-        slots[held], x[held] = slot, times(level.factor[state], level.counts.values[entry])
+        slots[held] = slot
+        x[held] = times(level.factor[state], level.counts.values[entry])
         held += np.uint64(slot != NONE)
     return held
 
@@ -97,14 +99,18 @@ def carry_listed(flow: Flow, holders: Ids, level: Level, halt: Array, part: Part
     written = ZERO + part.entry
     for state in range(part.start, part.stop):
         _look_ahead(level.counts, holders, flow, state, part.stop)
-        first, last, before = flow.spans[state, 0], flow.spans[state, 1], written
-        held = held_columns(level, state, holders[state], slots, x) if last and level.factor[state] != 0 else ZERO
+        first, last = flow.spans[state, 0], flow.spans[state, 1]
+        before = written
+        held = ZERO
+        if last and level.factor[state] != 0:
+            held = held_columns(level, state, holders[state], slots, x)
         if halt[0] or written + min(held * (last - first), np.uint64(MOST_PREFIXES)) >= len(out.prefixes):
             return state
         for at in range(held):
             for entry in range(first, last):
                 child = level.children[slots[at], flow.prefixes[entry]]
-                out.prefixes[written], out.weights[written] = child, times(x[at], flow.weights[entry])
+                out.prefixes[written] = child
+                out.weights[written] = times(x[at], flow.weights[entry])
                 written += np.uint64(child != NONE)
         if written > before:
             out.spans[state, 0], out.spans[state, 1] = before, written
@@ -141,7 +147,8 @@ def _add(flow: Flow, vertex: int, weight: float, seen: int, width: int, met: Arr
 @inlined
 def _inflow(inward: Adjacency, flow: Flow, corrections: Flow, vertex: int, width: int, met: Array, sums: Array) -> int:
     """Put F(vertex, ·) into `sums`, and return `seen` as `_add` does."""
-    seen, last_edge = ZERO, np.uint64(len(inward.vertices) - 1)
+    seen = ZERO
+    last_edge = np.uint64(len(inward.vertices) - 1)
     for edge in range(inward.offsets[vertex], inward.offsets[vertex + ONE]):
         prefetch(flow.spans, inward.vertices[min(edge + AHEAD + AHEAD, last_edge)] << ONE)
         soon = flow.spans[inward.vertices[min(edge + AHEAD, last_edge)], 0]
@@ -162,7 +169,8 @@ def _drain(seen: int, width: int, met: Array, sums: Array, amounts: Array) -> in
     arrived = ZERO
     for at in range(seen):
         prefix = met[at] if seen < width else np.uint32(at)
-        met[arrived], amounts[arrived] = prefix, sums[prefix]
+        met[arrived] = prefix
+        amounts[arrived] = sums[prefix]
         arrived += np.uint64(sums[prefix] != 0)
         sums[prefix] = 0
     return arrived
@@ -181,17 +189,20 @@ def carry_along(
 ) -> None:
     slots, x = scratch(np.uint64(len(level.slots)), level.factor)
     met, amounts = scratch(level.width, x)
-    sums, written = np.zeros(level.width, x.dtype), ZERO + part.entry
+    sums = np.zeros(level.width, x.dtype)
+    written = ZERO + part.entry
     for vertex in range(part.start, part.stop):
         held = _held_if_reached(inward, level, vertex, halt, slots, x)
         if held > 0:
             seen = _inflow(inward, flow, corrections, vertex, level.width, met, sums)
-            arrived, before = _drain(seen, level.width, met, sums, amounts), written
+            arrived = _drain(seen, level.width, met, sums, amounts)
+            before = written
             for at in range(held):
                 slot, weight = slots[at], x[at]
                 for which in range(arrived):
                     child = level.children[slot, met[which]]
-                    out.prefixes[written], out.weights[written] = child, times(weight, amounts[which])
+                    out.prefixes[written] = child
+                    out.weights[written] = times(weight, amounts[which])
                     written += np.uint64(child != NONE)
             if written > before:
                 out.spans[vertex, 0], out.spans[vertex, 1] = before, written

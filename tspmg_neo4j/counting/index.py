@@ -26,9 +26,8 @@ class TransactionIndex:
 
     offsets: Offsets  # holder → its stretch of transactions
     transactions: Sparse  # transaction → its items, ascending
-    item_count: int
-    numbers: range | Array  # transaction → its number in the table that the index was made from
-    times: Offsets | None
+    table: Transactions  # that the index was made from
+    numbers: range | Array  # transaction → its number in `table`
     weights: Ids | None = None  # transaction → how many it counts for
     _last_filtered: tuple[Array, Sparse] | None = None
     _last_counted: tuple[dict[Itemset, int], Sparse | None] = ({}, None)
@@ -36,12 +35,34 @@ class TransactionIndex:
     @classmethod
     def of(cls, table: Transactions, offsets: Offsets, numbers: Array | None = None) -> "TransactionIndex":
         """Index the stretch of `table`, or of its transactions `numbers`, that `offsets` divides among the holders."""
-        table = table if numbers is None else table.take(numbers, compiled=True)
+        taken = table if numbers is None else table.take(numbers, compiled=True)
         first, last = int(offsets[0]), int(offsets[-1])
-        ends, times = table.offsets[first : last + 1], None if table.times is None else table.times[first:last]
-        transactions = Sparse(ends - ends[0] if first else ends, table.members[ends[0] : ends[-1]])
-        origins = range(first, last) if numbers is None else numbers
-        return cls(offsets - first if first else offsets, transactions, len(table.items), origins, times)
+        ends = taken.offsets[first : last + 1]
+        members = taken.members[ends[0] : ends[-1]]
+        if first:
+            offsets = offsets - first
+            ends = ends - ends[0]
+        return cls(offsets, Sparse(ends, members), table, range(first, last) if numbers is None else numbers)
+
+    @property
+    def item_count(self) -> int:
+        return len(self.table.items)
+
+    @cached_property
+    def times(self) -> Offsets | None:
+        return self._own(self.table.times)
+
+    @cached_property
+    def keys(self) -> Ids | None:
+        return self._own(self.table.keys)
+
+    def _own(self, column: Array | None) -> Array | None:
+        """Return a column of `table` for the transactions that are indexed."""
+        if column is None:
+            return None
+        if isinstance(self.numbers, range):
+            return column[self.numbers.start : self.numbers.stop]
+        return column[self.numbers]
 
     @cached_property
     def holders(self) -> Array:
@@ -86,7 +107,8 @@ class TransactionIndex:
             occurrences = Sparse(offsets_of(sizes), members)
         matrix = CountMatrix.of_occurrences(self._by_holder(occurrences), self.item_count, executor)
         if self.weights is not None:
-            np.maximum.at(heaviest := np.zeros(len(matrix.tops), np.int32), self.holders, self.weights)
+            heaviest = np.zeros(len(matrix.tops), np.int32)
+            np.maximum.at(heaviest, self.holders, self.weights)
             matrix.tops[:] *= heaviest
         return matrix
 
@@ -103,16 +125,17 @@ class TransactionIndex:
 
     def only(self, items: Array, executor: Executor) -> Sparse:
         """Return the transactions with only the distinct `items`, each replaced by its place among them."""
-        held, places = self.transactions, np.full(self.item_count, -1, np.int32)
+        places = np.full(self.item_count, -1, np.int32)
         places[items] = np.arange(len(items))
         if self._last_filtered and np.isin(items, self._last_filtered[0]).all():  # a search asks for ever fewer items
             earlier, held = self._last_filtered
             if np.array_equal(items, earlier):
                 return held
             return renumber(held, places[earlier], executor)
-        executor.clock.charge(work.ENTRY * len(held.columns))
-        self._last_filtered = items, renumber(held, places, executor)
-        return self._last_filtered[1]
+        executor.clock.charge(work.ENTRY * len(self.transactions.columns))
+        held = renumber(self.transactions, places, executor)
+        self._last_filtered = items, held
+        return held
 
     def matches(self, itemsets: Sequence[Itemset], executor: Executor) -> Sparse:
         """Return, for each transaction, which of the distinct `itemsets` it contains."""
@@ -120,7 +143,8 @@ class TransactionIndex:
         if all(len(itemset) == 1 for itemset in itemsets):
             return self.only(np.array(itemsets, np.int32).ravel(), executor)
         items = sorted({item for itemset in itemsets for item in itemset})
-        held, trie = self.only(np.array(items, np.int32), executor), _Trie.of(itemsets, items)
+        held = self.only(np.array(items, np.int32), executor)
+        trie = _Trie.of(itemsets, items)
 
         def part(piece: tuple[int, int]) -> Sparse:
             start, stop = piece
@@ -139,13 +163,14 @@ class TransactionIndex:
 
     def companions(self, itemsets: Sequence[Itemset], items: Array, weights: Floats, executor: Executor) -> Floats:
         """Return [lane, itemset, place in `items`] → Σ weights[lane, holder] over the transactions with both."""
-        present, matches = self.only(items, executor), self.matches(itemsets, executor)
+        present = self.only(items, executor)
+        matches = self.matches(itemsets, executor)
         shape = (len(itemsets), len(items), len(weights))
-
         counting = np.zeros(0, np.int32) if self.weights is None else self.weights
 
         def part(piece: tuple[int, int]) -> Floats:
-            _accompany(self.offsets, present, matches, counting, weights, *piece, sums=(sums := np.zeros(shape)))
+            sums = np.zeros(shape)
+            _accompany(self.offsets, present, matches, counting, weights, *piece, sums=sums)
             return sums
 
         pairs = len(matches.columns) * len(present.columns) / max(1, len(present.offsets) - 1) * len(weights)
@@ -169,7 +194,9 @@ class _Trie(NamedTuple):
     def of(cls, itemsets: Sequence[Itemset], known: Sequence[int]) -> "_Trie":
         """The trie calls an item by its place in `known`."""
         parents: list[int] = []
-        labels, reached, growing = [0], [0] * len(itemsets), sorted(range(len(itemsets)), key=itemsets.__getitem__)
+        labels = [0]
+        reached = [0] * len(itemsets)  # itemset → its node at this depth
+        growing = sorted(range(len(itemsets)), key=itemsets.__getitem__)
         for depth in range(max(map(len, itemsets))):
             growing = [number for number in growing if len(itemsets[number]) > depth]
             steps = {number: (reached[number], itemsets[number][depth]) for number in growing}
@@ -191,7 +218,8 @@ class _Trie(NamedTuple):
 def _match(transactions: Sparse, trie: _Trie, start: int, halt: Array, out: Sparse) -> None:
     """List the itemsets in each transaction. Where `out` lacks room, its offsets still say how much it needs."""
     open_nodes = np.empty(len(trie.items) + 1, np.uint32)  # those reached so far that have children
-    written, last_place = ZERO, np.uint64(len(out.columns) - 1)
+    last_place = np.uint64(len(out.columns) - 1)
+    written = ZERO
     for place in range(len(out.offsets) - 1):
         out.columns[min(written, last_place)] = trie.itemsets[0]
         written += np.uint64(trie.itemsets[0] != NONE)

@@ -1,30 +1,46 @@
 """Paths as a list, such as a sample. A state is one path or sequence, and weight never leaves it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from tspmg_neo4j.counting.adjacency import scatter
-from tspmg_neo4j.counting.arithmetic import Arithmetic
+from tspmg_neo4j.counting.arithmetic import EXACT_IN_FLOATS, Arithmetic
 from tspmg_neo4j.counting.flows import MOST_PREFIXES, Flow, Part, carry_listed, score_listed
 from tspmg_neo4j.counting.paths import Paths
 from tspmg_neo4j.counting.tasks import Task
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets
 
-_AT_ONCE, _ROOM = 1 << 15, 1 << 20  # paths that are carried together, and the entries of their flow
+_AT_ONCE = 1 << 15  # paths that are carried together
+_ROOM = 1 << 20  # the entries of their flow
 
 
 @dataclass(frozen=True, eq=False)
 class ListedPaths(Paths):
     holders: Ids  # [position, state] → holder
 
-    block_prefixes, flow_cost, holds_flows = 4096, 7, False
+    block_prefixes = 4096
+    flow_cost = 7
+    holds_flows = False
 
     @classmethod
     def of(cls, holders: Ids, weights: Floats) -> "ListedPaths":
-        return cls([weights, *[np.ones(len(weights))] * (len(holders) - 1)], holders)
+        ones = np.ones(len(weights))
+        return cls([weights] + [ones] * (len(holders) - 1), holders)
+
+    @classmethod
+    def of_factors(cls, holders: Ids, factor: Callable[[int], Floats]) -> "ListedPaths":
+        """Weigh each path by the product of a `factor` for each position. Keep them apart if floats would round it."""
+        weights = np.ones(holders.shape[1])
+        with np.errstate(over="ignore"):
+            for position in range(len(holders)):
+                weights *= factor(position)
+        if weights.max(initial=0) < EXACT_IN_FLOATS:
+            return cls.of(holders, weights)
+        return cls([factor(position) for position in range(len(holders))], holders)
 
     @property
     def size(self) -> int:
@@ -38,7 +54,8 @@ class ListedPaths(Paths):
         return by_holder[self.holders[position]]
 
     def to_holders(self, position: int, by_state: Array, holders: int) -> Floats:
-        scatter(self.holders[position], np.asarray(by_state, np.float64), sums=(sums := np.zeros(holders)))
+        sums = np.zeros(holders)
+        scatter(self.holders[position], np.asarray(by_state, np.float64), sums=sums)
         return sums
 
     def uses(self, holders: int) -> Offsets:
@@ -48,13 +65,19 @@ class ListedPaths(Paths):
         return values
 
     def of_hop(self, hop: int, sizes: Sequence[Offsets], arithmetic: Arithmetic) -> Paths:
-        weights = self.factors[0].copy()
-        for position in {*range(self.length + 1)} - {hop, hop + 1}:
-            weights *= self.at(position, sizes[position])
+        weights = np.ones(self.states)
+        for position, factor in enumerate(self.factors):
+            weights *= factor
+            if position not in (hop, hop + 1):
+                weights *= self.at(position, sizes[position])
         return ListedPaths.of(self.holders[hop : hop + 2], weights)
 
+    def _pairs(self, position: int, holders: int) -> csr_array:
+        ends = self.holders[position], self.holders[1 - position]
+        return csr_array((self.factors[0] * self.factors[1], ends), (holders, holders))
+
     def listed(self, x: Sequence[Floats], most: int, halt: Array) -> tuple[Ids, Floats]:
-        weights = np.prod(x, axis=0)
+        weights = reduce(np.multiply, x)
         states = np.flatnonzero(weights)[:most].astype(np.int32)
         return np.tile(states, (len(x), 1)), weights[states]
 
@@ -65,9 +88,12 @@ class ListedPaths(Paths):
         """Listed paths do not meet, so take them a few at a time through all levels, while their flows are cached."""
         room = min(max(task.rooms, default=0), _ROOM) + MOST_PREFIXES + 1
         spares = [Flow.with_room(_AT_ONCE, room, task.dtype) for _ in range(2)]
-        opening, start, at_once = Flow.opening(_AT_ONCE, task.dtype), part.start, _AT_ONCE
+        opening = Flow.opening(_AT_ONCE, task.dtype)
+        start = part.start
+        count = _AT_ONCE
         while start < part.stop and not halt[0]:
-            flow, count = opening, min(at_once, part.stop - start)
+            count = min(count, part.stop - start)
+            flow = opening
             for position, level in enumerate(task.levels):
                 states = slice(start, start + count)
                 here = flow, self.holders[position, states], level._replace(factor=level.factor[states])
@@ -76,4 +102,4 @@ class ListedPaths(Paths):
                     flow.spans[:count] = 0
                     count = int(carry_listed(*here, halt, Part(0, count, 0), out=flow))  # as many as had room
             score_listed(*here, halt, Part(0, count, 0), scores=scores)
-            start, at_once = start + count, count
+            start += count

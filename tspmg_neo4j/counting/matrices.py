@@ -28,7 +28,7 @@ class Sparse(NamedTuple):
 def pieces(offsets: Offsets, threads: int, least_entries: int = 0) -> list[tuple[int, int]]:
     """Cut holders into ranges of about equal entries, a few for each thread."""
     wanted = min(int(offsets[-1]) // max(_PIECE_ENTRIES, least_entries), 4 * threads)
-    count = 1 << max(wanted.bit_length() - 1, 0)
+    count = 1 << max(wanted.bit_length() - 1, 0)  # a power of two
     inner = np.searchsorted(offsets, offsets[-1] * np.arange(1, count) // count)
     return list(pairwise([0, *inner.tolist(), len(offsets) - 1]))
 
@@ -38,12 +38,12 @@ def stack(parts: Sequence[Sparse], executor: Executor) -> Sparse:
     holders = np.cumsum([0, *(len(part.offsets) - 1 for part in parts)])
     entries = np.cumsum([0, *(part.offsets[-1] for part in parts)])
     valued = any(len(part.values) for part in parts)
-    whole = Sparse(
-        np.zeros(holders[-1] + 1, np.int64), *(np.empty(n, np.int32) for n in (entries[-1], entries[-1] * valued))
-    )
+    values = np.empty(entries[-1] if valued else 0, np.int32)
+    whole = Sparse(np.zeros(holders[-1] + 1, np.int64), np.empty(entries[-1], np.int32), values)
 
     def copy(number: int) -> None:
-        part, start, stop = parts[number], entries[number], entries[number + 1]
+        part = parts[number]
+        start, stop = entries[number], entries[number + 1]
         np.add(part.offsets[1:], start, out=whole.offsets[holders[number] + 1 : holders[number + 1] + 1])
         whole.columns[start:stop] = part.columns[: stop - start]
         whole.values[start:stop] = part.values[: stop - start]
@@ -98,9 +98,8 @@ def renumber(matrix: Sparse, numbers: Ids, executor: Executor) -> Sparse:
 
     def part(piece: tuple[int, int]) -> Sparse:
         start, stop = piece
-        out = Sparse(
-            np.empty(stop - start + 1, np.int64), np.empty(matrix.offsets[stop] - matrix.offsets[start] + 1, np.int32)
-        )
+        room = matrix.offsets[stop] - matrix.offsets[start] + 1
+        out = Sparse(np.empty(stop - start + 1, np.int64), np.empty(room, np.int32))
         _renumber(matrix, numbers, start, out=out)
         return out
 
@@ -183,8 +182,10 @@ def _select(
 @kernel
 def _renumber(matrix: Sparse, numbers: Ids, start: int, out: Sparse) -> None:
     # One flat loop over many holders' entries notes how many were kept before each, so no holder's end is a branch.
-    count, kept_before = np.uint64(len(out.offsets) - 1), np.empty(1 << 14, np.uint64)
-    written = out.offsets[0] = ZERO
+    count = np.uint64(len(out.offsets) - 1)
+    kept_before = np.empty(1 << 14, np.uint64)
+    written = ZERO
+    out.offsets[0] = ZERO
     for first in range(ZERO, count, _FLAT_HOLDERS):
         last = min(first + _FLAT_HOLDERS, count)
         base, end = matrix.offsets[start + first], matrix.offsets[start + last]
@@ -206,7 +207,8 @@ def _column_sums(matrix: Sparse, lanes: _Lanes, start: int, stop: int, sums: Flo
         a, b, c, d = lanes.a[holder], lanes.b[holder], lanes.c[holder], lanes.d[holder]
         if a != 0 or b != 0 or c != 0 or d != 0:
             for entry in range(matrix.offsets[holder], matrix.offsets[holder + ONE]):
-                column, count = matrix.columns[entry], float(matrix.values[entry]) if valued else 1.0
+                column = matrix.columns[entry]
+                count = float(matrix.values[entry]) if valued else 1.0
                 sums[column, 0] += a * count
                 sums[column, 1] += b * count
                 sums[column, 2] += c * count

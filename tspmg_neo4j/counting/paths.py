@@ -1,16 +1,19 @@
 """The paths that are counted over: states through which weight flows, one position at a time."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from tspmg_neo4j.counting.arithmetic import Arithmetic
 from tspmg_neo4j.counting.matrices import CountMatrix
 from tspmg_neo4j.counting.tasks import Task
-from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets, each_once
 from tspmg_neo4j.runtime.executor import Executor
 from tspmg_neo4j.runtime.precise import as_type
 
@@ -26,6 +29,7 @@ class Paths(ABC):
     factors: Sequence[Floats]  # position → state → its weight there
     excluded: Floats | None = field(default=None, kw_only=True)  # state → a weight at position 0 that is subtracted
     _typed_factors: dict[tuple[int, type, bool], Array] = field(default_factory=dict, init=False)
+    _pair_matrices: dict[int, csr_array] = field(default_factory=dict, init=False)
 
     block_prefixes: ClassVar[int] = 512  # in a task. Cutting by cost at most doubles that
     flow_cost: ClassVar[int] = 1  # of an entry of a flow, in `work.ENTRY`
@@ -60,9 +64,24 @@ class Paths(ABC):
     def size(self) -> int:
         """The entries that one sweep over a hop passes."""
 
+    @property
+    def edge_weights(self) -> list[Floats]:
+        """For each hop, the weights that `carry` multiplies by. They are empty if all are 1."""
+        return []
+
+    @cached_property
+    def least(self) -> float:
+        """No path weighs less than this, unless it weighs nothing."""
+        weights = [*self.factors, *(weights for weights in self.edge_weights if len(weights))]
+        return math.prod(each_once(lambda some: float(some.min(initial=np.inf, where=some > 0)), weights))
+
+    def unweighted(self) -> "Paths":
+        """Return the same paths without `edge_weights`."""
+        return self
+
     @abstractmethod
     def carry(self, hop: int, values: Array, *, backward: bool = False) -> Array:
-        """Return, for each state, the sum of `values` over the states that lead to it, or else that it leads to."""
+        """Return, for each state, the weighted sum of `values` over those that lead to it, or else that it leads to."""
 
     @abstractmethod
     def scores(self, task: Task, *, simple: bool) -> Array:
@@ -72,16 +91,32 @@ class Paths(ABC):
         """Return one of several hops alone, each step of which weighs as much as all the paths through it."""
         raise NotImplementedError
 
+    def carried(self, rows: csr_array, position: int) -> csr_array:
+        """As `Counter.carried`."""
+        if position not in self._pair_matrices:
+            self._pair_matrices[position] = self._pairs(position, rows.shape[1])
+        return rows @ self._pair_matrices[position]
+
+    def _pairs(self, position: int, holders: int) -> csr_array:
+        """Return, for paths of one hop, [holder at a position, holder at the other] → what lies between them weighs."""
+        raise NotImplementedError
+
     @abstractmethod
     def listed(self, x: Sequence[Floats], most: int, halt: Array) -> tuple[Ids, Floats]:
-        """Return up to `most` paths on which no x is 0, as [position, path] → state, and the product of x on each."""
+        """Return up to `most` paths on which no x is 0, as [position, path] → state, and what each weighs by x."""
 
     def factor(self, position: int, dtype: type, *, simple: bool = True) -> Array:
         excluded = self.excluded if simple and position == 0 else None
-        if (key := (position, dtype, excluded is None)) not in self._typed_factors:
-            factor = self.factors[position]
-            self._typed_factors[key] = as_type(factor if excluded is None else factor - excluded, dtype)
+        key = (position, dtype, excluded is None)
+        if key not in self._typed_factors:
+            factor = self.factors[position] if excluded is None else self.factors[position] - excluded
+            self._typed_factors[key] = as_type(factor, dtype)
         return self._typed_factors[key]
+
+    def scaled(self, rows: csr_array, position: int) -> csr_array:
+        """Return a matrix of states with each column times its factor at a position."""
+        weights = rows.data * self.factor(position, np.float64)[rows.indices]
+        return csr_array((weights, rows.indices, rows.indptr), rows.shape)
 
     def at(self, position: int, by_holder: Array) -> Array:
         """Return the value of each state's holder at a position."""
@@ -112,7 +147,8 @@ class Paths(ABC):
         flows = [np.ones_like(x[0])]
         for step, own in enumerate(x[:0:-1] if backward else x[:-1]):
             hop = self.length - 1 - step if backward else step
-            flows.append(self.carry(hop, flows[-1] * own if step else own, backward=backward))
+            leaving = flows[-1] * own if step else own
+            flows.append(self.carry(hop, leaving, backward=backward))
         return flows[::-1] if backward else flows
 
     def walks(self, counts: Sequence[Array]) -> float:
@@ -139,13 +175,16 @@ class Paths(ABC):
 
         def weigh(dtype: type, simple: bool = True) -> Array:
             x = self.weighted(counts, dtype, simple=simple)
-            before, after = self.sweep(x[: positions[-1] + 1]), self.sweep(x[positions[0] :], backward=True)[::-1]
-            weights = [before[q] * after[self.length - q] for q in positions]
-            if simple and (revisits := self._revisiting(x)):
-                weights = [walks - revisits[q] for q, walks in zip(positions, weights, strict=True)]
-            return np.stack(
-                [own * self.factor(q, dtype, simple=simple) for q, own in zip(positions, weights, strict=True)]
-            )
+            before = self.sweep(x[: positions[-1] + 1])
+            after = self.sweep(x[positions[0] :], backward=True)
+            revisits = self._revisiting(x) if simple else []
+            weights = []
+            for position in positions:
+                around = before[position] * after[position - positions[0]]
+                if revisits:
+                    around = around - revisits[position]
+                weights.append(around * self.factor(position, dtype, simple=simple))
+            return np.stack(weights)
 
         if self.excluded is not None:  # such states are apart from the others, so nothing cancels yet
             arithmetic = replace(arithmetic, addends=0)

@@ -31,13 +31,12 @@ class Pool(NamedTuple):
         members = np.empty(len(matrix.labels), np.int32)
         _deal(np.argsort(-matrix.reach), matrix.reach, _POOLS, members=members)
         room = np.zeros((len(matrix.tops) + 1) * _POOLS, np.uint8)
-        aligned = room[-room.ctypes.data % _POOLS :]
-        pool = cls(aligned[: len(matrix.tops) * _POOLS].reshape(-1, _POOLS), np.ceil(matrix.tops / 255))
-        executor.starmap(
-            partial(_fill, matrix.counts, members, pool.units, counts=pool.counts),
-            pieces(matrix.counts.offsets, executor.threads),
-        )
-        return pool
+        aligned = room[-room.ctypes.data % _POOLS :]  # so that a vertex has one cache line
+        counts = aligned[: len(matrix.tops) * _POOLS].reshape(-1, _POOLS)
+        units = np.ceil(matrix.tops / 255)
+        fill = partial(_fill, matrix.counts, members, units, counts=counts)
+        executor.starmap(fill, pieces(matrix.counts.offsets, executor.threads))
+        return cls(counts, units)
 
 
 def pooled_sweep(hops: Sequence[Adjacency], pools: Sequence[tuple[Pool, Floats]], executor: Executor) -> list[Floats]:
@@ -64,7 +63,8 @@ def _fill(matrix: Sparse, members: Ids, units: Floats, start: int, stop: int, co
     for vertex in range(start, stop):
         unit = np.uint32(units[vertex])
         for entry in range(matrix.offsets[vertex], matrix.offsets[vertex + ONE]):
-            pool, count = members[matrix.columns[entry]], np.uint64(matrix.values[entry])
+            pool = members[matrix.columns[entry]]
+            count = np.uint64(matrix.values[entry])
             if unit > 1:
                 count = (count + unit - ONE) // unit
             counts[vertex, pool] = max(counts[vertex, pool], count)
@@ -72,7 +72,8 @@ def _fill(matrix: Sparse, members: Ids, units: Floats, start: int, stop: int, co
 
 @kernel
 def _best_sums(edges: Adjacency, counts: Array, weights: Floats, start: int, stop: int, best: Floats) -> None:
-    sums, last_edge = np.zeros(counts.shape[1]), np.uint64(len(edges.vertices) - 1)
+    last_edge = np.uint64(len(edges.vertices) - 1)
+    sums = np.zeros(counts.shape[1])
     bits = sums.view(np.uint64)  # these sort as the floats do, and their maximum vectorises
     for vertex in range(start, stop):
         for at in range(edges.offsets[vertex], edges.offsets[vertex + ONE]):

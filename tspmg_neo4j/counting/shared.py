@@ -31,38 +31,54 @@ def whole_pairing(graph: GraphData) -> Pairing:
     return Pairing(Adjacency(*graph.edges[0]), [offsets - offsets[0] for offsets in held], numbers, vertices)
 
 
+class _Copies(NamedTuple):
+    """A position's transactions that have a key, in groups that agree in vertex and key."""
+
+    groups: Adjacency  # vertex → its keys, or else key → its vertices. An entry is a group
+    offsets: Offsets  # group → its stretch of `numbers`
+    numbers: Array
+
+    @classmethod
+    def of(cls, graph: GraphData, numbers: Array, by_key: bool) -> "_Copies":
+        keys, owners = graph.transactions.keys, graph.owners
+        assert keys is not None
+        numbers = numbers[keys[numbers] >= 0]  # they come in order of their vertices
+        numbers = numbers[sort_with_order(keys[numbers])[1]]
+        if by_key:
+            major, minor = keys[numbers], owners[numbers]
+            lists = int(keys.max()) + 1
+        else:
+            numbers = numbers[sort_with_order(owners[numbers])[1]]
+            major, minor = owners[numbers], keys[numbers]
+            lists = len(graph.names)
+        firsts = np.flatnonzero(np.diff(major, prepend=-1) | np.diff(minor, prepend=-1))
+        groups = Adjacency(offsets_of(np.bincount(major[firsts], minlength=lists)), minor[firsts])
+        return cls(groups, np.r_[firsts, len(numbers)], numbers)
+
+
 def with_shared(graph: GraphData, most: int, executor: Executor) -> Pairing | None:
     """Return the pairing with holders for what is shared, or `None` if more than `most` pairs of them are needed."""
-    keys, owners, whole = graph.transactions.keys, graph.owners, whole_pairing(graph)
-    assert keys is not None
-    count, vertices = int(keys.max()) + 1, len(graph.names)
-
-    def groups(numbers: Array, by_key_first: bool) -> tuple[Adjacency, Offsets, Array]:
-        """Sort the transactions that have a key. Return vertex → keys, or key → vertices, and each group's stretch."""
-        numbers = numbers[keys[numbers] >= 0]
-        numbers = numbers[sort_with_order(keys[numbers])[1]]
-        if not by_key_first:
-            numbers = numbers[sort_with_order(owners[numbers])[1]]
-        major, minor = (keys[numbers], owners[numbers])[:: 1 if by_key_first else -1]
-        firsts = np.flatnonzero(np.diff(major, prepend=-1) | np.diff(minor, prepend=-1))
-        lists = offsets_of(np.bincount(major[firsts], minlength=count if by_key_first else vertices))
-        return Adjacency(lists, minor[firsts]), np.r_[firsts, len(numbers)], numbers
-
-    (keys_of, *left), (holding, *right) = executor.starmap(groups, zip(whole.numbers, (False, True), strict=True))
-    met = close_triangles(keys_of, holding, whole.edges, most, executor.halt, as_edges=True)
+    whole = whole_pairing(graph)
+    left, right = executor.starmap(_Copies.of, [(graph, whole.numbers[0], False), (graph, whole.numbers[1], True)])
+    # A vertex, one of its keys and a neighbour that has the key too make a triangle, which weighs as their edge does.
+    met = close_triangles(left.groups, right.groups, whole.edges, most, executor.halt, as_edges=True)
     if met is None:
         return None
-    used = np.zeros(len(holding.vertices), bool)
-    used[met.vertices] = True
-    chosen = np.flatnonzero(np.diff(met.offsets)), np.flatnonzero(used)
-    offsets, numbers, further = [], [], []
-    for position, (stretches, ordered) in enumerate((left, right)):
-        starts, sizes = stretches[chosen[position]], [np.zeros(len(some), np.int64) for some in chosen]
-        sizes[position] = stretches[chosen[position] + 1] - starts
+    reached = np.zeros(len(right.groups.vertices), bool)
+    reached[met.vertices] = True
+    chosen = np.flatnonzero(np.diff(met.offsets)), np.flatnonzero(reached)  # the groups that become holders
+
+    offsets, numbers, owners = [], [], [whole.owners]
+    for position, copies in enumerate((left, right)):
+        starts = copies.offsets[chosen[position]]
+        sizes = [np.zeros(len(groups), np.int64) for groups in chosen]  # a holder stands at one end only
+        sizes[position] = copies.offsets[chosen[position] + 1] - starts
         offsets.append(offsets_of(np.concatenate([np.diff(whole.offsets[position]), *sizes])))
-        numbers.append(np.r_[whole.numbers[position], ordered[entry_places(sizes[position], starts)]])
-        further.append(owners[ordered[starts]])
+        numbers.append(np.r_[whole.numbers[position], copies.numbers[entry_places(sizes[position], starts)]])
+        owners.append(graph.owners[copies.numbers[starts]])
+
     degrees = np.r_[np.diff(whole.edges.offsets), np.diff(met.offsets)[chosen[0]], np.zeros(len(chosen[1]), np.int64)]
-    targets = (vertices + len(chosen[0]) - 1 + np.cumsum(used, dtype=np.int32))[met.vertices]
-    edges = Adjacency(offsets_of(degrees), np.r_[whole.edges.vertices, targets])
-    return Pairing(edges, offsets, numbers, np.concatenate([whole.owners, *further]))
+    holders = len(graph.names) + len(chosen[0]) - 1 + np.cumsum(reached, dtype=np.int32)  # of the groups on the right
+    targets = np.r_[whole.edges.vertices, holders[met.vertices]]
+    edges = Adjacency(offsets_of(degrees), targets, np.r_[whole.edges.weights, met.weights])
+    return Pairing(edges, offsets, numbers, np.concatenate(owners))

@@ -15,7 +15,8 @@ from tspmg_neo4j.runtime.arrays import Array, Ids, offsets_of
 from tspmg_neo4j.runtime.executor import Executor
 
 _PARTS_PER_THREAD = 2
-_MOST_ROOM, _MOST_CELLS = 1 << 27, 1 << 21  # flow entries and scores, over all parts of a shared task
+_MOST_ROOM = 1 << 27  # flow entries, over all parts of a shared task
+_MOST_CELLS = 1 << 21  # scores, likewise
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +41,13 @@ class Task:
         halt: Array,
         executor: Executor | None,
     ) -> None:
-        self.block, self.matrices, self.halt, self.dtype = block, matrices, halt, factors[0].dtype.type
-        self._factors, self._cuts, self._executor = factors, cuts, executor
+        self.block = block
+        self.matrices = matrices
+        self.halt = halt
+        self.dtype = factors[0].dtype.type
+        self._factors = factors
+        self._cuts = cuts
+        self._executor = executor
         self.levels: list[Level] = []
         self.arriving: list[Ids] = []  # position → the distinct prefixes that arrive there
         self.rooms: list[int] = []  # position → a bound on the entries of the flow that leaves it
@@ -51,7 +57,9 @@ class Task:
         """`nodes` gives each prefix's node at the current depth, and `heads` each node's first prefix."""
         prefixes = self.block.prefixes
         count, depth = prefixes.shape
-        nodes, heads, starts_node = np.zeros(count, np.int64), np.zeros(1, np.int64), np.arange(count) == 0
+        nodes = np.zeros(count, np.int64)
+        heads = np.zeros(1, np.int64)
+        starts_node = np.arange(count) == 0
         for position in range(depth):
             arriving = prefixes[heads, :position]
             starts_node[1:] |= np.diff(prefixes[:, position]) != 0
@@ -87,7 +95,8 @@ class Task:
         shape = (len(self.block.columns), len(self.block.prefixes))
 
         def score_part(part: Part) -> Array:
-            score(self.halt, part, scores=(scores := np.zeros(shape, self.dtype)))
+            scores = np.zeros(shape, self.dtype)
+            score(self.halt, part, scores=scores)
             return scores
 
         total, *others = self._map(score_part, self._parts(shape[0] * shape[1], _MOST_CELLS))
@@ -97,8 +106,10 @@ class Task:
 
     def _parts(self, room: int, most_room: int) -> list[Part]:
         """Cut the states into a few ranges for each thread, as far as each can have `room` of its own."""
-        threads = self._executor.threads if self._executor else 0
-        count = min(max(most_room // max(room, 1), 2), _PARTS_PER_THREAD * threads or 1)
+        count = 1
+        if self._executor:
+            fitting = max(most_room // max(room, 1), 2)
+            count = min(fitting, _PARTS_PER_THREAD * self._executor.threads)
         return [Part(*ends, number * room) for number, ends in enumerate(pairwise(self._cuts(count)))]
 
     def _map(self, work: Callable[[Part], Any], parts: list[Part]) -> Sequence[Any]:

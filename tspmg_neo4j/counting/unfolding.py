@@ -13,7 +13,7 @@ import numpy as np
 from tspmg_neo4j.counting.adjacency import Adjacency, Hop
 from tspmg_neo4j.counting.edges import EdgePaths
 from tspmg_neo4j.runtime import work
-from tspmg_neo4j.runtime.arrays import Array, Ids, Offsets, entry_places, offsets_of
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets, entry_places, entry_rows, offsets_of
 from tspmg_neo4j.runtime.clock import Clock
 from tspmg_neo4j.runtime.hashing import distinct_rows
 from tspmg_neo4j.runtime.kernels import kernel
@@ -30,11 +30,10 @@ class UnfoldedPaths(EdgePaths):
 
 def cyclic_edges(hops: Sequence[Hop]) -> tuple[Ids, Ids]:
     """Return the sources, ascending, and the targets of the edges that lie on a cycle, whichever hops have them."""
-    from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
-    vertices, distinct = len(hops[0].outward.offsets) - 1, {id(hop): hop.outward for hop in hops}.values()
-    matrices = [csr_array((np.ones(len(e.vertices)), e.vertices, e.offsets), (vertices, vertices)) for e in distinct]
+    distinct = {id(hop): hop for hop in hops}.values()
+    matrices = [hop.outward.unweighted().matrix() for hop in distinct]
     matrix = sum(matrices[1:], matrices[0])
     components = connected_components(matrix, connection="strong")[1]
     sources, targets = matrix.tocoo().coords
@@ -46,8 +45,10 @@ def unfolded(
     walks: EdgePaths, cyclic: tuple[Ids, Ids], sizes: Offsets, most: int, clock: Clock
 ) -> tuple[UnfoldedPaths, Ids] | None:
     """Return the paths and each state's vertex, unless new states copy over `most` edges and transactions."""
-    on_cycles, vertices = np.unique(cyclic[0]), walks.states
-    count, words, length = len(on_cycles), len(on_cycles) // 64 + 1, walks.length
+    vertices, length = walks.states, walks.length
+    on_cycles = np.unique(cyclic[0])
+    count = len(on_cycles)
+    words = count // 64 + 1
     if length * words * max(count, len(cyclic[0]) // 16) > _MOST_REACH_WORDS or length * walks.size > _MOST_EDGES:
         return None
     clock.charge(length * words * len(cyclic[0]) * work.ENTRY / 4)
@@ -56,33 +57,47 @@ def unfolded(
     reach = np.zeros((length, count + 1, words), np.uint64)  # [hops, from] → a bit for each vertex within so many
     _reach(number[cyclic[0]], number[cyclic[1]], reach=reach)
 
-    owners, hops = np.arange(vertices, dtype=np.int32), []
+    owners = np.arange(vertices, dtype=np.int32)
     fresh: Array = owners[:0]  # the new states at this position
     earlier = np.zeros((0, 0), np.int32)  # what they remember
+    hops = []
     for hop, (edges, _) in enumerate(walks.hops):
         states = np.r_[np.arange(vertices), fresh]
         degrees = np.diff(edges.offsets)[owners[states]]
-        if (most := most - int(degrees[vertices:].sum() + sizes[owners[fresh]].sum())) < 0:
+        most -= int(degrees[vertices:].sum() + sizes[owners[fresh]].sum())
+        if most < 0:
             return None
         clock.charge(_STEP_WORK * degrees.sum())
-        targets = edges.vertices[entry_places(degrees, edges.offsets[owners[states]])]
-        sources = np.repeat(np.arange(len(states)), degrees)
-        path = np.c_[np.r_[np.full((vertices, hop), count, np.int32), earlier], number[owners[states]]]
+        copied = entry_places(degrees, edges.offsets[owners[states]])
+        sources, targets = entry_rows(degrees), edges.vertices[copied]
+        remembered = np.r_[np.full((vertices, hop), count, np.int32), earlier]
+        path = np.c_[remembered, number[owners[states]]]
+        still_reached = reach[length - 1 - hop]
         returns, remembers = np.zeros((2, len(targets)), bool)
-        _look_back(path, sources, number[targets], reach[length - 1 - hop], returns=returns, remembers=remembers)
-        steps = np.flatnonzero(remembers & ~returns)
-        past, to = path[sources[steps]], number[targets[steps], None]
-        within = reach[length - 1 - hop][to, past // 64] >> (past % 64).astype(np.uint64) & np.uint64(1)
-        past = np.sort(np.where(within, past, count), axis=1)
+        _look_back(path, sources, number[targets], still_reached, returns=returns, remembers=remembers)
+
+        steps = np.flatnonzero(remembers & ~returns)  # those that lead to new states
+        past = _within_reach(path[sources[steps]], number[targets[steps]], still_reached)
         once, copies = distinct_rows(np.c_[past, targets[steps]])
-        fresh, earlier = len(owners) + np.arange(len(once)), past[once]
+        fresh = len(owners) + np.arange(len(once))
+        earlier = past[once]
         owners = np.r_[owners, targets[steps[once]]]
         targets[steps] = fresh[copies]
-        hops.append((states[sources[~returns]], targets[~returns]))
-    outward = (Adjacency(offsets_of(np.bincount(sources, minlength=len(owners))), targets) for sources, targets in hops)
-    by_target = (edges.transposed() for edges in outward)  # which also sorts each list
+        weights = edges.weights[copied[~returns]] if len(edges.weights) else edges.weights
+        hops.append((states[sources[~returns]], targets[~returns], weights))
     factors = [factor[owners] for factor in walks.factors]
-    return UnfoldedPaths(factors, [Hop.of(edges).reversed for edges in by_target]), owners
+    return UnfoldedPaths(factors, [_hop(*edges, len(owners)) for edges in hops]), owners
+
+
+def _within_reach(paths: Ids, ends: Ids, reach: Array) -> Ids:
+    """Return each path's vertices in ascending order, with none in place of those that its end cannot reach."""
+    bits = reach[ends[:, None], paths // 64] >> (paths % 64).astype(np.uint64) & np.uint64(1)
+    return np.sort(np.where(bits, paths, len(reach) - 1), axis=1)
+
+
+def _hop(sources: Array, targets: Ids, weights: Floats, states: int) -> Hop:
+    unsorted = Adjacency(offsets_of(np.bincount(sources, minlength=states)), targets, weights)
+    return Hop.of(unsorted.transposed()).reversed  # transposing sorts each list
 
 
 @kernel

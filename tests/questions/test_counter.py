@@ -1,0 +1,43 @@
+"""What the tests of chance ask of a counter, against the naive reference."""
+
+import numpy as np
+import pytest
+import strategies
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+from naive import NaivePaths, path_graph_of
+from scipy.sparse import csr_array
+
+from tspmg_neo4j.counting.counters import exact_counter
+from tspmg_neo4j.graph.windows import in_time
+from tspmg_neo4j.options.mining import MineOptions
+from tspmg_neo4j.runtime.executor import Executor
+
+
+@settings(max_examples=80)
+@given(st.data(), st.sampled_from([1, 1, 1, 2, 3, 4]))
+def test_counts_that_are_carried_across_a_hop_give_the_supports_of_its_pairs(drawn, length):
+    hops, held, kinds = drawn.draw(strategies.path_graphs(length))
+    rules = drawn.draw(strategies.rules())
+    hop = drawn.draw(st.integers(0, length - 1))
+    truth = NaivePaths(hops, held, **rules)
+    assume(truth.total)
+    options = MineOptions.parse({"length": length, **rules})
+    graph = in_time(path_graph_of(hops, held, kinds), length, options.timed_positions())
+    names = graph.transactions.items.to_pylist()
+    itemsets = [(item,) for item in range(len(names))]
+
+    with Executor(1) as executor:
+        counter = exact_counter(graph, length, options.weighting, executor, options.rules).hop(hop)
+        holding = counter.carriers(itemsets).holding
+        first, second = (csr_array([holding.counts(end, one) for one in itemsets], dtype=float) for end in (0, 1))
+        forward = (counter.carried(first, 0) @ second.T).toarray()
+        backward = (first @ counter.carried(second, 1).T).toarray()
+
+    def support(one, other):
+        pattern = ((),) * hop + ((one,), (other,)) + ((),) * (length - hop - 1)
+        return float(truth.frequency(pattern, [hop, hop + 1]) * truth.total)
+
+    expected = np.array([[support(one, other) for other in names] for one in names])
+    assert forward == pytest.approx(expected, rel=1e-9, abs=1e-9)
+    assert backward == pytest.approx(expected, rel=1e-9, abs=1e-9)
