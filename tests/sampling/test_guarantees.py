@@ -5,6 +5,7 @@ import math
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from naive import Naive, graph_of
 from tangle import GUIDES, TANGLE, TANGLE_EDGES
@@ -12,8 +13,11 @@ from tangle import GUIDES, TANGLE, TANGLE_EDGES
 import tspmg_neo4j as tspmg
 from tspmg_neo4j import limits
 from tspmg_neo4j.options.mining import MineOptions
+from tspmg_neo4j.runtime.clock import Clock
+from tspmg_neo4j.sampling.heavy_walks import heavy_share
 from tspmg_neo4j.sampling.memory import GraphSource
 from tspmg_neo4j.sampling.sizes import sample_size
+from tspmg_neo4j.sampling.walks import draw
 
 
 def size_for(graph, length, guide="sequences", **options):
@@ -117,6 +121,56 @@ def test_intervals_hold_under_uneven_weights():
     weights = np.array([len(one) * len(other) for one, other in itertools.permutations(transactions.values(), 2)])
     effective = 20_000 * weights.mean() ** 2 / np.square(weights).mean()
     assert [result.effective_samples for result in results] == pytest.approx([effective] * 20, rel=0.25)
+
+
+def with_a_few_busy_users():
+    """Three edges of 100,000 join users with 1,000 transactions each, and so hold nearly all sequences."""
+    rng = np.random.default_rng(1)
+    sizes = np.where(np.arange(10_000) < 6, 1000, 1)
+    sources, targets = rng.integers(6, len(sizes), size=(2, 100_000))
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    items = np.where(owners < 6, owners % 2, rng.integers(3, size=len(owners)))
+    edges = {"source": np.r_[sources, 0, 2, 4], "target": np.r_[targets, 1, 3, 5]}
+    return tspmg.Graph.from_frames(edges, {"vertex": owners, "items": items.astype(str)})
+
+
+@pytest.mark.parametrize("guide", ["paths", "distance"])
+def test_a_sample_that_met_no_heavy_walk_gives_no_row(guide):
+    result = tspmg.mine(with_a_few_busy_users(), 1, method="sample", guide=guide, samples=3000, random_seed=1)
+
+    assert result.effective_samples == pytest.approx(3000)
+    assert not result.rows
+    assert 'guide="sequences" gives equal weights' in result.reason
+
+
+def test_intervals_hold_on_a_real_site_with_busy_users(data):
+    questions, answers = (pd.read_csv(data / "physics-qa" / f"{name}.csv.gz") for name in ("questions", "answers"))
+    asked = questions.rename(columns={"id": "question", "user": "target"})
+    answered = (
+        answers.merge(asked, on="question").rename(columns={"user": "source"}).dropna(subset=["source", "target"])
+    )
+    edges = answered[["source", "target"]].astype(int)
+    held = pd.DataFrame({"vertex": np.r_[edges["source"], edges["target"]], "items": [*answered["tags"]] * 2})
+    graph = tspmg.Graph.from_frames(edges, held)
+    options = {"weighting": "paths", "guide": "sequences", "max_items": 1, "method": "sample"}
+
+    results = [tspmg.mine(graph, 1, 50, random_seed=seed, **options) for seed in range(3)]
+
+    patterns = {row["pattern"] for result in results for row in result.rows}
+    truth = {row["pattern"]: row["frequency"] for row in tspmg.support(graph, patterns, weighting="paths").rows}
+    assert sum(map(len, results)) >= 30
+    assert coverage(results, truth.get) >= 0.95
+
+
+def test_the_heavy_share_follows_its_definition():
+    graph = graph_of([("A", "B"), ("A", "C"), ("C", "B")], {"A": [["x"]] * 7, "B": [["x"]] * 50, "C": [["x"]]})
+    source = GraphSource(graph, 1, "paths")
+    sample = draw(source, 1000, seed=1)
+    weights = 3.0 * np.array([350, 7, 50])
+
+    heavy = min((1000 * np.mean(weights**power)) ** (1 / power) for power in (3, 8, 32))
+
+    assert heavy_share(source, sample, "sequences", Clock()) == pytest.approx(heavy / sample.weights.sum())
 
 
 def test_intervals_on_arxiv(data):

@@ -19,9 +19,9 @@ _MOST_PREFIXES = 1_000_000
 def paper_a(graph: GraphData, length: int) -> float:
     """Return Theorem 6's a: the mean number of sequences on a path of `length` hops, over the largest."""
     if _in_memory(graph).positions:
-        raise TspmgError(
-            "The paper defines a for a graph with one kind of vertex and edge, and this one has named positions."
-        )
+        raise TspmgError("The paper defines a for one kind of vertex and edge, and this graph has named positions.")
+    if graph.weighted:
+        raise TspmgError("The paper defines a for edges without weights, and this graph has some.")
     counts = estimate(graph, length)
     if not counts.counts_exact:
         raise TooLargeError(f"The paths of {length} hops cannot be counted, so a is not known.")
@@ -54,7 +54,8 @@ def theorem8_samples(epsilon: float, delta: float, a: float, items: int, length:
 def hoeffding_samples(graph: GraphData, length: int, epsilon: float, delta: float = 0.05) -> int:
     """Return 2 ln(2Q / δ) / ε², the walks that `mine` keeps for `epsilon` by default, whatever its limit."""
     _check_shares(epsilon=epsilon, delta=delta)
-    source = GraphSource(_in_memory(graph), MineOptions.parse({"length": length}).length, "sequences")
+    asked = MineOptions.parse({"length": length})
+    source = GraphSource(_in_memory(graph), asked.length, "sequences")
     return math.ceil(2 * union_exponent(source, delta, Clock()) / epsilon**2)
 
 
@@ -88,8 +89,8 @@ def _most_sequences(graph: GraphData, length: int) -> float:
     # Among equal bounds the longest prefix comes first, or ties would be searched breadth first.
     heap: list[tuple[float, int, tuple[int, ...]]] = [(-bound, length, (v,)) for v, bound in enumerate(best[length])]
     heapq.heapify(heap)
-    most = len(heap) + _MOST_PREFIXES
-    while len(heap) < most:
+    pushed = 0
+    while pushed < _MOST_PREFIXES:
         bound, hops, path = heapq.heappop(heap)
         if not hops:
             return float(-bound)
@@ -97,5 +98,5 @@ def _most_sequences(graph: GraphData, length: int) -> float:
         for vertex in edges.targets[edges.offsets[path[-1]] : edges.offsets[path[-1] + 1]].tolist():
             if vertex not in path:
                 heapq.heappush(heap, (-so_far * best[hops - 1][vertex], hops - 1, (*path, vertex)))
-                most -= 1
+                pushed += 1
     raise TooLargeError(f"The path of {length} hops with the most sequences is too hard to find, so a is not known.")

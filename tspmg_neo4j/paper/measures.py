@@ -1,7 +1,6 @@
 """The paper's measures of how close a sampled ranking is to the true one (Equations 7 to 9)."""
 
 from collections.abc import Iterable, Mapping
-from itertools import accumulate
 from statistics import fmean
 
 from tspmg_neo4j.answers import Pattern, pattern_text
@@ -17,7 +16,8 @@ def mean_estimation_error(truth: Frequencies, estimate: Frequencies, k: int | No
 
     `estimate` must hold each of those patterns, so mine it with a larger k and enough samples.
     """
-    true, estimated = _frequencies(truth), _frequencies(estimate)
+    true = _frequencies(truth)
+    estimated = _frequencies(estimate)
     top = _top(true, k)
     for pattern in top:
         if pattern not in estimated:
@@ -27,15 +27,16 @@ def mean_estimation_error(truth: Frequencies, estimate: Frequencies, k: int | No
 
 def average_precision(truth: Patterns, estimate: Patterns, k: int | None = None) -> float:
     """Equation 8: the precision of `estimate` at each of its rows in the true top `k`, summed and divided by `k`."""
-    top = {*_top(truth, k)}
-    hits = [pattern in top for pattern in _patterns(estimate)]
-    return sum(found / rank for rank, found in enumerate(accumulate(map(int, hits)), 1) if hits[rank - 1]) / len(top)
+    top = set(_top(truth, k))
+    ranks = [rank for rank, pattern in enumerate(_patterns(estimate), 1) if pattern in top]
+    return sum(found / rank for found, rank in enumerate(ranks, 1)) / len(top)
 
 
 def ranking_similarity(truth: Patterns, estimate: Patterns, k: int | None = None) -> float:
     """Equation 9: the share of the true top `k` that is in the estimated top `k`."""
     top = _top(truth, k)
-    return len({*top} & {*_patterns(estimate)[: len(top)]}) / len(top)
+    estimated_top = _patterns(estimate)[: len(top)]
+    return len(set(top) & set(estimated_top)) / len(top)
 
 
 def _frequencies(given: Frequencies) -> Mapping[Pattern, float]:

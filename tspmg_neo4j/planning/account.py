@@ -10,6 +10,8 @@ from tspmg_neo4j.planning.strict_rules import better_order, why_no_sequence
 from tspmg_neo4j.rows.evidence import Evidence
 from tspmg_neo4j.rows.table import RowTable
 
+_TOO_HEAVY = 0.02
+
 
 def reason_of(
     table: RowTable, asked: MineOptions, step: PlanStep, evidence: Sequence[Evidence], obstacles: Words
@@ -27,6 +29,12 @@ def reason_of(
         value = getattr(step.options, name)
         if value != getattr(asked, name):
             words += [" To stay within the time limit, it was made with ", Option(name, value), "."]
+    heavy_share = max(each.sample.heavy_share if each.sample else 0.0 for each in evidence)
+    if heavy_share >= _TOO_HEAVY:
+        words.append(
+            f" Under this guide one walk can hold {heavy_share:.0%} of the weight, so the sample says little. "
+        )
+        words += [Option("guide", asked.weighting), " gives equal weights."]
     if table:
         return [*words, " ", *table.notes]
     graph = evidence[-1].graph

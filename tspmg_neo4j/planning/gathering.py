@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 from tspmg_neo4j.counting.counters import baseline_counter, exact_counter, sample_counter
@@ -12,6 +13,7 @@ from tspmg_neo4j.planning.strict_rules import better_order
 from tspmg_neo4j.rows.evidence import Evidence
 from tspmg_neo4j.runtime.clock import Clock
 from tspmg_neo4j.runtime.executor import Executor
+from tspmg_neo4j.sampling.heavy_walks import heavy_share
 from tspmg_neo4j.sampling.memory import GraphSource
 from tspmg_neo4j.sampling.sizes import sample_size
 from tspmg_neo4j.sampling.source import WalkSource
@@ -38,6 +40,7 @@ def sampled(graph: Minable, options: MineOptions, seed: int, executor: Executor)
         except NoSequenceKeptError as refusal:
             hint = better_order(graph, options.length, options) if isinstance(graph, GraphData) else []
             raise NoSequenceKeptError(*refusal.args, *hint) from None
+        sample = replace(sample, heavy_share=heavy_share(source, sample, options.weighting, clock))
     with clock.monitor.stage("index"):
         counter = sample_counter(sample.transactions, sample.sequences, sample.weights, sample.owners, executor)
     again = partial(sampled, options=options, seed=seed, executor=executor)

@@ -3,7 +3,7 @@
 from tspmg_neo4j.errors import Option, TooLargeError, Words, either
 from tspmg_neo4j.graph.data import GraphData
 from tspmg_neo4j.options.mining import SequenceOptions
-from tspmg_neo4j.sampling.memory import GraphSource
+from tspmg_neo4j.sampling.memory import GraphSource, without_weights
 from tspmg_neo4j.sampling.sample import Sample
 from tspmg_neo4j.sampling.walks import draw
 
@@ -50,6 +50,6 @@ def better_order(graph: GraphData, length: int, options: SequenceOptions) -> Wor
 def _without_rules(graph: GraphData, length: int) -> Sample | None:
     """Return a small sample of all sequences, or `None` if simple paths are too rare for that."""
     try:
-        return draw(GraphSource(graph, length, "sequences"), _PROBED, seed=0)
+        return draw(GraphSource(without_weights(graph), length, "sequences"), _PROBED, seed=0)
     except TooLargeError:
         return None

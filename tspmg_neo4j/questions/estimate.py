@@ -13,17 +13,19 @@ from tspmg_neo4j.graph.data import GraphData
 from tspmg_neo4j.keywords import MineKeywords
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.options.mining import MineOptions
+from tspmg_neo4j.planning.gathering import counted
 from tspmg_neo4j.planning.loading import check_memory, stays_in_database
 from tspmg_neo4j.planning.plan import exact_bytes, make_plan
 from tspmg_neo4j.planning.run import Run
 from tspmg_neo4j.planning.sources import Minable, length_of
 from tspmg_neo4j.report.table import aligned
 from tspmg_neo4j.report.wording import numbers, visible
+from tspmg_neo4j.sampling.memory import without_weights
 
 
 @dataclass(frozen=True, repr=False)
 class Estimate:
-    """What `mine` would face. The counts are `None` for a view that is too large to read."""
+    """What `mine` would face. The counts leave weights aside, and are `None` for a view that is too large to read."""
 
     paths: int | float | None
     sequences: int | float | None
@@ -90,6 +92,8 @@ def estimate(
             method = "sample" if "sample" in methods else "refuse"
             return Estimate(paths, sequences, False, memory, method, str(refusal))
         counter = evidence.counter
+        if data.weighted:
+            counter = counted(without_weights(data), counting, executor).counter
         paths = counter.carriers([]).count_paths(counter.sizes)
         sequences = counter.total
     reason = str(TspmgError(*plan.obstacle))
@@ -100,6 +104,6 @@ def estimate(
 
 def _walks(graph: GraphData, length: int) -> tuple[float, float]:
     """Return the number of walks, and of the sequences on them."""
-    walks = walk_paths(graph, length)
+    walks = walk_paths(without_weights(graph), length)
     sizes = graph.sizes(length)
     return walks.walks([np.sign(at) for at in sizes]), walks.walks(sizes)

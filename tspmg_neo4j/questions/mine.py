@@ -48,15 +48,21 @@ def mine(
 
 
 def _top_rows(options: MineOptions, evidence: Evidence) -> RowTable:
-    builder, k = RowBuilder(evidence), options.row_limit
+    builder = RowBuilder(evidence)
+    k = options.row_limit
     # In a sample, the first pattern left out says which rows are certain.
-    ranking = builder.search(options, k + 1 if k and evidence.sample else k, builder.scorer(options))
+    searched = k + 1 if k and evidence.sample else k
+    ranking = builder.search(options, searched, builder.scorer(options))
     kept = np.flatnonzero(builder.supported(ranking.patterns, options, ranking.supports)[:k])
     table = builder.describe_ranked(ranking, options, kept)
-    if evidence.sample:
-        table.columns["certain"] = _certain(builder, ranking, kept, options).tolist()
-        cut_off = builder.least_frequency > (options.min_frequency or 0) and len(kept) < (k or np.inf)
-        table.notes = builder.too_few(len(kept)) if cut_off or len(kept) < len(ranking.scores[:k]) else []
+    if not evidence.sample:
+        return table
+    table.columns["certain"] = _certain(builder, ranking, kept, options).tolist()
+    floor_was_raised = builder.least_frequency > (options.min_frequency or 0)
+    room_for_more = k is None or len(kept) < k
+    some_were_dropped = len(kept) < len(ranking.scores[:k])
+    if some_were_dropped or (floor_was_raised and room_for_more):
+        table.notes = builder.too_few(len(kept))
     return table
 
 
@@ -64,22 +70,37 @@ def _certain(builder: RowBuilder, ranking: Ranking, kept: Array, options: MineOp
     """Tell which rows of a sample surely pass every filter, and surely beat all but k of the patterns that might."""
     if not len(kept) or builder.evidence.beam or options.maximal:  # a larger pattern may truly reach min_frequency
         return np.zeros(len(kept), bool)
-    patterns, total, k = ranking.patterns[kept], builder.counter.total, options.row_limit
-    estimates = builder.estimates(patterns, ranking.supports[kept])
+    patterns = ranking.patterns[kept]
+    supports = ranking.supports[kept]
+    estimates = builder.estimates(patterns, supports)
+    sure_shares = estimates.least / estimates.frequencies  # of each figure of a row
     certain = estimates.least >= (options.min_frequency or 0)
     if options.min_lift:
         certain &= builder.least_lifts(patterns, estimates) >= options.min_lift
-    surely = estimates.least / estimates.frequencies  # of each figure
     if options.min_confidence:
-        certain &= surely * builder.measures.confidences(patterns, ranking.supports[kept]) >= options.min_confidence
+        certain &= sure_shares * builder.measures.confidences(patterns, supports) >= options.min_confidence
+    k = options.row_limit
     if not k:
         return certain
-    rivals = ranking
-    # What is closed in a sample is closed, but it may hide others that are. So may bad luck at a threshold.
-    lower = {name: least * surely.min() for name in ("min_lift", "min_confidence") if (least := getattr(options, name))}
-    if options.closed or lower:
-        lenient = options.model_copy(update={"closed": False, **lower})
-        rivals = builder.search(lenient, k + 1, builder.scorer(lenient))
-    scores = ranking.scores[kept] / total if options.rank_by == "leverage" else None
-    unseen = max(builder.least_frequency, (options.min_frequency or 0) * (scores is None))
-    return certain & estimates.beat(max(rivals.scores[k:].max(initial=0) / total, unseen), scores)
+    total = builder.counter.total
+    rivals = _rivals(builder, ranking, options, k, sure_shares.min())
+    runner_up = max(rivals.scores[k:].max(initial=0) / total, builder.least_frequency)
+    if options.rank_by == "leverage":
+        return certain & estimates.beat(runner_up, ranking.scores[kept] / total)
+    return certain & estimates.beat(max(runner_up, options.min_frequency or 0))
+
+
+def _rivals(builder: RowBuilder, ranking: Ranking, options: MineOptions, k: int, sure_share: float) -> Ranking:
+    """Rank the patterns that might be rows in truth.
+
+    What is closed in a sample is closed, but it may hide others that are. So may bad luck at a threshold.
+    """
+    lowered = {}
+    if options.min_lift:
+        lowered["min_lift"] = options.min_lift * sure_share
+    if options.min_confidence:
+        lowered["min_confidence"] = options.min_confidence * sure_share
+    if not (options.closed or lowered):
+        return ranking
+    lenient = options.model_copy(update={"closed": False, **lowered})
+    return builder.search(lenient, k + 1, builder.scorer(lenient))

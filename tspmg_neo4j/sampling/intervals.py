@@ -18,14 +18,19 @@ _MEASURED_WALKS = 50_000  # that are looked at to learn how many items a transac
 def luckiest(log_rivals: Floats) -> Floats:
     """Return by how many standard errors the luckiest of so many estimates is too high, but for a chance of `_TAIL`."""
     depths = np.linspace(PLAIN, 37, 400)
-    return np.interp(log_rivals, [math.log(2 * _TAIL / math.erfc(z / math.sqrt(2))) for z in depths], depths)
+    return np.interp(log_rivals, [math.log(_TAIL / _upper_tail(z)) for z in depths], depths)
+
+
+def _upper_tail(z: float) -> float:
+    return math.erfc(z / math.sqrt(2)) / 2
 
 
 class Luck:
     """Bounds the rivals of a pattern of frequency f: at most (the patterns of its shape in a sequence) / f."""
 
     def __init__(self, sample: Sample) -> None:
-        self._samples, self._items = len(sample.weights), max(1, len(sample.transactions.items))
+        self._samples = len(sample.weights)
+        self._items = max(1, len(sample.transactions.items))
         some = sample.sequences[:, :: 1 + self._samples // _MEASURED_WALKS]
         sizes = sample.transactions.offsets[some + 1] - sample.transactions.offsets[some]
         self._sizes = [np.unique(at, return_counts=True) for at in sizes]
@@ -42,16 +47,18 @@ class Luck:
     @property
     def least_hits(self) -> int:
         """With 2 z² hits, a pattern that was z standard errors lucky still has half the frequency that it shows."""
-        hits, single = 50, np.ones((1, len(self._sizes)), int)
-        for _ in range(2):
-            hits = math.ceil(2 * self.depths(single, np.array([hits / max(1, self._samples)]))[0] ** 2)
+        single_items = np.ones((1, len(self._sizes)), int)
+        hits = 50
+        for _ in range(2):  # z depends a little on the frequency
+            (depth,) = self.depths(single_items, np.array([hits / max(1, self._samples)]))
+            hits = math.ceil(2 * depth**2)
         return hits
 
     def _log_subsets(self, position: int, size: int) -> float:
+        """Return ln of the mean number of itemsets of a size in a transaction at a position."""
         sizes, counts = self._sizes[position]
         subsets = sum(
-            math.comb(*pair) * count
-            for *pair, count in zip(sizes.tolist(), [size] * len(sizes), counts.tolist(), strict=True)
+            math.comb(held, size) * count for held, count in zip(sizes.tolist(), counts.tolist(), strict=True)
         )
         return math.log(subsets) - math.log(counts.sum()) if subsets else 0.0
 
@@ -61,22 +68,32 @@ class Estimates:
     """The frequencies of some patterns in a sample."""
 
     frequencies: Floats
-    sizes: Floats  # each one's own effective sample size, f(1 − f) / variance
+    sizes: Floats  # each one's own effective sample size, f(1 − f) / variance, for judging if it is too high
+    upward_sizes: Floats  # the same for judging if it is too low
     luck: Floats  # as `Luck.depths` gives it
 
     @classmethod
-    def of(cls, size: float, frequencies: Floats, squared_shares: Floats, luck: Floats) -> "Estimates":
-        """With `squared_shares` the patterns' shares of Σ w², the variance is Σ w²(x − f)² / (Σw)²."""
+    def of(
+        cls, size: float, frequencies: Floats, squared_shares: Floats, luck: Floats, heavy_share: float = 0.0
+    ) -> "Estimates":
+        """With `squared_shares` the patterns' shares of Σ w², the variance is Σ w²(x − f)² / (Σw)².
+
+        A pattern that missed its heavy walks is too low, and yet looks precise. So each side also allows for one walk
+        with the `heavy_share`: it holds the pattern for the upper bound, and lacks it for the lower.
+        """
         size = max(size, 1)
         spread = squared_shares * (1 - frequencies) ** 2 + (1 - squared_shares) * frequencies**2
         # One more walk of typical weight on either side keeps the ratio defined at a frequency of 0 or 1.
-        return cls(
-            frequencies, size * (frequencies * (1 - frequencies) + 1 / size) / (np.maximum(spread, 0) + 1 / size), luck
-        )
+        of_one_walk = frequencies * (1 - frequencies) + 1 / size
+        variances = (np.maximum(spread, 0) + 1 / size) / size
+        downward = variances + (heavy_share * frequencies) ** 2
+        upward = variances + (heavy_share * (1 - frequencies)) ** 2
+        return cls(frequencies, of_one_walk / downward, of_one_walk / upward, luck)
 
     @property
     def errors(self) -> Floats:
-        return np.sqrt(np.maximum(self.frequencies * (1 - self.frequencies), 1 / self.sizes) / self.sizes)
+        """The standard errors, on whichever side is the less sure."""
+        return self._errors(np.minimum(self.sizes, self.upward_sizes))
 
     @property
     def least(self) -> Floats:
@@ -93,12 +110,13 @@ class Estimates:
         where P(Z > z) / P(Z > z − m) is the allowed tail, given that it made the cut.
         """
         if scores is None:
-            return self.least, bound(self.frequencies, self.sizes, self.luck)
+            return self.least, bound(self.frequencies, self.upward_sizes, self.luck)
         depths = np.linspace(8, PLAIN + 1e-3, 200)
-        margins = [z + _NORMAL.inv_cdf(math.erfc(z / math.sqrt(2)) / 2 / _TAIL) for z in depths]
-        depth = np.interp((scores - scores.min(initial=np.inf)) / self.errors, margins, depths, left=np.inf)
+        margins = [z + _NORMAL.inv_cdf(_upper_tail(z) / _TAIL) for z in depths]
+        above_the_cut = (scores - scores.min(initial=np.inf)) / self._errors(self.sizes)
+        depth = np.interp(above_the_cut, margins, depths, left=np.inf)
         low = bound(self.frequencies, self.sizes, -np.minimum(depth, self.luck))
-        return low, bound(self.frequencies, self.sizes, PLAIN)
+        return low, bound(self.frequencies, self.upward_sizes, PLAIN)
 
     def beat(self, runner_up: float, scores: Floats | None = None) -> Mask:
         """Return which rows are surely in the true top k, given the score of the best pattern left out.
@@ -106,14 +124,18 @@ class Estimates:
         A row is outside it only if one of the true top k was left out and beats the row. So the row must clear the
         runner-up by its own error, at the luckiest, and by an error that none of k patterns is likely to pass.
         """
-        rival = np.array(
-            runner_up if scores is None else 0.5
-        )  # a score other than frequency does not bound the variance
+        if scores is None:
+            scores = self.frequencies
+            rival = np.array(runner_up)
+        else:
+            rival = np.array(0.5)  # a score other than frequency does not bound the variance
         depth = -_NORMAL.inv_cdf(_TAIL / max(1, len(self.sizes)))
-        rival_error = bound(rival, self.sizes.min(initial=np.inf), depth) - rival
-        return (self.frequencies if scores is None else scores) - (
-            self.frequencies - self.least
-        ) > runner_up + rival_error
+        rival_error = bound(rival, self.upward_sizes.min(initial=np.inf), depth) - rival
+        own_error = self.frequencies - self.least
+        return scores - own_error > runner_up + rival_error
+
+    def _errors(self, sizes: Floats) -> Floats:
+        return np.sqrt(np.maximum(self.frequencies * (1 - self.frequencies), 1 / sizes) / sizes)
 
 
 def bound(frequencies: Floats, sizes: Floats | float, z: Floats | float) -> Floats:
@@ -126,6 +148,6 @@ def bound(frequencies: Floats, sizes: Floats | float, z: Floats | float) -> Floa
     wilson = np.clip((share + z**2 / (2 * sizes) + reach) / (1 + z**2 / sizes), 0, 1)
     hits = np.maximum(share * sizes, 1)
     skewed = share * np.maximum(1 - (1 - share) / (9 * hits) + z * np.sqrt((1 - share) / hits) / 3, 0) ** 3
-    return np.where(
-        np.asarray(z) > 0, np.maximum(wilson, frequencies), np.minimum(np.minimum(wilson, skewed), frequencies)
-    )
+    upper = np.maximum(wilson, frequencies)
+    lower = np.minimum(np.minimum(wilson, skewed), frequencies)
+    return np.where(np.asarray(z) > 0, upper, lower)

@@ -1,13 +1,16 @@
 """A graph in memory as the sampler's source."""
 
+import math
 from collections.abc import Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
+from tspmg_neo4j.errors import TooLargeError
 from tspmg_neo4j.graph.data import Edges, GraphData
 from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.options.mining import Guide
@@ -17,6 +20,7 @@ from tspmg_neo4j.sampling.guides import distance_tables, walk_tables
 from tspmg_neo4j.sampling.source import Choices
 
 _PAGE = 4096  # vertices whose running sums stay in the processor's cache
+_MOST_DIGITS = 250  # below 1, of the weight of a path
 
 
 class GraphSource:
@@ -25,15 +29,23 @@ class GraphSource:
     def __init__(
         self, graph: GraphData, length: int, guide: Guide, clock: Clock | None = None, *, is_canonical: bool = False
     ) -> None:
-        self.length, self.guide, self.read, self.origin = length, guide, graph.read, graph.origin
+        _check_lightest_path(graph.hops(length))
+        self.length = length
+        self.guide = guide
+        self.read = graph.read
+        self.origin = graph.origin
         self.repeats = graph.repeats
         with (clock or Clock()).stage("degrees", len(graph.names)) as advance:
-            self.graph = graph = graph if is_canonical else graph.canonical
-            self._hops, self._offsets = each_once(_matrix, graph.hops(length)), graph.held(length)
+            self.graph = graph if is_canonical else graph.canonical
+            self._hops = each_once(_matrix, self.graph.hops(length))
+            self._offsets = self.graph.held(length)
             self._numbers: Sequence[Array | None] = [None] * (length + 1)
-            own = [sizes if guide == "sequences" else sizes > 0 for sizes in graph.sizes(length)]
-            tables = walk_tables(self._hops, own)
-            self._steer(distance_tables(self._hops, tables, advance) if guide == "distance" and length > 1 else tables)
+            sizes = self.graph.sizes(length)
+            own = sizes if guide == "sequences" else [size > 0 for size in sizes]
+            if guide == "distance":
+                self._steer(distance_tables(each_once(_unweighted, self._hops), own, advance))
+            else:
+                self._steer(walk_tables(self._hops, own))
 
     def restricted(self, holding: Sequence[Array | None], own: Sequence[Array]) -> Self:
         """Return a source that draws only the transactions `holding` at each position, and by `own` weights."""
@@ -46,8 +58,13 @@ class GraphSource:
         source._steer(walk_tables(self._hops, own))
         return source
 
-    def _steer(self, tables: Floats) -> None:
-        self.tables, self.page_totals = tables, np.add.reduceat(tables[-1], np.arange(0, tables.shape[1], _PAGE))
+    def path_weights(self, paths: Ids) -> Floats:
+        """Return the product of the edges' weights along each of `paths`, which is [position, path] → vertex."""
+        weights = np.ones(paths.shape[1])
+        for position, hop in enumerate(self._hops):
+            if _has_weights(hop) and len(weights):
+                weights *= hop[paths[position], paths[position + 1]]
+        return weights
 
     def starts(self, pages: Ids, hops: int) -> Iterator[Choices]:
         for page in pages:
@@ -55,29 +72,58 @@ class GraphSource:
             yield Choices(np.array([0, len(vertices)]), self.tables[hops, vertices], vertices.take)
 
     def steps(self, vertices: Ids, hops: int) -> Iterator[Choices]:
+        hop = self._hops[-1 - hops]
         for first in range(0, len(vertices), _PAGE):
-            lists = self._hops[-1 - hops][vertices[first : first + _PAGE]]
-            yield Choices(lists.indptr, self.tables[hops].take(lists.indices), lists.indices.take)
+            lists = hop[vertices[first : first + _PAGE]]
+            weights = lists.data if _has_weights(hop) else None
+            yield Choices(lists.indptr, self.tables[hops].take(lists.indices), lists.indices.take, weights)
 
     def sizes(self, paths: Ids, first: int = 0) -> Ids:
-        sizes = each_once(lambda offsets: np.diff(offsets).astype(np.int32), self._offsets[first : first + len(paths)])
+        offsets = self._offsets[first : first + len(paths)]
+        sizes = each_once(lambda at: np.diff(at).astype(np.int32), offsets)
         return np.stack([at[vertices] for at, vertices in zip(sizes, paths, strict=True)])
 
     def fetch(self, paths: Ids, places: Ids, first: int = 0) -> tuple[Transactions, Ids]:
         found = places.copy()
         for position, vertices in enumerate(paths):
             found[position] += self._offsets[first + position].astype(np.int32)[vertices]
-            if (numbers := self._numbers[first + position]) is not None:
+            numbers = self._numbers[first + position]
+            if numbers is not None:
                 found[position] = numbers[found[position]]
         return self.graph.transactions, found
 
     def identities(self) -> pa.Array:
         return self.graph.identities
 
+    def _steer(self, tables: Floats) -> None:
+        self.tables = tables
+        self.page_totals = np.add.reduceat(tables[-1], np.arange(0, tables.shape[1], _PAGE))
+
+
+def without_weights(graph: GraphData) -> GraphData:
+    """Return the graph in which every edge weighs 1."""
+    if not graph.weighted:
+        return graph
+    return replace(graph, edges=tuple(each_once(lambda hop: Edges(hop.offsets, hop.targets), graph.edges)))
+
+
+def _check_lightest_path(hops: Sequence[Edges]) -> None:
+    """Refuse weights whose product could be rounded to 0, since such a path would seem not to be there."""
+    if sum(math.log10(hop.weights.min(initial=1)) for hop in hops) < -_MOST_DIGITS:
+        raise TooLargeError(f"Some paths of {len(hops)} hops may weigh too little to add up. Scale the weights up.")
+
 
 def _matrix(edges: Edges) -> csr_array:
-    vertices, offsets = (
-        len(edges.offsets) - 1,
-        edges.offsets.astype(np.int32 if len(edges.targets) < 2**31 else np.int64),
-    )
-    return csr_array((np.ones(offsets[-1], np.int8), edges.targets, offsets), (vertices, vertices))
+    """Return a matrix of the weights, or of one-byte ones if there are none."""
+    vertices = len(edges.offsets) - 1
+    offsets = edges.offsets.astype(np.int32 if len(edges.targets) < 2**31 else np.int64)
+    values = edges.weights if len(edges.weights) else np.ones(offsets[-1], np.int8)
+    return csr_array((values, edges.targets, offsets), (vertices, vertices))
+
+
+def _has_weights(hop: csr_array) -> bool:
+    return hop.dtype == np.float64
+
+
+def _unweighted(hop: csr_array) -> csr_array:
+    return hop.astype(bool)

@@ -19,9 +19,12 @@ class Sample:
     total: float  # the mean weight over all attempts, a dropped walk counting 0
     owners: Ids  # transaction → its vertex, if it was drawn
     identities: pa.Array  # vertex → as in `GraphData`
+    heavy_share: float = 0.0  # of the weight, that one walk could have brought. See `heavy_walks`
 
     @property
     def effective_size(self) -> float:
         """(Σw)² / Σw², the size of an unweighted sample that is as precise."""
-        weights = self.weights / self.weights.max(initial=0)
-        return float(weights.sum() ** 2 / np.square(weights).sum()) if len(weights) else 0.0
+        if not len(self.weights):
+            return 0.0
+        weights = self.weights / self.weights.max()
+        return float(weights.sum() ** 2 / np.square(weights).sum())

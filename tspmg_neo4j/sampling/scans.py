@@ -25,21 +25,27 @@ def live_steps(choices: Choices) -> tuple[Array, Array]:
 
 def provably_no_path(source: WalkSource, advance: Advance) -> bool:
     """Return whether listing the simple prefixes of all walks, as far as that is affordable, leaves none."""
-    prefixes, listed = np.concatenate([*live_vertices(source, source.length)])[None], 0
-    for hops in range(source.length - 1, -1, -1):
-        longer, first = [np.zeros((len(prefixes) + 1, 0), np.int32)], 0
+    prefixes = np.concatenate([*live_vertices(source, source.length)])[None]
+    listed = 0
+    for hops in reversed(range(source.length)):
+        longer = [np.zeros((len(prefixes) + 1, 0), np.int32)]
         ends, end_of = np.unique(prefixes[-1], return_inverse=True)
-        by_end, bounds = np.argsort(end_of), offsets_of(np.bincount(end_of))
+        by_end = np.argsort(end_of)
+        end_counts = np.bincount(end_of)
+        end_starts = offsets_of(end_counts)
+        first = 0
         for choices in source.steps(ends, hops):
             advance(0)
             lists, places = live_steps(choices)
-            starts, counts = bounds[first + lists], np.diff(bounds)[first + lists]
+            starts = end_starts[first + lists]
+            counts = end_counts[first + lists]
             first += len(choices.offsets) - 1
             listed += int(counts.sum()) * (len(prefixes) + 1)
             if listed > _MOST_LISTED:
                 return False
             extended = prefixes[:, by_end[entry_places(counts, starts)]]
             onward = np.repeat(choices.vertices(places), counts)
-            longer.append(np.vstack([extended, onward])[:, (extended != onward).all(axis=0)])
+            simple = (extended != onward).all(axis=0)
+            longer.append(np.vstack([extended, onward])[:, simple])
         prefixes = np.hstack(longer)
     return not prefixes.size

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import pyarrow as pa
@@ -19,6 +20,12 @@ class Choices:
     offsets: Offsets  # list → its stretch of `entries`
     entries: Floats
     vertices: Callable[[Array], Ids]  # places in `entries` → vertices; a database numbers only those asked for
+    weights: Floats | None = None  # of the edges to the candidates, all above 0. Without them, each weighs 1
+
+    @cached_property
+    def odds(self) -> Floats:
+        """What a walk chooses among the candidates of a list in proportion to."""
+        return self.entries if self.weights is None else self.entries * self.weights
 
 
 class WalkSource(Protocol):
@@ -35,7 +42,7 @@ class WalkSource(Protocol):
         """Yield in batches a list for each page: its vertices, with their entries for `hops` hops."""
 
     def steps(self, vertices: Ids, hops: int) -> Iterator[Choices]:
-        """Yield in batches a list for each vertex: its out-neighbours, with their entries for `hops` hops."""
+        """Yield in batches a list for each vertex: its out-neighbours, with their entries and the edges' weights."""
 
     def sizes(self, paths: Ids, first: int = 0) -> Ids:
         """Return how many transactions each vertex holds, or 0 if it has been deleted.

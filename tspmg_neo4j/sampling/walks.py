@@ -25,7 +25,9 @@ _ROUND = 1_000_000  # most walks under way at once
 _ATTEMPTS_PER_SAMPLE = 50
 _ROUNDS = 8  # of the sample's size, that are drawn to make up for sequences that break the rules
 _SPARE_ATTEMPTS = 4_000_000
-_WALK_BYTES, _POSITION_BYTES = 48, 20  # at the peak
+# At the peak.
+_WALK_BYTES = 48
+_POSITION_BYTES = 20
 
 
 class NoSequenceKeptError(TooLargeError):
@@ -45,37 +47,49 @@ def draw(
     There are none where there is provably no path. There are fewer if a writer deletes what was drawn, or if most
     sequences break the `rules`.
     """
-    each, free = _WALK_BYTES + _POSITION_BYTES * (source.length + 1), memory.available_bytes()
-    if samples * each > free:
+    _check_memory(samples, source.length)
+    random = np.random.default_rng(seed)
+    rules = rules or Rules()
+    with (clock or Clock()).stage("sample", samples) as advance:
+        first = _draw_round(source, samples, random, weighting, rules, advance)
+        if not len(first.transactions):
+            return first
+        bound_by_rules = first.transactions.bound_by(rules)
+        rounds = [first]
+        kept = len(first.weights)
+        drawn = samples
+        while bound_by_rules and kept < samples and drawn < _ROUNDS * samples:
+            count = min(samples, _tries_for(samples - kept, drawn, kept))
+            rounds.append(_draw_round(source, count, random, weighting, rules, advance))
+            kept += len(rounds[-1].weights)
+            drawn += count
+    if not kept and bound_by_rules:
+        raise NoSequenceKeptError(f"None of {drawn:,} sampled sequences keeps the rules. Loosen them.")
+    if not kept:
+        raise TspmgError("Everything that was sampled has been deleted since. Run again.")
+    sample = first if len(rounds) == 1 else _joined(rounds, samples, random)
+    total = rounded(np.array(sample.total / drawn), DIGITS + 2)
+    return replace(sample, total=float(total))
+
+
+def _check_memory(samples: int, length: int) -> None:
+    needed = samples * (_WALK_BYTES + _POSITION_BYTES * (length + 1))
+    free = memory.available_bytes()
+    if needed > free:
         raise TooLargeError(
-            f"{samples:,} samples of {source.length} hops need about {samples * each / 1e6:,.0f} MB of memory,"
+            f"{samples:,} samples of {length} hops need about {needed / 1e6:,.0f} MB of memory,"
             f" and {free / 1e6:,.0f} MB are free. Ask for fewer ",
             Option("samples"),
             ".",
         )
-    random, rules = np.random.default_rng(seed), rules or Rules()
-    rounds: list[Sample] = []
-    kept = drawn = 0
-    with (clock or Clock()).stage("sample", samples) as advance:
-        while not rounds or (
-            0 < drawn < _ROUNDS * samples and kept < samples and rounds[0].transactions.bound_by(rules)
-        ):
-            count = min(samples, math.ceil(1.02 * (samples - kept + 30) * (drawn + 1) / (kept + 1)))
-            rounds.append(_draw_round(source, count, random, weighting, rules, advance))
-            kept, drawn = kept + len(rounds[-1].weights), drawn + count * bool(len(rounds[-1].transactions))
-    if drawn and not kept:
-        if rounds[0].transactions.bound_by(rules):
-            raise NoSequenceKeptError(f"None of {drawn:,} sampled sequences keeps the rules. Loosen them.")
-        raise TspmgError("Everything that was sampled has been deleted since. Run again.")
-    sample = rounds[0] if len(rounds) == 1 else _joined(rounds, samples, random)
-    return replace(sample, total=float(rounded(np.array(sample.total / max(drawn, 1)), DIGITS + 2)))
 
 
 def pick(source: WalkSource, paths: Ids, random: np.random.Generator) -> tuple[Transactions, Ids, Ids]:
     """Draw a transaction at each vertex. Return a table, their numbers in it, and the vertices' sizes."""
     sizes = source.sizes(paths)
     places = np.stack([(random.random(len(column)) * column).astype(np.int32) for column in sizes])
-    return *source.fetch(paths, places), sizes
+    table, numbers = source.fetch(paths, places)
+    return table, numbers, sizes
 
 
 def _draw_round(
@@ -84,13 +98,14 @@ def _draw_round(
     """Draw on `count` simple paths, and keep the sequences that count. The total is `count` times too large."""
     paths, chances, simple_share = _draw_paths(source, count, random, advance)
     if not simple_share:
-        nothing = Transactions(pa.array([], TEXT), np.zeros(1, np.int64), np.zeros(0, np.int32))
-        return Sample(nothing, paths, chances, 0.0, nothing.members, nothing.items)
+        return _empty_sample(source.length)
     table, sequences, sizes = pick(source, paths, random)
-    weights = (sizes.prod(axis=0, dtype=np.float64) if weighting == "sequences" else 1) / chances
-    order = sort_with_order(sequences[0])[1]
+    path_weights = sizes.prod(axis=0, dtype=np.float64) if weighting == "sequences" else 1
+    weights = path_weights / chances
+    _, order = sort_with_order(sequences[0])
     if sequences.min() < 0 or not sizes.all():
-        order = order[np.minimum(sequences, sizes - 1).min(axis=0)[order] >= 0]
+        still_there = (sequences >= 0).all(axis=0) & sizes.all(axis=0)
+        order = order[still_there[order]]
     if table.bound_by(rules):
         order = order[table.allowed(rules, sequences[:, order])]
     owners = np.zeros(len(table) + 1, np.int32)  # the last is for what was deleted
@@ -101,13 +116,21 @@ def _draw_round(
     return Sample(table, sequences.take(order, axis=1), weights, total, owners[:-1], source.identities())
 
 
+def _empty_sample(length: int) -> Sample:
+    no_numbers = np.zeros(0, np.int32)
+    no_names = pa.array([], TEXT)
+    table = Transactions(no_names, np.zeros(1, np.int64), no_numbers)
+    return Sample(table, np.zeros((length + 1, 0), np.int32), np.zeros(0), 0.0, no_numbers, no_names)
+
+
 def _joined(rounds: list[Sample], most: int, random: np.random.Generator) -> Sample:
     """Put samples together, and drop any surplus at random. A graph in memory gave them all the same table."""
     tables = list(dict.fromkeys(each.transactions for each in rounds))
     firsts = np.cumsum([0, *map(len, tables)], dtype=np.int32)
     sequences = np.hstack([each.sequences + firsts[tables.index(each.transactions)] for each in rounds])
     kept = random.permutation(sequences.shape[1])[:most]
-    kept = kept[sort_with_order(sequences[0, kept])[1]]
+    _, order = sort_with_order(sequences[0, kept])
+    kept = kept[order]
     owners = [each.owners for each in rounds]
     return Sample(
         codec.concatenate(tables),
@@ -127,13 +150,16 @@ def _draw_paths(
     if not source.page_totals.any() or source.read.vertices <= source.length:
         return nothing
     allowed = _ATTEMPTS_PER_SAMPLE * samples + _SPARE_ATTEMPTS
-    paths, chances = np.empty((source.length + 1, samples), np.int32), np.empty(samples)
-    kept = attempts = 0
-    while (missing := samples - kept) > 0:
-        if (kept + 3 * math.sqrt(kept) + 3) * allowed < samples * attempts or attempts > allowed:
+    paths = np.empty((source.length + 1, samples), np.int32)
+    chances = np.empty(samples)
+    kept = 0
+    attempts = 0
+    while kept < samples:
+        missing = samples - kept
+        kept_at_best = kept + 3 * math.sqrt(kept) + 3  # had there been no bad luck
+        if kept_at_best * allowed < samples * attempts or attempts > allowed:
             raise TooLargeError(*_too_rare(source.length, kept, attempts))
-        # A few too many, because another round costs a database another query for each hop.
-        count = min(_ROUND, math.ceil(1.02 * (missing + 30) * (attempts + 1) / (kept + 1)))
+        count = min(_ROUND, _tries_for(missing, attempts, kept))
         found, found_chances = attempt(source, count, random, lambda _: advance(0))
         if not attempts and not found.size and provably_no_path(source, advance):
             return nothing
@@ -141,17 +167,28 @@ def _draw_paths(
         wanted = np.ones(len(found_chances), bool)
         wanted[random.choice(len(wanted), max(0, len(wanted) - missing), replace=False)] = False
         stretch = slice(kept, kept + len(wanted))
-        paths[:, stretch], chances[stretch] = found.compress(wanted, axis=1), found_chances[wanted]
+        paths[:, stretch] = found.compress(wanted, axis=1)
+        chances[stretch] = found_chances[wanted]
         advance(min(missing, len(wanted)))
-        kept, attempts = kept + len(wanted), attempts + count
+        kept += len(wanted)
+        attempts += count
     return paths, chances, kept / attempts
 
 
+def _tries_for(missing: int, tried: int, kept: int) -> int:
+    """Ask for a few too many, because another round costs a database another query for each hop."""
+    return math.ceil(1.02 * (missing + 30) * (tried + 1) / (kept + 1))
+
+
 def attempt(source: WalkSource, count: int, random: np.random.Generator, advance: Advance) -> tuple[Ids, Floats]:
-    """Start `count` walks, and return those that neither revisit a vertex nor meet a dead end, with their chances."""
+    """Start `count` walks, and return those that neither revisit a vertex nor meet a dead end.
+
+    With each comes its chance, over the product of its edges' weights.
+    """
     shares = source.page_totals / source.page_totals.sum()
     counts = random.multinomial(count, shares)
-    here, chances = np.repeat(np.arange(len(shares), dtype=np.int32), counts), np.repeat(shares, counts)
+    here = np.repeat(np.arange(len(shares), dtype=np.int32), counts)  # a page, until the first step
+    chances = np.repeat(shares, counts)
     path: list[Ids] = []
     for hops in range(source.length, -1, -1):
         here, moves = step(source.steps if path else source.starts, here, hops, random, advance)
@@ -161,14 +198,15 @@ def attempt(source: WalkSource, count: int, random: np.random.Generator, advance
             alive &= earlier != here
         path.append(here)
         if not alive.all():
-            path, chances = [column[alive] for column in path], chances[alive]
+            path = [column[alive] for column in path]
+            chances = chances[alive]
             here = path[-1]
     return np.stack(path), chances
 
 
 def _too_rare(length: int, kept: int, attempts: int) -> Words:
-    fewer: Words = [", or ", Option("samples", kept * _SPARE_ATTEMPTS // (2 * attempts))]
-    rare = (
-        f"Simple paths of {length} hops are too rare to sample: {kept:,} of {attempts:,} walks visited no vertex twice."
-    )
-    return [rare, " Try a smaller ", Option("length"), *fewer * (kept >= 10), "."]
+    words: Words = [f"Simple paths of {length} hops are too rare to sample:"]
+    words += [f" {kept:,} of {attempts:,} walks visited no vertex twice. Try a smaller ", Option("length")]
+    if kept >= 10:
+        words += [", or ", Option("samples", kept * _SPARE_ATTEMPTS // (2 * attempts))]
+    return [*words, "."]

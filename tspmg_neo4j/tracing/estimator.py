@@ -1,6 +1,7 @@
 """Estimates the supports of named patterns, where the paths cannot be counted."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from tspmg_neo4j.options.mining import MineOptions
 from tspmg_neo4j.runtime.arrays import Array, each_once
 from tspmg_neo4j.runtime.executor import Executor
 from tspmg_neo4j.sampling.guided import GuidedSampler, SampledSupport
+from tspmg_neo4j.sampling.memory import without_weights
 
 _TOTAL_HITS = 200_000
 _FEW_HITS = 100  # where so few walks count, their paths may be few enough to list
@@ -38,7 +40,10 @@ class Estimator:
         self._halt = executor.halt
         self._itemsets = {name: itemset for name, itemset in itemsets.items() if itemset}
         self._holding = Holding(vertex_indexes(graph, options.length), self._itemsets.values(), executor)
-        self._sampler = GuidedSampler(graph, options.length, options.rules, seed, executor.clock)
+        self._sampler_of = partial(
+            GuidedSampler, length=options.length, rules=options.rules, seed=seed, clock=executor.clock
+        )
+        self._sampler = self._sampler_of(graph)
         anything = ((),) * (options.length + 1)
         self.total = self.support(anything, _TOTAL_HITS)
         if not self.total.weight and self.total.high:
@@ -51,13 +56,13 @@ class Estimator:
         if self._options.weighting == "paths":
             sizes = self._graph.sizes(self._options.length)
             own = [counts / np.maximum(size, 1) for counts, size in zip(own, sizes, strict=True)]
-        return self._estimate(holding, own, hits)
+        return self._estimate(self._sampler, holding, own, hits)
 
     def paths(self, pattern: Pattern, hits: int) -> float:
         """Estimate the number of paths that carry a pattern."""
         holding = self._transactions(pattern)
         own = [counts > 0 for counts in self._sampler.counts(holding)]
-        return self._estimate(holding, own, hits).weight
+        return self._estimate(self._unweighted_sampler(), holding, own, hits).weight
 
     def frequency(self, sampled: SampledSupport) -> tuple[float, float, float]:
         """Return a support as a frequency, with its 95% interval."""
@@ -76,15 +81,20 @@ class Estimator:
                 holding.append(np.zeros(0, np.int32))
         return holding
 
-    def _estimate(self, holding: Sequence[Array | None], own: Sequence[Array], hits: int) -> SampledSupport:
-        sampled = self._sampler.support(holding, own, hits)
+    def _unweighted_sampler(self) -> GuidedSampler:
+        return self._sampler_of(without_weights(self._graph)) if self._graph.weighted else self._sampler
+
+    def _estimate(
+        self, sampler: GuidedSampler, holding: Sequence[Array | None], own: Sequence[Array], hits: int
+    ) -> SampledSupport:
+        sampled = sampler.support(holding, own, hits)
         if not sampled.high or sampled.hits >= _FEW_HITS or self._graph.transactions.bound_by(self._options.rules):
             return sampled
         hops = each_once(lambda edges: Adjacency(*edges), self._graph.hops(self._options.length))
         paths, complete = list_paths(hops, np.array(own) > 0, _MOST_LISTED, self._halt)
         if not complete:
             return sampled
-        weights = np.ones(paths.shape[1])
+        weights = sampler.path_weights(paths)
         for by_vertex, vertices in zip(own, paths, strict=True):
             weights *= by_vertex[vertices]
         weight = float(weights.sum())
