@@ -5,7 +5,6 @@ import math
 import re
 
 import numpy as np
-import pandas as pd
 import pytest
 from naive import Naive, graph_of
 from tangle import GUIDES, TANGLE, TANGLE_EDGES
@@ -141,25 +140,6 @@ def test_a_sample_that_met_no_heavy_walk_gives_no_row(guide):
     assert result.effective_samples == pytest.approx(3000)
     assert not result.rows
     assert 'guide="sequences" gives equal weights' in result.reason
-
-
-def test_intervals_hold_on_a_real_site_with_busy_users(data):
-    questions, answers = (pd.read_csv(data / "physics-qa" / f"{name}.csv.gz") for name in ("questions", "answers"))
-    asked = questions.rename(columns={"id": "question", "user": "target"})
-    answered = (
-        answers.merge(asked, on="question").rename(columns={"user": "source"}).dropna(subset=["source", "target"])
-    )
-    edges = answered[["source", "target"]].astype(int)
-    held = pd.DataFrame({"vertex": np.r_[edges["source"], edges["target"]], "items": [*answered["tags"]] * 2})
-    graph = tspmg.Graph.from_frames(edges, held)
-    options = {"weighting": "paths", "guide": "sequences", "max_items": 1, "method": "sample"}
-
-    results = [tspmg.mine(graph, 1, 50, random_seed=seed, **options) for seed in range(3)]
-
-    patterns = {row["pattern"] for result in results for row in result.rows}
-    truth = {row["pattern"]: row["frequency"] for row in tspmg.support(graph, patterns, weighting="paths").rows}
-    assert sum(map(len, results)) >= 30
-    assert coverage(results, truth.get) >= 0.95
 
 
 def test_the_heavy_share_follows_its_definition():

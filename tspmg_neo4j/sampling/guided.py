@@ -12,7 +12,7 @@ import numpy as np
 
 from tspmg_neo4j.answers import Rules
 from tspmg_neo4j.graph.data import GraphData
-from tspmg_neo4j.runtime.arrays import Array, Floats, Ids
+from tspmg_neo4j.runtime.arrays import Array, Ids
 from tspmg_neo4j.runtime.clock import Clock
 from tspmg_neo4j.sampling.intervals import bound
 from tspmg_neo4j.sampling.memory import GraphSource
@@ -44,6 +44,7 @@ class GuidedSampler:
     """
 
     def __init__(self, graph: GraphData, length: int, rules: Rules, seed: int, clock: Clock) -> None:
+        self.graph = graph
         self._source = GraphSource(graph, length, "paths", clock, is_canonical=True)
         self._held = graph.held(length)
         self._rules = rules
@@ -56,9 +57,6 @@ class GuidedSampler:
             np.diff(offsets if numbers is None else np.searchsorted(numbers, offsets))
             for numbers, offsets in zip(holding, self._held, strict=True)
         ]
-
-    def path_weights(self, paths: Ids) -> Floats:
-        return self._source.path_weights(paths)
 
     def support(self, holding: Sequence[Array | None], own: Sequence[Array], hits: int) -> SampledSupport:
         """Estimate the weight of the sequences that count, where a vertex weighs `own`. Go on until `hits` do."""

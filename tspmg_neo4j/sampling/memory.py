@@ -58,14 +58,6 @@ class GraphSource:
         source._steer(walk_tables(self._hops, own))
         return source
 
-    def path_weights(self, paths: Ids) -> Floats:
-        """Return the product of the edges' weights along each of `paths`, which is [position, path] → vertex."""
-        weights = np.ones(paths.shape[1])
-        for position, hop in enumerate(self._hops):
-            if _has_weights(hop) and len(weights):
-                weights *= hop[paths[position], paths[position + 1]]
-        return weights
-
     def starts(self, pages: Ids, hops: int) -> Iterator[Choices]:
         for page in pages:
             vertices = np.arange(page * _PAGE, min((page + 1) * _PAGE, self.tables.shape[1]), dtype=np.int32)

@@ -90,11 +90,13 @@ class Estimator:
         sampled = sampler.support(holding, own, hits)
         if not sampled.high or sampled.hits >= _FEW_HITS or self._graph.transactions.bound_by(self._options.rules):
             return sampled
-        hops = each_once(lambda edges: Adjacency(*edges), self._graph.hops(self._options.length))
+        hops = each_once(lambda edges: Adjacency(*edges), sampler.graph.hops(self._options.length))
         paths, complete = list_paths(hops, np.array(own) > 0, _MOST_LISTED, self._halt)
         if not complete:
             return sampled
-        weights = sampler.path_weights(paths)
+        weights = np.ones(paths.shape[1])
+        for position, hop in enumerate(hops):
+            weights *= hop.weights_of(paths[position], paths[position + 1])
         for by_vertex, vertices in zip(own, paths, strict=True):
             weights *= by_vertex[vertices]
         weight = float(weights.sum())
