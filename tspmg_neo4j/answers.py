@@ -49,7 +49,7 @@ class Row(TypedDict, total=False):
     asymmetry: float
     paths: int | None
     top_vertex: str | None
-    top_position: int
+    top_position: int | None
     top_share: float | None
     items: tuple[str, ...]
 
