@@ -19,6 +19,7 @@ from .options.changes import CompareOptions as CompareOptions
 from .options.changes import TrendOptions as TrendOptions
 from .options.complete import CompleteOptions as CompleteOptions
 from .options.findings import DiscoverOptions as DiscoverOptions
+from .options.findings import ThemeOptions as ThemeOptions
 from .options.mining import CountOptions as CountOptions
 from .options.mining import MineOptions as MineOptions
 from .options.tracing import ExplainOptions as ExplainOptions
@@ -45,6 +46,7 @@ from .questions.matches import features as features
 from .questions.matches import matches as matches
 from .questions.mine import mine as mine
 from .questions.support import support as support
+from .questions.themes import themes as themes
 from .questions.trend import trend as trend
 from .reading.graph import Graph as Graph
 from .reading.options import FileOptions as FileOptions

@@ -96,11 +96,32 @@ class FeatureKeywords(SequenceKeywords, total=False):
     concurrency: int | None
 
 
-class DiscoverKeywords(MineKeywords, total=False):
+class DiscoverKeywords(CountKeywords, total=False):
+    min_frequency: float | None
+    min_lift: float | None
+    min_confidence: float | None
+    closed: bool | None
+    maximal: bool | None
+    rank_by: Literal["frequency", "leverage", "asymmetry"] | None
+    method: Literal["auto", "exact", "sample", "baseline"] | None
+    samples: int | None
+    epsilon: float | None
+    sample_limit: int | None
+    delta: float | None
+    guide: Literal["sequences", "paths", "distance"] | None
+    reuse_degrees: bool | None
+    random_seed: int | None
     significance: float | None
     fold_mirrors: bool | None
     skip_echoes: bool | None
     rows_per_item: int | None
+
+
+class ThemeKeywords(SupportKeywords, total=False):
+    hop: int | None
+    exclude_items: str | Iterable[str] | None
+    min_lift: float | None
+    significance: float | None
 
 
 class FrameKeywords(TypedDict, total=False):

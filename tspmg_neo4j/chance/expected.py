@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from tspmg_neo4j.chance.units import Units
 from tspmg_neo4j.counting.counter import Counter
@@ -33,13 +34,21 @@ class UsualShares:
         needed[numbers] = True
         fresh = np.flatnonzero(needed & (self._rows < 0))
         if len(fresh):
-            position = self.units.position
-            matches = position.index.matches([self.catalogue.itemsets[n] for n in fresh], self.counter.executor)
-            sums = np.zeros((len(fresh), len(self.group_weights)))
-            _add_by_group(matches.offsets, matches.columns, self.units.entry_groups, position.entry_weights, sums=sums)
+            itemsets = [self.catalogue.itemsets[number] for number in fresh]
+            matches = self.units.position.index.matches(itemsets, self.counter.executor)
             self._rows[fresh] = len(self.table) + np.arange(len(fresh))
-            self.table = np.r_[self.table, np.maximum(sums, 0) / self.group_weights]
+            self.table = np.r_[self.table, self._shares(matches.offsets, matches.columns, len(fresh))]
         return self._rows[numbers]
+
+    def of_holding(self, holding: csr_array) -> Floats:
+        """Return [row, group] for the rows of a matrix that has a value for each entry that holds the row."""
+        by_entry = holding.T.tocsr()
+        return self._shares(by_entry.indptr.astype(np.int64), by_entry.indices.astype(np.int32), holding.shape[0])
+
+    def _shares(self, offsets: Offsets, held: Ids, count: int) -> Floats:
+        sums = np.zeros((count, len(self.group_weights)))
+        _add_by_group(offsets, held, self.units.entry_groups, self.units.position.entry_weights, sums=sums)
+        return np.maximum(sums, 0) / self.group_weights
 
 
 class ExpectedHop:

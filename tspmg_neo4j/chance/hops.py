@@ -102,7 +102,7 @@ class HopTest:
         starts = offsets_of(np.bincount(held_of))  # held itemset → its stretch of `order`
         numbered = np.c_[held_of, free_of].astype(np.int32)
 
-        counts = _by_holder(self._holding(still, held), still)
+        counts = still.by_holder(self._holding(still, held))
         values = Rows.of(units.shares(self._holding(units.position, free)))
         value_bins = binned(values, units.even)
         base = units.weighted
@@ -133,14 +133,6 @@ class HopTest:
         blocks = threads * int(np.ceil(reach.sum() / _BLOCK_ENTRIES / threads))
         cuts: Offsets = np.searchsorted(np.cumsum(reach), reach.sum() * np.arange(1, blocks) / blocks)
         return list(pairwise(np.unique(np.r_[0, cuts, len(reach)]).tolist()))
-
-
-def _by_holder(holding: csr_array, position: Position) -> csr_array:
-    holders = position.index.holders[holding.indices].astype(np.int32)
-    shape = (holding.shape[0], len(position.index.offsets) - 1)
-    counts = csr_array((np.ones(len(holders)), holders, holding.indptr), shape)
-    counts.sum_duplicates()
-    return counts
 
 
 def _dealt(base: Base, needed: Floats, block: _Block) -> Floats:

@@ -3,6 +3,7 @@
 from functools import cached_property, partial
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from tspmg_neo4j.chance.expected import ExpectedHop, UsualShares, expected_supports
 from tspmg_neo4j.chance.hops import HopTest, Level
@@ -59,3 +60,12 @@ class Chance:
     def _expected_hops(self) -> list[ExpectedHop]:
         usual = [UsualShares(self.counter, self.catalogue, units) for units in self.peers.levels[-1].units]
         return [ExpectedHop(self.counter.hop(hop), *usual[hop : hop + 2]) for hop in range(self.counter.length)]
+
+    def lifts_of_holdings(self, hop: int, first: csr_array, second: csr_array) -> Floats:
+        """Like `lifts`, for pairs that are given as pair × entry at each end, with a value wherever it is held."""
+        between = self._expected_hops[hop]
+        starts, ends = self.peers.positions[hop : hop + 2]
+        reached = between.counter.carried(starts.by_holder(first), 0)
+        supports = reached.multiply(ends.by_holder(second)).sum(axis=1)
+        expected = ((between.first.of_holding(first) @ between.between) * between.second.of_holding(second)).sum(axis=1)
+        return np.maximum(supports, 0) / np.where(expected > 0, expected, np.inf)

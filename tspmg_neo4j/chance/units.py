@@ -49,6 +49,14 @@ class Position:
         columns = matches.columns[: offsets[-1]]
         return csr_array((np.ones(len(columns), bool), columns, offsets), shape).T.tocsr()
 
+    def by_holder(self, holding: csr_array) -> csr_array:
+        """Turn itemset × entry, into itemset × holder → how many of its transactions hold the itemset."""
+        holders = self.index.holders[holding.indices].astype(np.int32)
+        shape = (holding.shape[0], len(self.index.offsets) - 1)
+        counts = csr_array((np.ones(len(holders)), holders, holding.indptr.copy()), shape)
+        counts.sum_duplicates()
+        return counts
+
     @cached_property
     def keys(self) -> Ids:
         """For each transaction, a number that only its copies have too."""
@@ -118,7 +126,7 @@ class Units:
 
     def group_counts(self) -> csr_array:
         """Return group × holder → the holder's entries in the group."""
-        return self._by_holder(self.entry_groups, len(self.weighted.group_sums)).T.tocsr()
+        return self._counted(self.entry_groups, len(self.weighted.group_sums)).T.tocsr()
 
     def gathered(self, by_holder: csr_array) -> csr_array:
         """Turn row × holder → the weight of each of its transactions, into row × unit → the sum of those weights."""
@@ -143,9 +151,9 @@ class Units:
 
     @cached_property
     def _of_holders(self) -> csr_array:
-        return self._by_holder(self._of_entries, len(self.groups))
+        return self._counted(self._of_entries, len(self.groups))
 
-    def _by_holder(self, columns: Ids, width: int) -> csr_array:
+    def _counted(self, columns: Ids, width: int) -> csr_array:
         """Return holder × column → how many of the holder's entries have that column."""
         offsets = self.position.index.offsets.astype(np.int32)
         matrix = csr_array((1.0 * (columns >= 0), np.maximum(columns, 0), offsets), (len(offsets) - 1, width))

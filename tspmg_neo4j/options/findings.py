@@ -1,4 +1,4 @@
-"""The options of `discover`."""
+"""The options of `discover` and `themes`."""
 
 from typing import ClassVar, Literal, Self
 
@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from tspmg_neo4j import limits
 from tspmg_neo4j.answers import QuestionName, Weighting
 from tspmg_neo4j.errors import Option, TspmgError, either
-from tspmg_neo4j.options.base import like
+from tspmg_neo4j.options.base import Items, like
 from tspmg_neo4j.options.mining import MineOptions, PatternOptions, SequenceOptions
 
 
@@ -50,3 +50,28 @@ class DiscoverOptions(MineOptions):
     @property
     def scored(self) -> bool:
         return super().scored or self.rank_by == "asymmetry"
+
+
+class ThemeOptions(SequenceOptions):
+    """The options of `themes`."""
+
+    question: ClassVar[QuestionName] = "themes"
+
+    length: int = Field(1, ge=1, le=limits.MAX_LENGTH, description="Hops in a path.")
+    k: int | None = Field(None, ge=1, le=limits.MAX_ROWS, description="Most themes: all.")
+    hop: int = Field(0, ge=0, description="The hop whose ties are grouped, counted from 0.")
+    exclude_items: Items = like(PatternOptions, "exclude_items")
+    min_lift: float | None = Field(1.5, gt=0, description="Least lift of a tie, inclusive.")
+    significance: float = Field(0.05, gt=0, lt=1, description="The false discovery rate of the ties.")
+    weighting: Weighting = like(DiscoverOptions, "weighting")
+    distinct_transactions: bool = like(DiscoverOptions, "distinct_transactions")
+    time_limit: float | None = Field(None, gt=0, description="Seconds for the whole answer, reading aside: 60.")
+    random_seed: int | None = Field(None, ge=0, lt=2**63, description="Of the sample, if the paths cannot be counted.")
+    concurrency: int | None = like(MineOptions, "concurrency")
+
+    @model_validator(mode="after")
+    def _has_the_hop(self) -> Self:
+        if self.hop >= self.length:
+            hops = f" is not allowed: hops are counted from 0, and the path has {self.length}."
+            raise TspmgError(Option("hop", self.hop), hops)
+        return self
