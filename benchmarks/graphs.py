@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 import tspmg_neo4j as tspmg
+from tspmg_neo4j.graph.edges import Edges
 
 REAL = ("arxiv-hepth", "deezer-hungary", "openflights", "python-peps")
 
@@ -23,15 +25,27 @@ def data_folder():
 @cache
 def load(name):
     """Return one of `REAL`, `physics-qa`, `physics-qa-askers`, `forum`, `flat`, or one such as `cn2-seed-1`."""
-    if name in REAL:
-        folder = data_folder() / name
-        return tspmg.Graph.from_files(folder / "edges.csv.gz", folder / "transactions.csv.gz")
+    if name.removesuffix("-terms") in REAL:  # with that ending, its words are read as text
+        folder = data_folder() / name.removesuffix("-terms")
+        options = {} if name in REAL else {"text_column": "items"}
+        return tspmg.Graph.from_files(folder / "edges.csv.gz", folder / "transactions.csv.gz", **options)
     if name.startswith("physics-qa"):
         return physics_qa(data_folder() / "physics-qa", repeating=name.endswith("-askers"))
     if name in ("forum", "flat"):
         return forum() if name == "forum" else flat()
     size, _, seed = name.split("-")
     return getattr(tspmg.datasets, size)(seed=int(seed))
+
+
+def thinned(graph, share, seed):
+    """Return the graph without a share of its edges."""
+    rng = np.random.default_rng(seed)
+
+    def thin(edges):
+        kept = rng.random(len(edges.targets)) >= share
+        return Edges.between(edges.sources[kept], edges.targets[kept], len(graph.names))
+
+    return replace(graph, edges=tuple(map(thin, graph.edges)))
 
 
 def answer(name, length):

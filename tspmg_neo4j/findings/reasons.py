@@ -15,6 +15,7 @@ _MANY_NUMBERS = 20  # values of one property, from which on bands would serve be
 _NUMBER = re.compile(r"(?:(.*)=)?[-+]?\d*\.?\d+(?:e[-+]?\d+)?")
 _SKIPPED: dict[Rule, Words] = {
     Rule.ECHO: ["two of whose items are one thing, which ", Option("skip_echoes", False), " keeps"],
+    Rule.OTHER_LEVEL: ["whose effect belongs to broader or narrower items, as ", Option("min_lift"), " decides"],
     Rule.ONE_NODE: [
         f"with over {MOST_TOP_SHARE:.0%} of the support on one node, which is kept only without a ",
         Option("significance"),

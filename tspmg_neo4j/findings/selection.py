@@ -12,6 +12,7 @@ from tspmg_neo4j import limits
 from tspmg_neo4j.chance.scoring import ChainScorer
 from tspmg_neo4j.findings.analysis import Analysis
 from tspmg_neo4j.findings.asymmetry import asymmetries
+from tspmg_neo4j.findings.generality import Generality
 from tspmg_neo4j.findings.top_share import TopNodes
 from tspmg_neo4j.runtime.arrays import Array, Ids, Mask
 from tspmg_neo4j.search.constraints import item_ids
@@ -32,6 +33,7 @@ class Rule(Enum):
     CHANCE = auto()
     SAMPLING_LUCK = auto()
     ECHO = auto()
+    OTHER_LEVEL = auto()  # a broader or a narrower pair says it
     ONE_NODE = auto()
 
 
@@ -48,7 +50,7 @@ class Selection:
         self.wanted = self.options.row_limit or limits.MAX_DISCOVERIES
         self.folds = self.options.fold_mirrors and analysis.evidence.has_mirrors(self.options)
         self.tested = bool(self.options.significance and analysis.has_hops)
-        self.top_nodes = TopNodes(self.builder)
+        self.top_nodes = TopNodes(self.builder, self.options)
         self.skipped: dict[Numbers, Rule] = {}
         self._required = {*item_ids(self.options.required_items, analysis.evidence.items)}
 
@@ -156,6 +158,8 @@ class Selection:
         new = self._kept(new, Rule.SAMPLING_LUCK, lambda some: self.builder.supported(some, self.options))
         if self.options.skip_echoes and self.analysis.has_hops:
             new = self._kept(new, Rule.ECHO, lambda some: ~self.analysis.echoes.among(some))
+        if self.tested and self.analysis.evidence.transactions.ancestors is not None:
+            new = self._kept(new, Rule.OTHER_LEVEL, self._at_their_level)
         while True:
             first = self._first(new, taken, count)
             if not self.tested or self._kept(first, Rule.ONE_NODE, self._rest_on_many) == first:
@@ -185,10 +189,14 @@ class Selection:
         return [pattern for pattern in patterns if pattern not in self.skipped]
 
     def _beat_chance(self, patterns: Ids) -> Mask:
-        passing = np.ones(len(patterns), bool)
-        for hop in range(self.options.length):
-            passing[passing] = self.analysis.ties(hop).passes(patterns[passing, hop : hop + 2])
-        return passing
+        return _at_every_hop([self.analysis.ties(hop).passes for hop in range(self.options.length)], patterns)
+
+    def _at_their_level(self, patterns: Ids) -> Mask:
+        return _at_every_hop([generality.fits for generality in self._generalities], patterns)
+
+    @cached_property
+    def _generalities(self) -> list[Generality]:
+        return [Generality(self.analysis, hop) for hop in range(self.options.length)]
 
     def _rest_on_many(self, patterns: Ids) -> Mask:
         return np.array([node.share <= MOST_TOP_SHARE for node in self.top_nodes.of(patterns)])
@@ -202,3 +210,10 @@ class Selection:
 
     def _as_array(self, patterns: list[Numbers]) -> Ids:
         return np.array(patterns, np.int32).reshape(-1, self.options.length + 1)
+
+
+def _at_every_hop(tests: list[Callable[[Ids], Mask]], patterns: Ids) -> Mask:
+    passing = np.ones(len(patterns), bool)
+    for hop, test in enumerate(tests):
+        passing[passing] = test(patterns[passing, hop : hop + 2])
+    return passing
