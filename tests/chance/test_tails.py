@@ -4,28 +4,13 @@ import itertools
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize_scalar
-from scipy.special import logsumexp
+from naive_discover import saddlepoint
 from scipy.stats import false_discovery_control, norm
 
 from tspmg_neo4j.chance.discoveries import log_weights, passing
 from tspmg_neo4j.chance.tails import surprise, z_of
 from tspmg_neo4j.graph.peers import LEAST_PEERS, peer_groups
 from tspmg_neo4j.search.constraints import Constraints
-
-
-def unbinned_z(scores, values, groups):
-    """The saddlepoint, unit by unit."""
-    parts = [[each[groups == g] - each[groups == g].mean() for each in (scores, values)] for g in np.unique(groups)]
-    seen = sum(s @ v for s, v in parts)
-    deviation = np.sqrt(sum((s @ s) * v.var() for s, v in parts))
-
-    def negative_rate(tilt):
-        tilt /= deviation
-        return sum(logsumexp(tilt * np.outer(s, v), b=1 / len(v), axis=1).sum() for s, v in parts) - tilt * seen
-
-    rate = -minimize_scalar(negative_rate, bounds=(0, 60), method="bounded").fun
-    return min(np.sqrt(2 * rate), seen / deviation)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -35,7 +20,7 @@ def test_bins_give_the_saddlepoint_of_the_units(seed):
     values = (random.random(400) < 0.05 + 0.5 * (scores > 0.5)) / random.integers(1, 4, 400)
     groups = random.integers(3, size=400)
 
-    assert z_of(surprise(scores, values, groups)) == pytest.approx(unbinned_z(scores, values, groups), rel=0.02)
+    assert z_of(surprise(scores, values, groups)) == pytest.approx(saddlepoint(scores, values, groups), rel=0.02)
 
 
 def test_dealt_values_are_seldom_surprising_even_beside_hubs():

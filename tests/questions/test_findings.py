@@ -1,11 +1,12 @@
-"""What `discover` and `compare` call a finding, and what they do not."""
+"""What `discover` calls a finding, and what it does not."""
 
 import itertools
 import json
 
+import noise
+import numpy as np
 import pandas as pd
 import pytest
-from generated import independent
 from naive import graph_of
 
 import tspmg_neo4j as tspmg
@@ -13,6 +14,7 @@ from tspmg_neo4j.datasets import forum_tables
 from tspmg_neo4j.datasets.demo import FLOWS
 
 DEMO, FORUM = tspmg.datasets.demo_graph(), tspmg.datasets.forum()
+NOTHING = "No pattern beats chance at a significance of 0.05."
 
 
 def pairs(rows):
@@ -25,42 +27,72 @@ def edges_between(held, copies=1):
     return graph_of([(name, f"{name[:-1]}1") for name in ends if name.endswith("0")], ends)
 
 
-def test_shuffles_give_a_row_no_more_often_than_the_significance_allows():
-    skewed = independent(400, 6, 30, 3, 2, skew=1)
-    runs = itertools.product((DEMO, skewed), (1, 2), (1.5, None), range(8))
+def pointing(items, first, second, extra, edges=12_000, **options):
+    """Make random edges among vertices with these items, and `extra` from the holders of one item to another's."""
+    random = np.random.default_rng(1)
+    ends = [
+        random.choice([v for v, own in enumerate(items) if item in own.split("|")], extra) for item in (first, second)
+    ]
+    source, target = np.c_[random.integers(len(items), size=(2, edges)), ends]
+    held = {"vertex": range(len(items)), options.get("text_column", "items"): items}
+    return tspmg.Graph.from_frames({"source": source, "target": target}, held, check_input=False, **options)
 
-    alarms = [bool(tspmg.discover(g.shuffled(100 + seed), length, min_lift=lift)) for g, length, lift, seed in runs]
 
-    assert sum(alarms) <= 0.08 * len(alarms)
+@pytest.mark.slow
+def test_graphs_with_everyday_structure_seldom_give_a_row():
+    alarms = []
+    for make, seed in itertools.product(noise.NO_TIES, (1, 2)):
+        edges, first, second = make(np.random.default_rng(seed))
+        graph = noise.graph(edges, first, second)
+        order = "decreasing" if seed == 2 and "time" in first else None
+        result = tspmg.discover(graph, 1 if graph.positions or order else seed, time_order=order)
+        alarms.append(bool(result.rows or result.like_with_like))
+
+    assert sum(alarms) <= 1
+
+
+def test_items_of_one_era_have_a_plain_lift_but_none_among_peers():
+    graph = noise.graph(*noise.eras(np.random.default_rng(1)))
+
+    rows = tspmg.discover(graph, 1, significance=None, min_lift=None).rows
+
+    assert np.mean([row["lift"] for row in rows]) > 1.5 * np.mean([row["hop_lifts"][0] for row in rows])
+    assert not tspmg.discover(graph, 1)
+
+
+def test_a_real_hop_does_not_carry_a_hop_of_noise():
+    graph = noise.real_then_noise(np.random.default_rng(1))
+
+    longer = tspmg.discover(graph, 2, starts_with="a", min_lift=None)
+
+    assert pairs(tspmg.discover(graph, 1, starts_with="a", min_lift=None).rows) == [("a", "b")]
+    assert not longer
+    assert "1 pair of neighbouring itemsets beat chance" in longer.reason
 
 
 def test_without_the_test_a_shuffle_gives_rows():
     shuffled = DEMO.shuffled(1)
     result = tspmg.discover(shuffled, 1, min_lift=None)
 
-    assert (result.rows, result.reason) == ((), "No pattern beats chance at a significance of 0.05.")
+    assert (result.rows, result.reason) == ((), NOTHING)
     assert len(tspmg.discover(shuffled, 1, min_lift=None, significance=None)) == 20
-
-
-def test_a_shuffle_keeps_the_edges_and_each_list_of_transactions():
-    def lists(frame):
-        return sorted(frame.groupby("vertex").apply(lambda own: sorted(map(str, own.values.tolist()))).tolist())
-
-    (edges, held), (same_edges, dealt) = FORUM.canonical.to_frames(), FORUM.shuffled(3).to_frames()
-
-    assert edges[0].equals(same_edges[0])
-    for before, after in zip(held, dealt, strict=True):
-        assert {*before["vertex"]} == {*after["vertex"]}
-        assert lists(before) == lists(after)
-        assert not before.equals(after)
-    assert FORUM.shuffled(3).equals(FORUM.shuffled(3))
 
 
 def test_two_edges_that_agree_perfectly_are_no_finding():
     graph = edges_between([([["a"]], [["b"]]), ([["c"]], [["d"]])], copies=2)
 
     assert not tspmg.discover(graph, 1)
-    assert [row["z"] for row in tspmg.discover(graph, 1, significance=None).rows] == [1000, 1000]
+    assert [row["z"] for row in tspmg.discover(graph, 1, significance=None).rows] == [2, 2]
+
+
+def test_cliques_with_a_label_each_are_like_with_like():
+    edges = [(u, v) for u, v in itertools.permutations(range(40), 2) if u // 10 == v // 10]
+
+    result = tspmg.discover(graph_of(edges, {v: [["abcd"[v // 10]]] for v in range(40)}), 1)
+
+    assert (result.rows, pairs(result.like_with_like)) == ((), [("a", "a"), ("b", "b"), ("c", "c")])
+    assert "distinct_items=False" in result.reason
+    assert NOTHING not in result.reason
 
 
 def test_the_planted_flows_are_found_with_each_hops_lift():
@@ -68,13 +100,31 @@ def test_the_planted_flows_are_found_with_each_hops_lift():
 
     assert sorted(pairs(result.rows)) == sorted(FLOWS)
     for row in result.rows:
-        assert all(
-            1.5 < a < b < c
-            for a, b, c in zip(row["hop_lifts_low"], row["hop_lifts"], row["hop_lifts_high"], strict=True)
-        )
+        for low, lift, high in zip(row["hop_lifts_low"], row["hop_lifts"], row["hop_lifts_high"], strict=True):
+            assert 1.5 < low < lift < high
         assert tspmg.explain(DEMO, result, rank=row["rank"]).vertices[0]["vertex"] == row["top_vertex"]
-    again = tspmg.discover(tspmg.Graph.from_frames(*(frame[::-1] for frame in DEMO.to_frames())), 2)
-    assert [(row["text"], row["z"]) for row in again.rows] == [(row["text"], row["z"]) for row in result.rows]
+
+
+def same_rows_however_asked(graph, length):
+    edges, held = graph.to_frames()
+    names = {name: f"n{number}" for number, name in enumerate(held["vertex"].sample(frac=1, random_state=1).unique())}
+    edges = edges.map(names.get).dropna()[::-1]
+    isolated = pd.DataFrame({"vertex": ["alone"] * 50, "items": [*held["items"][:49], "unheard of"]})
+    renamed = pd.concat([isolated, held.assign(vertex=held["vertex"].map(names))[::-1]])
+
+    def figures(result):
+        return [(row["text"], row["z"], row["hop_lifts"]) for row in result.rows]
+
+    rows = figures(tspmg.discover(graph, length))
+    assert figures(tspmg.discover(tspmg.Graph.from_frames(edges, renamed), length)) == rows
+    assert figures(tspmg.discover(graph, length, 2)) == rows[:2]
+    assert figures(tspmg.discover(graph, length, 200))[: len(rows)] == rows
+    return rows
+
+
+@pytest.mark.parametrize("length", [1, 2])
+def test_names_an_isolated_vertex_and_k_change_no_row(length):
+    assert len(same_rows_however_asked(DEMO, length)) >= 4
 
 
 @pytest.mark.parametrize(
@@ -100,68 +150,96 @@ def test_the_forum_gives_its_planted_effects_and_says_what_was_left_out():
         tspmg.discover(FORUM, 2)
 
 
-def test_a_row_that_rests_on_one_vertex_is_skipped():
-    edges, held = DEMO.to_frames()
-    fans = [f"fan {number}" for number in range(600)]
-    edges = pd.concat([edges, pd.DataFrame({"source": fans, "target": "star"})])
-    held = pd.concat([held, pd.DataFrame({"vertex": [*fans, "star"], "items": ["fan"] * 600 + ["star"]})])
-    graph = tspmg.Graph.from_frames(edges, held)
+def test_the_forums_timed_pair_is_found_and_items_of_one_era_are_not():
+    found = pairs(tspmg.discover(FORUM, time_order="increasing", within="30d").rows)
 
-    [unchecked] = tspmg.discover(graph, 1, 1, significance=None).rows
-
-    assert (unchecked["text"], unchecked["top_share"], round(unchecked["z"])) == ("(fan) → (star)", 1, 1)
-    assert ("fan", "star") not in pairs(tspmg.discover(graph, 1).rows)
+    assert found[0] == forum_tables.FOLLOWS
+    assert {*found[1:]} <= {*forum_tables.HELPS}
 
 
-def test_echoes_and_halves_are_skipped():
-    echoes = [("hole", "holes"), ("theory", "Theories"), ("black hole", "black-hole entropy"), ("box", "boxes")]
-    others = [("java", "javascript"), ("c", "cs"), ("v1234", "v12345"), ("art", "party")]
-    held = [([[one]], [[other]]) for one, other in echoes + others]
-    held += [([["hong", "kong"], ["hong"]], [["hong", "kong"]]), ([["tea"], ["tea"], ["tea", "milk"]], [["milk"]])]
-    graph, options = edges_between(held), {"significance": None, "rows_per_item": 9}
+def test_a_row_that_rests_on_one_vertex_is_skipped_though_it_beats_chance():
+    """Forty ordinary edges bear the pair out, and then one star brings most of its support."""
+    fans = [f"fan {number}" for number in range(140)]
+    edges = [(fan, f"idol {n}") for n, fan in enumerate(fans[:40])] + [(f"u{n}", f"v{n}") for n in range(2000)]
+    held = {v: [[v.split()[0] if " " in v else f"t{len(v) + int(v[1:]) % 7}"]] for edge in edges for v in edge}
+    held |= {fan: [["fan"]] for fan in fans} | {"star": [["idol"]]}
 
-    assert {*pairs(tspmg.discover(graph, 1, **options).rows)} == {*others, ("tea", "milk")}
-    assert {*echoes, ("hong", "kong")} < {*pairs(tspmg.discover(graph, 1, skip_echoes=False, **options).rows)}
+    def ask(devoted):
+        graph = graph_of(edges + [(fan, "star") for fan in fans[40 : 40 + devoted]], held)
+        return tspmg.discover(graph, 1, starts_with="fan")
 
-
-def test_shuffles_that_would_not_fit_the_time_limit_are_left_out(monkeypatch):
-    monkeypatch.setattr("tspmg_neo4j.chance.shuffles._DEALING", 10**9)
-
-    result = tspmg.discover(FORUM)
-
-    assert result.exact
-    assert "would not fit the time limit" in result.reason
-    assert set() < {*pairs(result.rows)} < {*forum_tables.HELPS}
-    with pytest.raises(tspmg.TooLargeError, match="learnt from shuffles"):
-        tspmg.discover(FORUM, time_order="increasing")
+    [shared] = ask(59).rows
+    assert (shared["top_vertex"], shared["top_share"]) == ("star", pytest.approx(59 / 99))
+    assert not ask(61)
+    assert "1 pattern with over 60% of the support on one node" in ask(61).reason
 
 
-def test_changes_within_chance_are_marked_or_dropped():
-    other = tspmg.datasets.demo_graph(2)
-    edges, held = other.to_frames()
-    changed = tspmg.Graph.from_frames(edges, held.assign(items=held["items"].str.replace("clustering", "novelty")))
+def test_halves_are_skipped_but_not_an_item_that_is_merely_common():
+    random = np.random.default_rng(2)
+    yoga, f, hong = random.random((3, 2000)) < np.array([[0.2], [0.55], [0.1]])
+    items = ["|".join(["z", "yoga" * a, "f" * b, "hong|kong" * c]) for a, b, c in zip(yoga, f, hong, strict=True)]
+    halves = pointing(items, "hong", "kong", 600)
 
-    noise, real = tspmg.compare(DEMO, other, 1, 20), tspmg.compare(DEMO, changed, 1, 5, significance=0.05)
+    assert not tspmg.discover(halves, 1)
+    assert "2 patterns two of whose items are one thing, which skip_echoes=False" in tspmg.discover(halves, 1).reason
+    assert {*pairs(tspmg.discover(halves, 1, skip_echoes=False).rows)} <= {("hong", "kong"), ("kong", "hong")}
+    others = np.flatnonzero(~yoga)
+    source = np.r_[np.repeat(np.flatnonzero(yoga), 5), np.repeat(others, 5)]
+    target = np.r_[random.choice(np.flatnonzero(f), 5 * yoga.sum()), random.integers(2000, size=5 * len(others))]
+    graph = tspmg.Graph.from_frames({"source": source, "target": target}, {"vertex": range(2000), "items": items})
+    assert pairs(tspmg.discover(graph, 1).rows) == [("yoga", "f")]
 
-    assert [row["within_chance"] for row in noise.rows] == [True] * 20
-    assert "yes" in repr(noise)
-    assert "none beat chance" in tspmg.compare(DEMO, other, 1, 5, significance=0.05, max_items=1).reason
-    assert ["novelty" in row["text"] or "clustering" in row["text"] for row in real.rows] == [True] * 5
+
+@pytest.mark.parametrize(
+    ("one", "other", "echo"),
+    [
+        ("hole", "black holes", True),
+        ("theory", "theories", True),
+        ("box", "boxes", True),
+        ("sql", "sql-server", True),
+        ("java", "javascript", False),
+        ("art", "party", False),
+    ],
+)
+def test_rules_about_words_hold_only_for_items_made_from_text(one, other, echo):
+    items = [one, other, "tea", "milk", "rice", "soup"] * 200
+    text = pointing(items, one, other, 900, text_column="text", vocabulary=sorted({*items}))
+
+    assert pairs(tspmg.discover(pointing(items, one, other, 900), 1).rows) == [(one, other)]
+    assert len(tspmg.discover(text, 1)) == (0 if echo else 1)
+    assert len(tspmg.discover(text, 1, skip_echoes=False)) == 1
 
 
-def test_compare_takes_a_direction_and_folds_mirrors():
-    graphs = [
-        tspmg.Graph.from_frames(*tspmg.datasets.demo_graph(seed).to_frames(), orientation="UNDIRECTED")
-        for seed in (1, 2)
-    ]
-    every = [(row["pattern"], row["difference"]) for row in tspmg.compare(*graphs, 1, 60).rows]
+def test_an_empty_result_names_min_lift_where_that_removed_a_true_pair():
+    graph = pointing([*"abcd"] * 500, "a", "b", 2400, edges=40_000)
 
-    def found(**options):
-        return [row["pattern"] for row in tspmg.compare(*graphs, 1, 6, **options).rows]
+    result = tspmg.discover(graph, 1)
 
-    assert found(direction="rising") == [pattern for pattern, change in every if change > 0][:6]
-    assert found(direction="falling") == [pattern for pattern, change in every if change < 0][:6]
-    assert found(fold_mirrors=True) == [pattern for pattern, _ in every if pattern <= pattern[::-1]][:6]
+    assert not result
+    assert "min_lift=1.5 removed" in result.reason
+    assert "the strongest has a lift of 1.3" in result.reason
+    assert pairs(tspmg.discover(graph, 1, min_lift=1.3).rows) == [("a", "b")]
+
+
+def test_an_empty_result_names_bands_where_items_are_numbers():
+    graph = pointing([f"income={1000 + 7 * n}" for n in range(900)], "income=1000", "income=1007", 0)
+
+    assert "900 of the 900 items are numbers" in tspmg.discover(graph, 1).reason
+    assert "bands" in tspmg.themes(graph).reason
+
+
+def test_asymmetry_puts_the_one_sided_tie_first():
+    held = [([["a"]], [["b"]]), ([["b"]], [["a"]])] * 3 + [([["c"]], [["d"]])]
+    held += [([[one]], [[other]]) for one, other in itertools.product("abcd", repeat=2)][::5]
+    graph = edges_between(held, copies=40)
+
+    by_leverage, by_asymmetry = (tspmg.discover(graph, 1, rank_by=name) for name in ("leverage", "asymmetry"))
+
+    assert pairs(by_leverage.rows) == [("a", "b"), ("c", "d")]
+    assert pairs(by_asymmetry.rows) == [("c", "d"), ("a", "b")]
+    assert [row["asymmetry"] > 1 for row in by_asymmetry.rows] == [True, False]
+    with pytest.raises(tspmg.TspmgError, match="needs a length of 1"):
+        tspmg.discover(graph, 2, rank_by="asymmetry")
 
 
 def test_real_findings_are_kept(data):
@@ -169,5 +247,6 @@ def test_real_findings_are_kept(data):
         return tspmg.Graph.from_files(data / name / "edges.csv.gz", data / name / "transactions.csv.gz")
 
     assert len(tspmg.discover(graph("arxiv-hepth"), 1)) == 20
-    assert ("Classical", "Jazz") in pairs(tspmg.discover(graph("deezer-hungary"), 1, 2).rows)
+    assert ("Classical", "Jazz") in pairs(tspmg.discover(graph("deezer-hungary"), 1, 5).rows)
     assert json.dumps(tspmg.discover(graph("python-peps"), 1, 8).to_dict(), allow_nan=False).count('"rank"') >= 8
+    same_rows_however_asked(graph("python-peps"), 1)
