@@ -14,9 +14,9 @@ def planted(seed, vertices=150):
     """Vertices with a topic each, and edges that prefer some pairs of topics. The topic a has a twin."""
     random = np.random.default_rng(seed)
     topics = random.integers(7, size=vertices)
-    liking = np.where(random.random((7, 7)) < 0.25, random.uniform(2, 9, (7, 7)), 1)
+    liking = np.where(random.random((7, 7)) < 0.25, random.uniform(3, 12, (7, 7)), 1)
     chances = liking[topics][:, topics] * random.lognormal(0, 0.5, vertices)
-    chosen = (random.random(chances.shape) < 4 * vertices * chances / chances.sum()) & ~np.eye(vertices, dtype=bool)
+    chosen = (random.random(chances.shape) < 5 * vertices * chances / chances.sum()) & ~np.eye(vertices, dtype=bool)
 
     def transaction(topic):
         own = [["a", "twin"], *"bcdefg"][topic] if random.random() < 0.85 else []
