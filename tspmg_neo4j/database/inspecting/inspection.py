@@ -17,6 +17,8 @@ from tspmg_neo4j.report.wording import visible
 
 TEXT_WORDS = 8  # strings of this many words, on average, are taken for text
 _FEW = 20  # values, which may well all differ
+_SOME = 0.05  # of the values look like several items, which is more than the odd title with a bar in it
+_TIMES = ("DATE", "LOCAL DATETIME", "ZONED DATETIME")
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,11 +38,13 @@ class Inspection:
         """Return the tables and the suggestions, each of these with the further lines that `also` makes of it."""
         parts = [records(self.labels), records(self.relationships), records(self.properties)]
         for number, view in enumerate(self.views):
-            items = f", with items such as {listed(view['items'])}" if view["items"] else ""
-            lines = [f"{'Or' if number else 'To start from'}{items}:", view["python"], *also(view)]
+            opening = "Or" if number else "To start from"
+            lines = [f"{opening}, with items such as {listed(view['items'])}:", view["python"], *also(view)]
             parts.append("\n  ".join(map(visible, lines)))
         if not self.views:
             parts.append("No relationships join nodes that have items which repeat. Own Cypher can still make a view.")
+            if any(row["holds"] == "text" for row in self.properties):
+                parts.append('Text gives items only with the extra "text", and where its terms repeat.')
         return "\n\n".join(filter(None, parts))
 
     def __repr__(self) -> str:
@@ -52,16 +56,15 @@ def inspect(connection: Connection) -> Inspection:
     keys = schema.unique_keys(connection)
     labels = [label for label in schema.names_in_use(connection)[0] if label not in OWN_LABELS and "\\" not in label]
     nodes = {label: connection.read(template("schema/labels", label=quote(label)))[0]["nodes"] for label in labels}
-    links, properties = survey.links_of(connection), []
+    links = survey.links_of(connection)
+    properties = []
     for label, count in nodes.items():
-        properties += _properties(
-            connection, f"(:{label})", f"(holder:{quote(label)}&{NOT_OURS})", count, keys.get(label)
-        )
+        pattern = f"(holder:{quote(label)}&{NOT_OURS})"
+        properties += _properties(connection, f"(:{label})", pattern, count, keys.get(label))
     for kind in {link.type for link in links}:
         count = sum(link.relationships for link in links if link.type == kind)
-        properties += _properties(
-            connection, f"[:{kind}]", f"(:{NOT_OURS})-[holder:{quote(kind)}]->(:{NOT_OURS})", count
-        )
+        pattern = f"(:{NOT_OURS})-[holder:{quote(kind)}]->(:{NOT_OURS})"
+        properties += _properties(connection, f"[:{kind}]", pattern, count)
     properties.sort(key=lambda row: (-row["count"], row["owner"], row["property"], row["type"]))
     views = Advisor(connection, nodes, links, properties).suggestions()
     return Inspection(
@@ -77,21 +80,31 @@ def inspect(connection: Connection) -> Inspection:
 
 
 def _properties(connection: Connection, owner: str, pattern: str, count: int, key: str | None = None) -> list[Record]:
+    scale = max(1, count / survey.SAMPLE)
     return [
-        {"owner": owner, "property": row["property"], "type": row["type"]}
-        | {"count": round(row["count"] * max(1, count / survey.SAMPLE)), "holds": _holds(row.data(), key)}
+        {
+            "owner": owner,
+            "property": row["property"],
+            "type": row["type"],
+            "count": round(row["count"] * scale),
+            "holds": _holds(row.data(), key),
+        }
         for row in connection.read(template("schema/properties", pattern=pattern), most=survey.SAMPLE)
         if not TABLE_PROPERTY.fullmatch(row["property"]) and row["property"] not in (KEYS_PROPERTY, TIMES_PROPERTY)
     ]
 
 
 def _holds(row: Record, key: str | None) -> str:
-    """Guess what a property's values are: transactions, items, text, a key, names that all differ, or one item."""
-    if row["words"] >= TEXT_WORDS and not row["separated"]:
+    """Guess what a property's values are."""
+    if row["type"] in _TIMES:
+        return "a time"
+    if row["words"] >= TEXT_WORDS and row["separated"] < 0.5:
         return "text"
-    if row["type"].startswith("LIST"):
-        several = row["type"] == "LIST<STRING>" and (row["separated"] or row["property"] == DEFAULT_PROPERTY)
-        return "transactions" if several else "items"
-    if row["property"] == key or row["separated"]:
-        return "key" if row["property"] == key else "items"
+    is_separated = row["separated"] >= _SOME
+    if row["type"] == "LIST<STRING>" and (is_separated or row["property"] == DEFAULT_PROPERTY):
+        return "transactions"
+    if row["property"] == key:
+        return "key"
+    if row["type"].startswith("LIST") or is_separated:
+        return "items"
     return "a name" if row["different"] > max(_FEW, ALL_DIFFERENT * row["count"]) else "one item"

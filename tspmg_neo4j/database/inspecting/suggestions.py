@@ -1,189 +1,156 @@
-"""Finds views that would work in a database: it ranks what the schema offers, and tries the best on a small part."""
+"""Finds views that work in a database: it ranks what the schema offers, and runs the best on a small part."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
-from functools import cache
+from contextlib import suppress
 from itertools import islice, product
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from tspmg_neo4j.answers import Record
 from tspmg_neo4j.database.describing import survey
-from tspmg_neo4j.database.describing.dead_ends import Reach
-from tspmg_neo4j.database.describing.from_options import label_shape
-from tspmg_neo4j.database.describing.options import ViewOptions
-from tspmg_neo4j.database.describing.routes import Element, ending_in, option_text, route_text
+from tspmg_neo4j.database.describing.from_options import label_shape, path_shape
+from tspmg_neo4j.database.describing.options import PathOptions, ViewOptions
+from tspmg_neo4j.database.describing.routes import Element, ending_in, route_text
 from tspmg_neo4j.database.describing.survey import Chain, Link, is_there_and_back
-from tspmg_neo4j.database.describing.view_cypher import DEFAULT_PROPERTY, Layout
-from tspmg_neo4j.database.projecting import transaction_arrays as values
-from tspmg_neo4j.database.projecting.pages import UnreadableError, read_pages
+from tspmg_neo4j.database.inspecting import trials
+from tspmg_neo4j.database.inspecting.forms import Form, Forms, Grade
 from tspmg_neo4j.database.session.connection import Connection
-from tspmg_neo4j.errors import Option, TspmgError
+from tspmg_neo4j.errors import Option
 
 SUGGESTIONS = 3
 ALL_DIFFERENT = 0.9  # a share of distinct values from which no pattern could be frequent
-_LABELS, _FORMS, _TRIALS, _TRIED_HOLDERS = 30, 3, 40, 1_000  # the most that are considered
-_REUSED = 3  # relationships for each item node, which settle that its name repeats though a trial may not show it
-_SETS, _ITEM_NODES, _TEXT, _ONE_ITEM, _NUMBERS = range(5)  # how promising a source of items is, the best first
+_LABELS = 30  # the most that a hop may start from
+_TRIALS = 16  # for each grade of items, so that many failures with good ones leave a chance to the others
 
 
-class _Form(NamedTuple):
-    """A way in which the nodes of a label might hold transactions."""
+class _Candidate(NamedTuple):
+    chain: Chain
+    forms: tuple[Form, ...]  # one for both ends of the hop, or one for each
 
-    grade: int
-    label: str
-    options: tuple[tuple[str, str], ...]
-    via: Chain = ()
-    items: Link | None = None
+    @property
+    def grade(self) -> Grade:
+        """Sets and item nodes are equally good."""
+        return max(Grade.ITEM_NODES, *(form.grade for form in self.forms))
 
 
 class Advisor:
     def __init__(self, connection: Connection, nodes: dict[str, int], links: list[Link], properties: list[Record]):
-        self._connection, self._nodes, self._properties = connection, nodes, properties
+        self._connection = connection
+        self._nodes = nodes
         self._links = [link for link in links if link.source in nodes and link.target in nodes]
-        self._own_forms, self._tried = cache(self._own_forms_of), cache(self._try_form)
-        self._works, self._trials = cache(self._try_chain), 0
+        self._forms = Forms(nodes, self._links, properties)
+        self._tried: dict[Form, Form | None] = {}  # a form → that with which it works, if any
 
     def suggestions(self) -> list[Record]:
         """Return the best views that pass their trial, no two of them along the same relationships."""
         found: dict[frozenset[Link], Record] = {}
-        for chain, forms in sorted(self._candidates(), key=lambda candidate: self._rank(*candidate)):
-            along, is_text = frozenset(link.stored for link in chain), any(form.grade == _TEXT for form in forms)
-            if len(found) == SUGGESTIONS or self._trials > _TRIALS:
+        spent: Counter[Grade] = Counter()
+        for candidate in sorted(self._candidates(), key=self._rank):
+            along = frozenset(link.stored for link in candidate.chain)
+            has_text = any(form.grade == Grade.TEXT for form in candidate.forms)
+            has_failed = any(self._tried.get(form, form) is None for form in candidate.forms)
+            if along in found or (has_text and found) or has_failed or spent[candidate.grade] == _TRIALS:
+                continue
+            spent[candidate.grade] += 1
+            with suppress(trials.RefusedError):
+                if suggestion := self._try(candidate):
+                    found[along] = suggestion
+            if len(found) == SUGGESTIONS:
                 break
-            if along not in found and not (is_text and found):
-                tried = [*filter(None, map(self._tried, forms))]
-                if len(tried) == len(forms) and self._works(chain):
-                    found[along] = self._suggestion(chain, tuple(form for form, _ in tried)) | {"items": tried[0][1]}
         return [*found.values()]
 
-    def _candidates(self) -> Iterator[tuple[Chain, tuple[_Form, ...]]]:
-        """Yield each hop with one form for both its ends, or with one for each."""
-        for label in islice(dict.fromkeys(end for link in self._links for end in (link.source, link.target)), _LABELS):
-            for chain in survey.chains(self._links, label):
-                if _repeats(chain):
-                    yield from ((chain, (form,)) for form in self._forms(chain))
-                elif all(link.source != link.target for link in chain):
-                    back = tuple(link.turned for link in reversed(chain))
-                    yield from ((chain, forms) for forms in product(self._forms(chain), self._forms(back)))
+    def _chains(self) -> list[Chain]:
+        """Return the hops to consider. A link within a label is one, however many larger ones the label has."""
+        labels = dict.fromkeys(end for link in self._links for end in (link.source, link.target))
+        chains = [chain for label in islice(labels, _LABELS) for chain in survey.chains(self._links, label)]
+        chains += [(link,) for link in self._links if link.source == link.target]
+        return [*dict.fromkeys(chains)]
 
-    def _rank(self, chain: Chain, forms: tuple[_Form, ...]) -> tuple[Any, ...]:
+    def _candidates(self) -> Iterator[_Candidate]:
+        for chain in self._chains():
+            if _repeats(chain):
+                for form in self._forms.at_start(chain):
+                    yield _Candidate(chain, (form,))
+            elif all(link.source != link.target for link in chain):
+                back = tuple(link.turned for link in reversed(chain))
+                for forms in product(self._forms.at_start(chain), self._forms.at_start(back)):
+                    yield _Candidate(chain, forms)
+
+    def _rank(self, candidate: _Candidate) -> tuple[Any, ...]:
         """Prefer good items, then edges among the nodes of one label, and then the most relationships."""
+        chain = candidate.chain
         is_round = chain[0].source == chain[-1].target
         return (
-            max(_ITEM_NODES, *(form.grade for form in forms)),
-            (not is_round, len(chain) > 1 if is_round else len(chain)),
+            candidate.grade,
+            not is_round,
+            min(len(chain), 2) if is_round else len(chain),
             -sum(link.relationships for link in {link.stored for link in chain}),
             self._nodes[chain[0].source],
             -sum(link.forward for link in chain),
         )
 
-    def _forms(self, chain: Chain) -> list[_Form]:
-        """Return the best forms for the start of a hop. What lies along the hop says the most about its edges."""
-        label, along = chain[0].source, {link.stored for link in chain}
-        vias = [chain[:steps] for steps in range(1, len(chain))]
-        vias += [(link,) for link in survey.leaving(self._links, label) if link.stored not in along]
-        forms = [*self._own_forms(label)]
-        for via in (via for via in vias if via[-1].target != label):
-            reach = ("transactions_via", option_text(survey.route_of(via, self._links)))
-            for own in self._own_forms(via[-1].target):
-                is_way_back = own.items is not None and own.items.target == label
-                if own.grade <= _TEXT and own.options and not is_way_back:
-                    forms.append(own._replace(label=label, options=(reach, *own.options), via=via))
-        for link in (link for link in survey.leaving(self._links, label) if link.forward):
-            for name in self._held(f"[:{link.type}]", "items"):
-                forms.append(_Form(_SETS, label, (("transactions_on", link.type), ("items_property", name))))
-        # Both ends of such a hop would hold nothing but the one node that joins them.
-        has_one = (
-            chain[0].relationships <= self._nodes[label] and len(chain) > 1 and chain[0].target == chain[-1].source
-        )
-        useful = (
-            form
-            for form in forms
-            if not (form.items and form.items.stored in along) and not (has_one and form.via == chain[:1])
-        )
-        return sorted(useful, key=lambda form: form.grade)[:_FORMS]
-
-    def _own_forms_of(self, label: str) -> list[_Form]:
-        owner = f"(:{label})"
-        forms = [
-            _Form(_SETS, label, () if name == DEFAULT_PROPERTY else (("transactions_property", name),))
-            for name in sorted(self._held(owner, "transactions"), key=lambda name: name != DEFAULT_PROPERTY)
-        ]
-        forms += [_Form(_SETS, label, (("items_property", name),)) for name in self._held(owner, "items")]
-        for link in survey.leaving(self._links, label):
-            item = f"(:{link.target})"
-            names = sorted(self._held(item, "key", "a name", "one item"), key=lambda name: self._name_rank(item, name))
-            if names and link.target != label and (link.forward or self._nodes[link.target] < self._nodes[label]):
-                via = option_text(survey.route_of((link,), self._links))
-                grade = _NUMBERS if self._name_rank(item, names[0])[:2] == (True, True) else _ITEM_NODES
-                grade = grade if link.forward else max(grade, _ONE_ITEM)
-                forms.append(_Form(grade, label, (("items_via", via), ("items_property", names[0])), items=link))
-        forms += [_Form(_TEXT, label, (("text_property", name),)) for name in self._held(owner, "text")]
-        for name in self._held(owner, "one item"):
-            forms.append(
-                _Form(_NUMBERS if self._name_rank(owner, name)[1] else _ONE_ITEM, label, (("items_property", name),))
-            )
-        return forms
-
-    def _held(self, owner: str, *kinds: str) -> list[str]:
-        rows = (row for row in self._properties if row["owner"] == owner and row["holds"] in kinds)
-        return [*dict.fromkeys(row["property"] for row in rows if "\\" not in row["property"])]
-
-    def _name_rank(self, owner: str, name: str) -> tuple[bool, bool, bool]:
-        """Prefer a property called name, then text to numbers, and then one that tells the nodes apart."""
-        row = next(row for row in self._properties if (row["owner"], row["property"]) == (owner, name))
-        return name != "name", row["type"] != "STRING", row["holds"] == "one item"
-
-    def _layout(self, label: str, **options: str) -> Layout:
-        self._trials += 1
-        asked = ViewOptions.parse({"node_labels": label, "relationship_types": (), **options})
-        return label_shape(self._connection, asked).layouts[0]
-
-    def _try_form(self, form: _Form) -> tuple[_Form, list[str]] | None:
-        """Read a few transactions. Return the form, with any separator that it needs, and the commonest items."""
-        layout = self._layout(form.label, **dict(form.options))
-        if form.grade == _TEXT:
-            return form, []
-        ids = Reach(layout, () if layout.on else layout.via).facts("[elementId(n)]", most=_TRIED_HOLDERS)
-        try:
-            pages = read_pages(layout.at_holders(), ids)
-            table = values.gather(
-                layout.contents, (page.cells for page in pages if page.cells), check=True
-            ).transactions
-        except (UnreadableError, TspmgError) as error:
-            if error.__cause__ and isinstance(error, TspmgError):  # the server's fault, not the form's
-                raise
-            marks = [
-                (word.name, str(word.value))
-                for word in error.args
-                if isinstance(word, Option) and word.name == "separator"
-            ]
-            return self._try_form(form._replace(options=(*form.options, marks[0]))) if marks else None
-        is_reused = form.items and form.items.relationships >= _REUSED * self._nodes[form.items.target]
-        if len(table.items) < 2 or (len(table.items) > ALL_DIFFERENT * len(table.members) and not is_reused):
-            return None
-        return form, table.items.take(np.argsort(-np.bincount(table.members), kind="stable")[:5]).to_pylist()
-
-    def _try_chain(self, chain: Chain) -> bool:
-        route = ending_in(survey.route_of(chain, self._links), Element((chain[-1].target,)))
-        return survey.works(self._layout(chain[0].source), route, chain[0].relationships)
-
-    def _suggestion(self, chain: Chain, forms: tuple[_Form, ...]) -> Record:
-        hop = route_text(survey.route_of(chain, self._links, to_vertex=True))
-        options: Record
+    def _try(self, candidate: _Candidate) -> Record | None:
+        """Return a candidate as a suggestion, if it runs and has a path with items at both ends."""
+        chain = candidate.chain
+        forms = []
+        for form in candidate.forms:
+            if form not in self._tried:
+                self._tried[form] = self._working(form)
+            working = self._tried[form]
+            if working is None:
+                return None
+            forms.append(working)
         if len(forms) == 1:
-            edges = {"edge_pattern": hop} if len(chain) > 1 else {"relationship_types": chain[0].type}
-            method, options = "view", {"node_labels": forms[0].label, **edges, **dict(forms[0].options)}
+            method = "view"
+            options = self._view_options(chain, forms[0])
+            shape = label_shape(self._connection, ViewOptions.parse(options))
         else:
-            names = [form.label.lower() if form.label.isidentifier() else "node" for form in forms]
-            names = ["first", "second"] if names[0] == names[1] else names
-            start, end = (Element((form.label,), (), name).text for form, name in zip(forms, names, strict=True))
-            positions = {name: dict(form.options) for form, name in zip(forms, names, strict=True)}
-            method, options = "path_view", {"path": f"({start}){hop}({end})", "positions": positions}
+            method = "path_view"
+            options = self._path_options(chain, forms)
+            shape = path_shape(self._connection, PathOptions.parse(options))
+        hop = ending_in(survey.route_of(chain, self._links), Element((chain[-1].target,)))
+        if len(chain) > 1 and not survey.works(shape.at(0), hop, chain[0].relationships):
+            return None
+        items = trials.items_on_paths(shape, hop)
+        if not items:
+            return None
         arguments = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in options.items())
-        return {"method": method, "options": options, "python": f"db.{method}({arguments})"}
+        return {"method": method, "options": options, "python": f"db.{method}({arguments})", "items": items}
+
+    def _working(self, form: Form) -> Form | None:
+        """Return a form whose items repeat, with any separator that it needs. Text shows its items only in a view."""
+        if form.grade == Grade.TEXT:
+            return form
+        options = ViewOptions.parse({"node_labels": form.label, "relationship_types": (), **dict(form.options)})
+        try:
+            table = trials.some_transactions(label_shape(self._connection, options).at(0))
+        except trials.RefusedError as refused:
+            for word in refused.refusal.args:
+                if isinstance(word, Option) and word.name == "separator":
+                    return self._working(form._replace(options=(*form.options, ("separator", str(word.value)))))
+            return None
+        is_reused = form.items is not None and self._forms.is_reused(form.items)
+        repeat = is_reused or len(table.items) <= ALL_DIFFERENT * len(table.members)
+        return form if len(table.items) >= 2 and repeat else None
+
+    def _view_options(self, chain: Chain, form: Form) -> Record:
+        edges = {"edge_pattern": self._hop_text(chain)} if len(chain) > 1 else {"relationship_types": chain[0].type}
+        return {"node_labels": form.label, **edges, **self._forms.options_of(form)}
+
+    def _path_options(self, chain: Chain, forms: list[Form]) -> Record:
+        names = [form.label.lower() if form.label.isidentifier() else "node" for form in forms]
+        if names[0] == names[1]:
+            names = ["first", "second"]
+        ends = dict(zip(names, forms, strict=True))
+        start, end = (Element((form.label,), (), name).text for name, form in ends.items())
+        return {
+            "path": f"({start}){self._hop_text(chain)}({end})",
+            "positions": {name: self._forms.options_of(form) for name, form in ends.items()},
+        }
+
+    def _hop_text(self, chain: Chain) -> str:
+        return route_text(survey.route_of(chain, self._links, to_vertex=True))
 
 
 def _repeats(chain: Chain) -> bool:
