@@ -36,7 +36,8 @@ class Batches:
 
     def __init__(self, most: int) -> None:
         self.most = most
-        self._size = self._safe = float(most)  # the size doubles up to `_safe`, and creeps on from there
+        self._size = float(most)
+        self._safe = float(most)  # the size doubles up to this, and creeps on from there
         self._failing = False
         self._lock = threading.Lock()
 
@@ -48,17 +49,19 @@ class Batches:
         """Yield `run(batch)` for consecutive slices of `entries`, in order, with two in flight."""
 
         def slices() -> Iterator[Entries]:
-            stop = 0
-            while stop < len(entries):
-                start, stop = stop, stop + self.size
+            start = 0
+            while start < len(entries):
+                stop = start + self.size
                 yield entries[start:stop]
+                start = stop
 
         for answers in overlapped(lambda batch: self.split(run, batch), slices()):
             yield from answers
 
     def split(self, run: Callable[[Entries], Answer], entries: Entries) -> list[Answer]:
         """Return `run(batch)` for consecutive slices of `entries`, one after another on this thread."""
-        answers, start = [], 0
+        answers = []
+        start = 0
 
         def take(size: int) -> int:
             answers.append(run(entries[start : start + size]))
@@ -70,7 +73,10 @@ class Batches:
 
     def drain(self, run: Callable[[int], int]) -> int:
         """Call `run(limit)`, which returns how many entries it has removed, until none is left. Returns the sum."""
-        return sum(iter(lambda: self.fit(run), 0))
+        total = 0
+        while removed := self.fit(run):
+            total += removed
+        return total
 
     def fit(self, run: Callable[[int], Answer], most: int | None = None) -> Answer:
         """Return `run(size)` for the first size that the server has the memory for."""
@@ -91,13 +97,15 @@ class Batches:
         with self._lock:
             self._size = min(self._size, failed // 2)
             if not self._failing:  # failures that follow at once are likely another client's doing, and will pass
-                self._safe, self._failing = self._size, True
+                self._safe = self._size
+                self._failing = True
 
     def _grow(self, done: int) -> None:
         with self._lock:
             self._failing = False
             if done >= self.size:
-                self._size = min(self.most, max(min(2 * self._size, self._safe), CAUTIOUS_GROWTH * self._size))
+                doubled = min(2 * self._size, self._safe)
+                self._size = min(self.most, max(doubled, CAUTIOUS_GROWTH * self._size))
 
 
 def overlapped(run: Callable[[Batch], Answer], batches: Iterable[Batch]) -> Iterator[Answer]:

@@ -62,7 +62,9 @@ class Connection:
 
     def __init__(self, driver: neo4j.Driver, database: str | None = None, uri: str | None = None) -> None:
         """With a `uri` the driver is our own, and is closed with the connection."""
-        self.driver, self.database, self.uri = driver, database, uri
+        self.driver = driver
+        self.database = database
+        self.uri = uri
         self._closed = False
 
     @classmethod
@@ -78,9 +80,14 @@ class Connection:
         if isinstance(uri, neo4j.Driver):
             connection = cls(uri, database)
         else:
-            settings = _read_env_file(env_file) if env_file else {} if uri and auth else os.environ
+            settings: Mapping[str, str | None] = os.environ
+            if env_file:
+                settings = _read_env_file(env_file)
+            elif uri and auth:
+                settings = {}
             uri = uri or settings.get("NEO4J_URI")
-            if auth is None and (password := settings.get("NEO4J_PASSWORD")):
+            password = settings.get("NEO4J_PASSWORD")
+            if auth is None and password:
                 auth = (username or settings.get("NEO4J_USERNAME") or "neo4j", password)
             connection = cls(_driver(uri, auth), database or settings.get("NEO4J_DATABASE") or None, uri)
         try:
@@ -140,12 +147,15 @@ class Connection:
                 yield session
         except (exceptions.Neo4jError, exceptions.DriverError) as fault:
             # Rolling back after the server's refusal can raise this, which hides whether another try may succeed.
-            real: Any = (isinstance(fault, exceptions.ResultFailedError) and fault.__cause__) or fault
+            real: Any = fault
+            if isinstance(fault, exceptions.ResultFailedError) and fault.__cause__:
+                real = fault.__cause__
             raise self._explain(real) from real
 
     def _retry(self, attempt: Callable[[neo4j.Session], T], read_only: bool) -> T:
         # The driver's own retries wait half a minute for a server that is down, and log each try.
-        first_fault, pause = None, 0.02
+        first_fault = None
+        pause = 0.02
         while True:
             try:
                 with self.session(read_only=read_only) as session:
@@ -160,39 +170,48 @@ class Connection:
     def _explain(self, fault: exceptions.Neo4jError | exceptions.DriverError) -> TspmgError:
         server = f"Neo4j at {self.uri}" if self.uri else "Neo4j"
         if isinstance(fault, exceptions.DriverError):
-            *_, root = underlying = [*causes(fault)]
-            if refusal := next((one for one in underlying if isinstance(one, ssl.SSLCertVerificationError)), None):
-                return TspmgError(
-                    f"The certificate of {server} is not trusted: {refusal.verify_message.rstrip('.')}. If your own"
-                    " authority signed it, set SSL_CERT_FILE to that authority's certificate. The scheme neo4j+ssc://"
-                    " encrypts without checking."
-                )
-            if any(isinstance(one, ssl.SSLError) for one in underlying):  # also what a dropped connection can raise
-                return UnavailableError(
-                    f"Cannot talk to {server} over TLS. If it has none, leave +s out of the URI. ({_first_line(root)})"
-                )
-            if fault.is_retryable() or isinstance(fault, exceptions.IncompleteCommit | exceptions.ConnectionPoolError):
-                return UnavailableError(f"Cannot reach {server}. Is it running? ({_first_line(root)})")
-            return TspmgError(f"The Neo4j driver failed: {_first_line(fault)}")
-        code, message = fault.code or "", _first_line(fault.message)
-        if code.endswith(_OUT_OF_MEMORY):
-            shortage = ServerMemoryError(f"{server} ran out of memory: {message}")
-            shortage.shared = fault.is_retryable()
-            return shortage
-        if fault.is_retryable():
-            return UnavailableError(f"{server} cannot serve the query just now: {message}")
-        if code.endswith("Security.Unauthorized"):
-            error = QueryError(f"{server} refused the user name or password. Check NEO4J_USERNAME and NEO4J_PASSWORD.")
-        elif code.endswith("DatabaseNotFound"):
-            error = QueryError(f'{server} has no database "{self.database}". Check NEO4J_DATABASE.')
-        elif code == TERMINATED:
-            error = QueryError(f"An administrator of {server} terminated the query.")
-        elif code == FORBIDDEN:
-            error = QueryError(f"This user lacks a right, which an administrator of {server} must grant: {message}")
-        else:
-            error = QueryError(f"Neo4j refused the query: {message}")
-        error.code = code
-        return error
+            return _driver_error(fault, server)
+        return _server_error(fault, server, self.database)
+
+
+def _driver_error(fault: exceptions.DriverError, server: str) -> TspmgError:
+    underlying = list(causes(fault))
+    root = _first_line(underlying[-1])
+    distrust = [one for one in underlying if isinstance(one, ssl.SSLCertVerificationError)]
+    if distrust:
+        return TspmgError(
+            f"The certificate of {server} is not trusted: {distrust[0].verify_message.rstrip('.')}. If your own"
+            " authority signed it, set SSL_CERT_FILE to that authority's certificate. The scheme neo4j+ssc://"
+            " encrypts without checking."
+        )
+    if any(isinstance(one, ssl.SSLError) for one in underlying):  # also what a dropped connection can raise
+        return UnavailableError(f"Cannot talk to {server} over TLS. If it has none, leave +s out of the URI. ({root})")
+    if fault.is_retryable() or isinstance(fault, exceptions.IncompleteCommit | exceptions.ConnectionPoolError):
+        return UnavailableError(f"Cannot reach {server}. Is it running? ({root})")
+    return TspmgError(f"The Neo4j driver failed: {_first_line(fault)}")
+
+
+def _server_error(fault: exceptions.Neo4jError, server: str, database: str | None) -> TspmgError:
+    code = fault.code or ""
+    message = _first_line(fault.message)
+    if code.endswith(_OUT_OF_MEMORY):
+        shortage = ServerMemoryError(f"{server} ran out of memory: {message}")
+        shortage.shared = fault.is_retryable()
+        return shortage
+    if fault.is_retryable():
+        return UnavailableError(f"{server} cannot serve the query just now: {message}")
+    if code.endswith("Security.Unauthorized"):
+        error = QueryError(f"{server} refused the user name or password. Check NEO4J_USERNAME and NEO4J_PASSWORD.")
+    elif code.endswith("DatabaseNotFound"):
+        error = QueryError(f'{server} has no database "{database}". Check NEO4J_DATABASE.')
+    elif code == TERMINATED:
+        error = QueryError(f"An administrator of {server} terminated the query.")
+    elif code == FORBIDDEN:
+        error = QueryError(f"This user lacks a right, which an administrator of {server} must grant: {message}")
+    else:
+        error = QueryError(f"Neo4j refused the query: {message}")
+    error.code = code
+    return error
 
 
 def _patience(error: TspmgError) -> float:
@@ -203,7 +222,9 @@ def _patience(error: TspmgError) -> float:
         passing = isinstance(error.__cause__, exceptions.Neo4jError | exceptions.SessionExpired)
         leaderless = isinstance(error.__cause__, exceptions.WriteServiceUnavailable | exceptions.ReadServiceUnavailable)
         return RETRY_SECONDS if passing or leaderless else UNREACHABLE_RETRY_SECONDS
-    return RETRY_SECONDS if isinstance(error, QueryError) and error.code == _DELETED_MEANWHILE else 0
+    if isinstance(error, QueryError) and error.code == _DELETED_MEANWHILE:
+        return RETRY_SECONDS
+    return 0
 
 
 def causes(fault: BaseException | None) -> Iterator[BaseException]:

@@ -19,7 +19,8 @@ def ids_held(connection: Connection) -> Iterator[None]:
     which takes no lock, and raises at the end if that was cut off.
     """
     with connection.session(read_only=True) as session, session.begin_transaction(timeout=0) as transaction:
-        ended, faults = threading.Event(), []
+        ended = threading.Event()
+        faults = []
 
         def ask() -> None:
             transaction.run("RETURN 1").consume()
@@ -39,6 +40,6 @@ def ids_held(connection: Connection) -> Iterator[None]:
         finally:
             ended.set()
             keeper.join()
-        for fault in faults:
-            raise fault
+        if faults:
+            raise faults[0]
         ask()

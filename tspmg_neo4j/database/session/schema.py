@@ -48,10 +48,11 @@ def make_unique(connection: Connection, label: str, property_name: str, *, rehea
         if error.code.endswith("ConstraintCreationFailed"):
             raise TspmgError(f"Neo4j cannot {aim}. Do two such nodes have the same value?") from error
         if error.code.endswith("IndexAlreadyExists"):
-            for (name,) in connection.read(template("schema/plain_index"), label=label, property=property_name):
+            indexes = connection.read(template("schema/plain_index"), label=label, property=property_name)
+            if indexes:
                 raise TspmgError(
                     f"Neo4j cannot {aim} while that has a plain index. The key brings an index of its own, so run"
-                    f" DROP INDEX {quote(name)} and try again."
+                    f" DROP INDEX {quote(indexes[0]['name'])} and try again."
                 ) from error
         if not error.code.endswith(("EquivalentSchemaRuleAlreadyExists", "ConstraintAlreadyExists")):
             raise
@@ -59,7 +60,7 @@ def make_unique(connection: Connection, label: str, property_name: str, *, rehea
 
 def _unique_properties(connection: Connection) -> dict[str, list[str]]:
     try:
-        return dict(map(tuple, connection.read(template("schema/unique_keys"))))
+        return {row["label"]: row["properties"] for row in connection.read(template("schema/unique_keys"))}
     except QueryError as error:
         if error.code != FORBIDDEN:  # a reader need not be allowed to list constraints
             raise
