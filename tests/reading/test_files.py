@@ -229,4 +229,4 @@ def test_a_real_graph_has_its_published_counts_and_needs_no_numba(data):
     script = "import sys, tspmg_neo4j as t; print(*vars(t.Graph.from_files(*sys.argv[1:]).read).values(), 'numba' in sys.modules)"  # noqa: E501
     paths = [data / "arxiv-hepth" / f"{name}.csv.gz" for name in ("edges", "transactions")]
     printed = subprocess.check_output([sys.executable, "-c", script, *paths], text=True)
-    assert printed == "29555 352768 154572 31401 0 0 0 0 False\n"
+    assert printed == "29555 352768 154572 31401 0 0 0 0 0 0 False\n"

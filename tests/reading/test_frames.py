@@ -37,6 +37,8 @@ def test_any_graph_agrees_with_sets(edges, rows, orientation):
         "repeated_edges": len(proper) - len(set(proper)),
         "vertices_without_transactions": len({end for edge in edges for end in edge} - set(held)),
         "transactions_without_time": 0,
+        "repeated_records": 0,
+        "unnamed_records": 0,
     }
     assert contents(Graph.from_frames(*graph.to_frames())) == contents(graph)
 

@@ -31,6 +31,18 @@ def read(values, time_format=None):
         "Wed Mar 25 19:35:09 +0530 2020",
         "Wed, 25 Mar 2020 14:05:09 GMT",
         "14:05:09 25/03/2020",
+        "2020-03-25 22:05:09 UTC+08:00",
+        "2020-03-25T22:05:09utc+8",
+        "2020-03-25 15:05:09 GMT+0100",
+        "2020-03-25 11:05:09 (UTC−03:00)",
+        "25 March 2020 9:05:09 AM GMT-5",
+        "25/03/2020 19:35:09 GMT +5:30",
+        "Wed Mar 25 2020 15:05:09 GMT+0100 (Central European Standard Time)",
+        "2020-03-25 15:05:09 +0100 CET",
+        "2020-03-25 15:05:09 +0100 GMT",
+        "2020-03-25T09:05:09-05:00[Etc/GMT+5]",
+        "2020-03-25T14:05:09Z[UTC]",
+        "14:05:09 25-MAR-2020",
     ],
 )
 def test_one_moment_in_many_forms(value):
@@ -50,6 +62,7 @@ def test_one_moment_in_many_forms(value):
         (["03/04/2020", "04/13/2020", "4 Mar 2020"], None, ["2020-03-04", "2020-04-13", "2020-03-04"]),
         (["2020-03-04T01:00+01:00", "2020-03-05T00:00"], None, ["2020-03-04", "2020-03-05"]),
         (["01/01/2020"], None, ["2020"]),
+        (["3/25/70", "3/25/99", "3/25/00", "25 Mar 39"], None, [f"{year}-03-25" for year in (1970, 1999, 2000, 2039)]),
         (["03/04/2020"], "day_first", ["2020-04-03"]),
         (["03/04/20"], "month_first", ["2020-03-04"]),
         (["9711", "0203"], "%y%m", ["1997-11", "2002-03"]),
@@ -74,7 +87,14 @@ def test_days(values, time_format, days):
         ([1_600_000_000_000], "unix_seconds", "not a time in that form"),
         (["2020"], "%Q", "not a pattern"),
         *(([text], None, "is not a date") for text in ("12:30", "March 3", "43891", "99", "2020-02-30", "2020.5")),
-        (["4 Mar 2020 10:00 CST"], None, "known zone"),
+        *(([f"2020-03-25 14:05{zone}"], None, "known zone") for zone in (" CST", " EST+5", "[Asia/Tokyo]", " (JST)")),
+        (["2020-03-25T14:05[Asia/Tokyo]"], None, "known zone"),
+        *(
+            (["3/25/20", text], None, f"'{text}' .* either century")
+            for text in ("3/25/68", "25 March 40", "3/25/69 2:05")
+        ),
+        (["25/03/68"], "day_first", "either century"),
+        *(([word], "%Y-%m-%d", "not a time in that form") for word in ("now", "today")),
     ],
 )
 def test_refusals(values, time_format, message):

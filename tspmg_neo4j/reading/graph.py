@@ -58,13 +58,14 @@ class Graph(GraphData):
         ... )
         Graph(vertices=2, edges=1, transactions=2, items=3, positions=('buyer', 'order'))
         """
-        from tspmg_neo4j.reading import assembly as tables  # they import pandas, which a saved graph does without
-        from tspmg_neo4j.reading import sources
+        from tspmg_neo4j.reading import assembly, sources  # they import pandas, which a saved graph does without
         from tspmg_neo4j.reading.formats import frames
 
-        chosen, positions = FrameOptions.parse(options), frames.positions_of(transactions, positions)
-        given = sources.frame_sources(edges, transactions, positions)
-        return Graph.of(tables.read_tables(*given, positions, chosen, monitor or Monitor()), "tables in memory")
+        chosen = FrameOptions.parse(options)
+        positions = frames.positions_of(transactions, positions)
+        hops, tables = sources.frame_sources(edges, transactions, positions)
+        data = assembly.read_tables(hops, tables, positions, chosen, monitor or Monitor())
+        return Graph.of(data, "tables in memory")
 
     @staticmethod
     def from_files(
@@ -83,13 +84,12 @@ class Graph(GraphData):
         >>> tspmg.Graph.from_files("edges.csv", "transactions.csv").origin.description
         'the files edges.csv and transactions.csv'
         """
-        from tspmg_neo4j.reading import assembly as tables
-        from tspmg_neo4j.reading import sources
+        from tspmg_neo4j.reading import assembly, sources
 
         chosen = FileOptions.parse(options)
-        given = sources.file_sources(edges, transactions, positions, chosen)
-        data = tables.read_tables(*given, positions, chosen, monitor or Monitor())
-        return Graph.of(data, sources.described([*given[0], *given[1]]))
+        hops, tables = sources.file_sources(edges, transactions, positions, chosen)
+        data = assembly.read_tables(hops, tables, positions, chosen, monitor or Monitor())
+        return Graph.of(data, sources.described(hops + tables))
 
     @staticmethod
     def from_networkx(

@@ -1,7 +1,7 @@
 """The options for reading a graph from frames and files."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -10,7 +10,10 @@ from tspmg_neo4j.options.base import Names, Options, like
 
 
 def _split_at_commas(names: Any) -> Any:
-    return ",".join(map(str, names if isinstance(names, list | tuple) else [names])).split(",") if names else ()
+    if not names:
+        return ()
+    several = names if isinstance(names, list | tuple) else [names]
+    return [name for each in several for name in str(each).split(",")]
 
 
 def _time_format(form: str) -> str:
@@ -67,8 +70,14 @@ class FrameOptions(ReadOptions):
     source_column: str = Field("source", description="The column of the edges that names where each starts.")
     target_column: str = Field("target", description="The column of the edges that names where each ends.")
     target_separator: str | None = Field(
-        None, min_length=1, description="Stands between the targets in one cell, if that is not the separator of items."
+        None, min_length=1, description="Stands between the targets in one cell, if that is not |."
     )
+    target_pattern: str | None = Field(
+        None, min_length=1, description="A regular expression whose matches in a cell are the targets."
+    )
+    weight_column: ClassVar[str | None] = None
+    count_edges: ClassVar[bool] = False
+    broader: ClassVar[None] = None
     vertex_column: str = Field("vertex", description="The column of the transactions that names their vertex.")
     items_column: str | None = Field(None, description="The column that holds the items: items, or item.")
     transaction_column: str | None = Field(
@@ -111,6 +120,8 @@ class FrameOptions(ReadOptions):
                 raise TspmgError(
                     Option(option), " is for items from text. Name the text with ", Option("text_column"), "."
                 )
+        if self.target_separator and self.target_pattern:
+            raise TspmgError("Give ", *either("target_separator", "target_pattern"), ", not both.")
         if self.source_column == self.target_column:
             raise TspmgError(*either("source_column", "target_column", joint=" and "), " must differ.")
         return self

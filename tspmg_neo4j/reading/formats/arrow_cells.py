@@ -40,14 +40,15 @@ def nested(cells: Any, path: Sequence[str], seen: set[str]) -> list[Any]:
             value = _parsed(value)
         if is_collection(value):
             found = (follow(element, depth) for element in value)
-            return [*chain.from_iterable(each if is_collection(each) else [each] for each in found)]
+            return list(chain.from_iterable(each if is_collection(each) else [each] for each in found))
         if not isinstance(value, Mapping):
-            seen.update([""] if isinstance(value, str) and value else [])
+            if isinstance(value, str) and value:
+                seen.add("")  # the column is not empty, though it has no fields
             return None
-        if path[depth] not in value or depth + 1 < len(path):
-            seen.update(".".join([*path[:depth], str(key)]) for key in value if whole_path not in seen)
-        else:
+        if path[depth] in value and depth + 1 == len(path):
             seen.add(whole_path)
+        elif whole_path not in seen:
+            seen.update(".".join([*path[:depth], str(key)]) for key in value)
         return follow(value.get(path[depth]), depth + 1)
 
     whole_path = ".".join(path)
@@ -73,13 +74,21 @@ def _array(cells: Any) -> pa.Array:
     if isinstance(cells, pa.Array | pa.ChunkedArray):
         return whole(cells)
     with suppress(pa.ArrowException, OverflowError):
-        array, kind = whole(pa.array(cells, from_pandas=True)), getattr(cells, "dtype", None)
+        array = whole(pa.array(cells, from_pandas=True))
+        kind = getattr(cells, "dtype", None)
         if isinstance(kind, pd.PeriodDtype):
             return _array(pd.PeriodIndex(cells).start_time)
         # Among dates Arrow cuts the clock off a date-time, and takes a year for a count of days.
-        if not (kind == "object" and is_temporal(array) and len({*map(type, cells.dropna())}) > 1):
+        mixes_times = kind == "object" and is_temporal(array) and len(set(map(type, cells.dropna()))) > 1
+        if not mixes_times:
             return array
-    return pa.array([json.dumps([*map(_text, cell)]) if is_collection(cell) else _text(cell) for cell in cells], TEXT)
+    return pa.array([_cell_text(cell) for cell in cells], TEXT)
+
+
+def _cell_text(cell: Any) -> str:
+    if is_collection(cell):
+        return json.dumps([_text(value) for value in cell])
+    return _text(cell)
 
 
 def _text(value: Any) -> str:

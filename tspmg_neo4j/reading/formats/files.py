@@ -7,9 +7,10 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TextIO
+from typing import AnyStr, TextIO
 
 import pyarrow as pa
 
@@ -20,7 +21,7 @@ from tspmg_neo4j.reading.formats.delimited import delimited_table
 from tspmg_neo4j.reading.formats.header import find_dialect
 from tspmg_neo4j.reading.formats.jsonlines import json_table
 from tspmg_neo4j.reading.formats.networks import network_format, network_table
-from tspmg_neo4j.reading.formats.table import ColumnRequest, Table, unsupported
+from tspmg_neo4j.reading.formats.table import ColumnRequest, EmptyFileError, Table, unsupported
 from tspmg_neo4j.reading.formats.workbooks import workbook_table
 from tspmg_neo4j.reading.options import FileOptions
 
@@ -40,7 +41,8 @@ _UNSUPPORTED = {
     rb"\x89HDF|\x89PNG|\x93NUMPY|MATLAB \d|RDX\d|X\n\0|Obj\x01|<stata_dta>|\$FL2": "in another program's own format",
 }
 _UNSUPPORTED_TEXT = {
-    r"\s*<(\?xml|!DOCTYPE|html)": "XML or HTML",
+    r"(?i)\s*<(!DOCTYPE )?html": "HTML",
+    r"\s*<(\?xml|!DOCTYPE|!--|[A-Za-z][\w:.-]*( [^<>]*)?>\s*<[A-Za-z][^<>]*(/>|>[^<>]*</|>\s+<))": "XML",
     r"(%.*\n|\s|Scopus\n|EXPORT DATE.*\n)*+@\w+\{": "BibTeX",
     r"(.*\n){0,5}TY  - ": "RIS",
     r"\s*PMID- ": "PubMed's text format",
@@ -50,6 +52,15 @@ _UNSUPPORTED_TEXT = {
     r"\s*@(prefix|base) |<http\S+> <http": "RDF",
     r"(?i)dl[ ,\n]+n ?=": "UCINET's DL",
 }
+# A format that is not read → the library that reads it, and its call.
+_MAKES_A_FRAME = {
+    "BibTeX": ("bibtexparser 2", "pandas.DataFrame(dict(e.items()) for e in bibtexparser.parse_file(path).entries)"),
+    "RIS": ("rispy", "pandas.DataFrame(rispy.load(pathlib.Path(path)))"),
+    "XML": ("pandas", 'pandas.read_xml(path, parser="etree", dtype=str)'),
+}
+# The first comments of KONECT's and SNAP's edge lists.
+_SAYS_UNDIRECTED = re.compile(r"% ?sym\b|# Undirected graph\b")
+_SAYS_TWO_MODE = re.compile(r"% ?bip\b")
 
 
 @contextmanager
@@ -67,10 +78,10 @@ def file_table(path: Path, options: FileOptions, request: ColumnRequest) -> Iter
             if _WORKBOOK.match(file.peek()):
                 yield workbook_table(label, io.BytesIO(file.read()), request, options)
                 return
-            for kind in (kind for start, kind in _UNSUPPORTED.items() if re.match(start, file.peek())):
-                raise unsupported(label, kind)
+            _refuse_unsupported(label, file.peek(), _UNSUPPORTED)
             blocks = _blocks(stack.enter_context(_decoded(file, options.encoding)))
-            yield _text_table(label, {*map(str.lower, path.suffixes[-2:])}, blocks, request, options)
+            suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
+            yield _text_table(label, suffixes, blocks, request, options)
     except UnicodeError as error:
         raise TspmgError(
             f"{label} is not {options.encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding: Excel in "
@@ -89,14 +100,29 @@ def _text_table(
     first = next(blocks, "")
     head = first[:10_000]
     if not first.strip():
-        raise TspmgError(f"{label} is empty.")
-    if kind := network_format(head):
+        raise EmptyFileError(f"{label} is empty.")
+    kind = network_format(head)
+    if kind:
         return network_table(label, kind, "".join(chain([first], blocks)), request, options)
-    for kind in (kind for start, kind in _UNSUPPORTED_TEXT.items() if re.match(start, head)):
-        raise unsupported(label, kind)
-    if _JSON_SUFFIXES & suffixes or re.match(r'\s*(\[\s*)?\{\s*"', head):
+    _refuse_unsupported(label, head, _UNSUPPORTED_TEXT)
+    if _JSON_SUFFIXES & suffixes or re.match(r'\s*(\[\s*)?\{\s*"|\s*\[\s*\]\s*$', head):
         return json_table(label, first, blocks, request)
-    return delimited_table(label, first, blocks, find_dialect(label, first, request, options))
+    table = delimited_table(label, first, blocks, find_dialect(label, first, request, options))
+    return replace(
+        table, is_undirected=bool(_SAYS_UNDIRECTED.match(head)), is_two_mode=bool(_SAYS_TWO_MODE.match(head))
+    )
+
+
+def _refuse_unsupported(label: str, head: AnyStr, kinds: dict[AnyStr, str]) -> None:
+    kind = next((kind for start, kind in kinds.items() if re.match(start, head)), None)
+    if kind in _MAKES_A_FRAME:
+        library, call = _MAKES_A_FRAME[kind]
+        raise TspmgError(
+            f"{label} is {kind}, which is not supported. With {library}, {call} makes a frame of it for "
+            "Graph.from_frames."
+        )
+    if kind:
+        raise unsupported(label, kind)
 
 
 def _decoded(file: io.BufferedReader, encoding: str | None) -> TextIO:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from tspmg_neo4j.errors import Option, TspmgError, either, listed
@@ -18,7 +19,18 @@ from tspmg_neo4j.reading.options import FileOptions
 EDGE_NOTES = r"[ \t]+# .*|[ \t,;]+\{.*\}[ \t]*$"  # a comment after an edge, or its attributes as NetworkX writes them
 _DELIMITERS = "\t,;| "
 _NUMBER = re.compile(r"\s*-?[\d.]+([eE][+-]?\d+)?\s*")
-_HEAD_LINES, _HEAD_WIDTH = 1000, 100_000  # the width is within the field size that `csv` allows
+_HEAD_LINES = 1000
+_HEAD_WIDTH = 100_000  # within the field size that `csv` allows
+_LEAST_MATRIX = 5  # a table with this many rows, and no fewer columns than rows, is no list of edges
+
+FoldedVertices = Callable[[], set[str]]  # made only when needed
+
+
+class EdgeList(NamedTuple):
+    """What tells a row of a bare list of edges from one with several targets."""
+
+    first_row: Sequence[str]
+    is_weight: Callable[[str], bool]  # whether a third field is a number that names no vertex
 
 
 class Dialect(NamedTuple):
@@ -27,8 +39,7 @@ class Dialect(NamedTuple):
     skipped_lines: int
     quotes: bool | None
     comments: Sequence[str] = ()  # what a comment among the rows starts with
-    first: Sequence[str] = ()  # in a bare list of edges: its first row,
-    is_weight: Callable[[str], bool] | None = None  # and whether a third field is a number that names no vertex
+    edge_list: EdgeList | None = None
 
     @property
     def is_wary(self) -> bool:
@@ -36,75 +47,140 @@ class Dialect(NamedTuple):
         return self.delimiter == "\t" and not self.quotes
 
 
+class _Head(NamedTuple):
+    """The first lines of a file."""
+
+    label: str
+    lines: list[str]
+    rows: list[int]  # the lines that are neither empty nor comments
+    comments: list[str]
+    quotes: bool | None
+
+
 def find_dialect(label: str, text: str, request: ColumnRequest, options: FileOptions) -> Dialect:
     """Lay out a file by the names that were given, else by its header, else as a bare list of edges."""
-    lines = [line[:_HEAD_WIDTH] for line in text.split("\n", _HEAD_LINES)[:-1]]
-    option, vertices = Option(request.header_option), request.vertices
-    given, known = getattr(options, option.name), cache(lambda: {*map(fold, vertices.to_pylist() if vertices else ())})
-    comments = ["# ", "#\t", "% "]  # hashtags may be vertices
-    comments += [mark for mark in "#%" if vertices is not None and not pc.any(pc.starts_with(vertices, mark)).as_py()]
-    header = None if given else _by_header(lines, request, options.quotes)
-    bare = [f"{line.lstrip(chr(34)).strip(_DELIMITERS)} " for line in lines]
-    rows = [at for at, line in enumerate(bare) if line != " " and not line.startswith(tuple(comments))]
-    if [*request.wanted.values()] == [["source"], ["target"]] and not given:
-        for at in [at for at in rows if at < header.skipped_lines - 1] if header else rows[:1]:
-            for delimiter in header.delimiter if header else _DELIMITERS:
-                cells = _cells(re.sub(EDGE_NOTES, "", lines[at]), delimiter)
-                if _is_edge(first := _trimmed(cells), known, is_sure=not header):
-                    is_matrix = len(first) >= max(len(rows), 5) and len(rows) > 4
-                    if is_matrix or (first[2:] and first[2] in known() and not _NUMBER.fullmatch(first[2])):
-                        raise TspmgError(
-                            f"Line {at + 1} of {label} is not one edge: {listed(cells)}. Write a source and its "
-                            "targets, joined by |, or name the columns with ", option, "."
-                        )  # fmt: skip
-                    columns = ["source", "target", *[""] * (len(cells) - 2)]
-                    weights = cache(lambda cell: bool(_NUMBER.fullmatch(cell)) and fold(cell) not in known())
-                    return Dialect(columns, delimiter, at, options.quotes, comments, first, weights)
-    if header:
-        return header
-    if not rows:
+    head = _head_of(label, text, request.vertices, options.quotes)
+    option = Option(request.header_option)
+    given = getattr(options, option.name)
+    if not given:
+        dialect = _by_header(head, request)
+        if list(request.wanted.values()) == [["source"], ["target"]]:
+            dialect = _as_edge_list(head, dialect, request) or dialect
+        if dialect:
+            return dialect
+    if not head.rows:
         raise TspmgError(f"{label} has no rows in its first {_HEAD_LINES:,} lines, only comments and empty lines.")
-    splits = {delimiter: _cells(lines[rows[0]], delimiter) for delimiter in _DELIMITERS}
-    for delimiter, cells in splits.items():
-        if len(given) > 1 and len(given) in (len(cells), len(_trimmed(cells))):
-            return Dialect(given, delimiter, rows[0] + (_trimmed(cells) == _trimmed(given)), options.quotes, comments)
-    cells = next((cells for cells in splits.values() if len(cells) > 1), splits[","])
     if given:
-        raise TspmgError(option, f" has {len(given)} names, but {label} has {len(cells)} columns: {listed(cells)}.")
-    lacking = {key: own for key, own in request.wanted.items() if not ColumnRequest({key: own}).is_met(cells)}
-    names = " and ".join(f'"{own[0]}"' for own in lacking.values())
+        return _by_given_names(head, given, option)
+    cells = _first_cells(head)
+    lacking = {key: names for key, names in request.wanted.items() if not ColumnRequest({key: names}).is_met(cells)}
+    quoted = " and ".join(f'"{names[0]}"' for names in lacking.values())
     raise TspmgError(
-        f"No row of {label} names {names} among the columns: it starts with {listed(cells, 50)}. Choose columns with ",
-        *either(*lacking, joint=" and "), ", or if there is no header give one with ", option, "."
-    )  # fmt: skip
+        f"No row of {label} names {quoted} among the columns: it starts with {listed(cells, 50)}. Choose columns with ",
+        *either(*lacking, joint=" and "),
+        ", or if there is no header give one with ",
+        option,
+        ".",
+    )
 
 
-def _by_header(lines: list[str], request: ColumnRequest, quotes: bool | None) -> Dialect | None:
+def _head_of(label: str, text: str, vertices: pa.Array | None, quotes: bool | None) -> _Head:
+    lines = [line[:_HEAD_WIDTH] for line in text.split("\n", _HEAD_LINES)[:-1]]
+    comments = ["# ", "#\t", "% "]  # hashtags may be vertices
+    if vertices is not None:
+        comments += [mark for mark in "#%" if not pc.any(pc.starts_with(vertices, mark)).as_py()]
+    rows = []
+    for at, line in enumerate(lines):
+        content = line.lstrip('"').strip(_DELIMITERS)
+        if content and not f"{content} ".startswith(tuple(comments)):
+            rows.append(at)
+    return _Head(label, lines, rows, comments, quotes)
+
+
+def _by_header(head: _Head, request: ColumnRequest) -> Dialect | None:
     for delimiter in _DELIMITERS:
-        for at, line in enumerate(lines):
-            cells = _cells(line, delimiter) if delimiter in line else []
-            if cells and cells[0].startswith("#") and not any(cells[0] in own for own in request.wanted.values()):
+        for at, line in enumerate(head.lines):
+            if delimiter not in line:
+                continue
+            cells = _cells(line, delimiter)
+            if cells[0].startswith("#") and not any(cells[0] in names for names in request.wanted.values()):
                 cells[0] = cells[0].lstrip("# ")
-            if cells and request.is_met(cells):
-                below = next((_cells(row, delimiter) for row in lines[at + 1 :] if row.strip()), cells)
-                named = _trimmed(cells)
-                if named[-1].startswith("item"):  # values to the right of it are items that ran over, not a column
-                    cells = cells[: len(named)]
-                # A sentence about the columns has their names between spaces too.
-                if delimiter != " " or (
-                    line[0] not in "#%" and len(named) in (len(_trimmed(below)), len(request.wanted))
-                ):
-                    return Dialect(cells, delimiter, at + 1, quotes)
+            if not request.is_met(cells) or (delimiter == " " and _is_prose(head.lines, at, cells, request)):
+                continue
+            named = _trimmed(cells)
+            if named[-1].startswith("item"):  # values to the right of it are items that ran over, not a column
+                cells = cells[: len(named)]
+            return Dialect(cells, delimiter, at + 1, head.quotes)
     return None
 
 
-def _is_edge(cells: list[str], vertices: Callable[[], set[str]], is_sure: bool) -> bool:
+def _is_prose(lines: list[str], at: int, cells: list[str], request: ColumnRequest) -> bool:
+    """A sentence about the columns has their names between spaces too."""
+    below = next((_cells(line, " ") for line in lines[at + 1 :] if line.strip()), cells)
+    return lines[at][0] in "#%" or len(_trimmed(cells)) not in (len(_trimmed(below)), len(request.wanted))
+
+
+def _as_edge_list(head: _Head, header: Dialect | None, request: ColumnRequest) -> Dialect | None:
+    """Look for an edge in the first row, or above a `header`, which is then an edge itself."""
+
+    @cache
+    def known() -> set[str]:
+        return {fold(name) for name in request.vertices.to_pylist()} if request.vertices else set()
+
+    @cache
+    def is_weight(cell: str) -> bool:
+        return bool(_NUMBER.fullmatch(cell)) and fold(cell) not in known()
+
+    if header:
+        candidates = [(at, header.delimiter) for at in head.rows if at < header.skipped_lines - 1]
+    else:
+        candidates = [(at, delimiter) for at in head.rows[:1] for delimiter in _DELIMITERS]
+    for at, delimiter in candidates:
+        cells = _cells(re.sub(EDGE_NOTES, "", head.lines[at]), delimiter)
+        row = _trimmed(cells)
+        if not _is_edge(row, known, is_sure=not header):
+            continue
+        is_matrix = len(row) >= len(head.rows) >= _LEAST_MATRIX
+        has_third_vertex = len(row) > 2 and row[2] in known() and not _NUMBER.fullmatch(row[2])
+        if is_matrix or has_third_vertex:
+            raise TspmgError(
+                f"Line {at + 1} of {head.label} is not one edge: {listed(cells)}. Write a source and its targets, "
+                "joined by |, or name the columns with ",
+                Option(request.header_option),
+                ".",
+            )
+        columns = ["source", "target"] + [""] * (len(cells) - 2)
+        return Dialect(columns, delimiter, at, head.quotes, head.comments, EdgeList(row, is_weight))
+    return None
+
+
+def _is_edge(cells: list[str], vertices: FoldedVertices, is_sure: bool) -> bool:
     """Tell a row of data from a title, or from a header with other names: it has two numbers, or known vertices."""
-    if len(cells) < 2 or not all(ends := cells[:2]):
+    ends = cells[:2]
+    if len(ends) < 2 or not all(ends):
         return False
     if all(map(_NUMBER.fullmatch, ends)):
         return True
-    return sum(end in vertices() for end in ends) >= (1 if is_sure and len(cells) == 2 else 2)
+    needed = 1 if is_sure and len(cells) == 2 else 2
+    return sum(end in vertices() for end in ends) >= needed
+
+
+def _by_given_names(head: _Head, given: Sequence[str], option: Option) -> Dialect:
+    at = head.rows[0]
+    for delimiter in _DELIMITERS:
+        cells = _cells(head.lines[at], delimiter)
+        if len(given) > 1 and len(given) in (len(cells), len(_trimmed(cells))):
+            has_them_already = _trimmed(cells) == _trimmed(given)
+            return Dialect(given, delimiter, at + 1 if has_them_already else at, head.quotes, head.comments)
+    cells = _first_cells(head)
+    raise TspmgError(option, f" has {len(given)} names, but {head.label} has {len(cells)} columns: {listed(cells)}.")
+
+
+def _first_cells(head: _Head) -> list[str]:
+    """Split the first row for a message, at the first delimiter that it has."""
+    line = head.lines[head.rows[0]]
+    splits = (_cells(line, delimiter) for delimiter in _DELIMITERS)
+    return next((cells for cells in splits if len(cells) > 1), _cells(line, ","))
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -112,5 +188,8 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _trimmed(cells: Sequence[str]) -> list[str]:
+    """Fold the cells, and drop the empty ones at the end."""
     folded = [fold(cell) for cell in cells]
-    return folded[: max((at + 1 for at, cell in enumerate(folded) if cell), default=0)]
+    while folded and not folded[-1]:
+        folded.pop()
+    return folded

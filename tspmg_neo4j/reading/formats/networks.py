@@ -1,23 +1,28 @@
-"""A file that holds a network, as a table with a row for each node: its name, its attributes and its targets."""
+"""A file that holds a network, as a table of its edges, or of its nodes with their attributes and targets."""
 
 import io
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tspmg_neo4j.errors import Option, TspmgError, listed
-from tspmg_neo4j.reading.formats.table import ColumnRequest, Table, fold, needs_formats, unsupported
+from tspmg_neo4j.errors import Option, TspmgError
+from tspmg_neo4j.reading.formats.network_parsers import Link, Network, parse_network
+from tspmg_neo4j.reading.formats.table import ColumnRequest, Table, fold
 from tspmg_neo4j.reading.options import FileOptions
 from tspmg_neo4j.reading.validation import GO_ON
 
+Columns = dict[str, Any]  # name → cells
+_MATRIX_BANNER = r"(?i)\s*%+ ?MatrixMarket"  # the Network Repository writes only one %
 _STARTS = {
     "GraphML": r"\s*(<(?s:.*))?<graphml\b",
     "GEXF": r"\s*(<(?s:.*))?<gexf\b",
     "GML": r"((Creator|Version|#).*\n|\s)*+graph\s*\[",
     "Pajek": r"(?i)(%.*\n|\s)*+\*(network|vertices)\b",
-    "Matrix Market": r"%%MatrixMarket",
+    "Matrix Market": _MATRIX_BANNER,
 }
 
 
@@ -29,60 +34,83 @@ def network_table(label: str, kind: str, text: str, request: ColumnRequest, opti
     try:
         if kind == "Matrix Market":
             return _matrix_table(label, text, request, options)
-        network = _network(label, kind, text)
+        network = parse_network(label, kind, text)
     except TspmgError:
         raise
     except Exception as error:  # these parsers raise whatever a damaged file makes them stumble over
-        raise TspmgError(f"Cannot read {label} as {kind}: {' '.join(str(error).split()).rstrip('.')}.") from error
-    nodes = [network.graph.get("node_default", {}) | own for _, own in network.nodes(data=True)]
-    columns = {key: [own.get(key) for own in nodes] for key in dict.fromkeys(key for own in nodes for key in own)}
-    naming = [key for key in columns if fold(key) == fold(options.vertex_column)]
-    names = columns[naming[0]] if naming else [*network]
-    if len({*map(str, names)}) < len(names) or None in names:
+        reason = " ".join(str(error).split()).rstrip(".")
+        if isinstance(error, KeyError):
+            reason = f"it has a type or a key that is not known, {reason}"
+        raise TspmgError(f"Cannot read {label} as {kind}: {reason}.") from error
+
+    attributes = _columns_of(list(network.nodes.values()))
+    names = _names(label, network, attributes, options.vertex_column)
+    links = _directed(network.links, options)
+    edges = {
+        options.source_column: [names[link.source] for link in links],
+        options.target_column: [names[link.target] for link in links],
+    }
+    edges |= _weights(links, options.weight_column or "weight", network.default_weight)
+    if request.vertices is not None:
+        return _table_of(label, edges)
+    nodes = {options.vertex_column: list(names.values())}
+    if request.own_targets:
+        nodes |= _by_source(edges, list(names.values()), options.source_column)
+    taken = set(map(fold, nodes))
+    return _table_of(label, nodes | {key: cells for key, cells in attributes.items() if fold(key) not in taken})
+
+
+def _table_of(label: str, columns: Columns) -> Table:
+    cells = list(columns.values())
+
+    def read(places: list[int]) -> Iterator[list[Any]]:
+        yield [cells[place] for place in places]
+
+    return Table(label, list(columns), read)
+
+
+def _columns_of(records: list[dict[str, Any]]) -> Columns:
+    keys = dict.fromkeys(key for record in records for key in record)
+    return {key: [record.get(key) for record in records] for key in keys}
+
+
+def _names(label: str, network: Network, attributes: Columns, vertex_column: str) -> dict[Any, str]:
+    """Name each node by the attribute `vertex_column`, or else by its id."""
+    naming = next((key for key in attributes if fold(key) == fold(vertex_column)), None)
+    names = attributes[naming] if naming else list(network.nodes)
+    if None in names or len(set(map(str, names))) < len(names):
         raise TspmgError(
-            f'"{naming[0] if naming else "id"}" does not tell the nodes of {label} apart. Choose another ',
+            f'"{naming or "id"}" does not tell the nodes of {label} apart. Choose another ',
             Option("vertex_column"),
             ".",
         )
-    name_of = dict(zip(network, map(str, names), strict=True))
-    own: dict[str, list[Any]] = {"vertex_column": [*name_of.values()], "source_column": [*name_of.values()]}
-    own["target_column"] = [[name_of[other] for other in network[node]] for node in network]
-    ends = {names[0]: own[option] for option, names in request.wanted.items() if option in own}
-    if request.vertices is None:
-        ends |= {key: cells for key, cells in columns.items() if fold(key) not in map(fold, ends)}
-    return Table(label, [*ends], lambda places: iter([[[*ends.values()][place] for place in places]]))
+    return dict(zip(network.nodes, map(str, names), strict=True))
 
 
-def _network(label: str, kind: str, text: str) -> Any:
-    try:
-        import networkx as nx
-    except ImportError as error:
-        raise needs_formats(label) from error
-    if kind == "GraphML":
-        return nx.read_graphml(io.StringIO(text))
-    if kind == "GEXF":
-        namespace = 'xmlns="http://www.gexf.net/1.2draft"'  # Gephi has used several, and NetworkX knows only some
-        return nx.read_gexf(io.StringIO(re.sub(r'xmlns="[^"]*gexf\.net[^"]*"', namespace, text, count=1)))
-    if kind == "GML":  # many files repeat edges and do not say so
-        network = nx.parse_gml(re.sub(r"(?m)^\s*graph\s*\[", "graph [ multigraph 1 ", text, count=1), label=None)
-        labels = dict(network.nodes(data="label"))
-        return nx.relabel_nodes(network, labels) if len({*labels.values()} - {None}) == len(labels) else network
-    return _pajek(label, text, nx)
+def _directed(links: list[Link], options: FileOptions) -> list[Link]:
+    """Add the reverse of each undirected link, unless all edges are about to be read both ways."""
+    if options.orientation == "UNDIRECTED":
+        return links
+    to_turn = [link for link in links if link.both_ways and link.source != link.target]
+    return links + [link._replace(source=link.target, target=link.source) for link in to_turn]
 
 
-def _pajek(label: str, text: str, nx: Any) -> Any:
-    text = re.sub(r"(?m)^(%.*|[ \t]*)\n", "", re.sub(r"""("[^"\n]*")|'""", lambda found: found[1] or r"\'", text))
-    text = re.sub(r"(?i)(\*vertices +\d+) +\d+", r"\1", text, count=1)  # the size of the first of two modes
-    # NetworkX takes all the edges of a Pajek file to be of the first section's kind, so it gets one at a time.
-    nodes, *sections = re.split(r"(?im)^(?=\*(?!network|vertices))", text)
-    if others := [section.split()[0] for section in sections if not re.match(r"(?i)\*(arcs|edges|matrix)\b", section)]:
-        raise unsupported(label, f"Pajek with a section {listed(others[:1])}")
-    if bare := re.search(r"(?i)\*vertices\s+(\d{1,7})\s*\Z", nodes):
-        nodes += "".join(f"{number} {number}\n" for number in range(1, int(bare[1]) + 1))
-    network = nx.compose_all(nx.DiGraph(nx.parse_pajek(nodes + section)) for section in sections or [""])
-    if len(network) != len(re.findall(r"(?m)^\s*\d", nodes)):
-        raise ValueError("its labels do not tell the vertices apart, or an edge names a vertex that it does not list")
-    return network
+def _weights(links: list[Link], name: str, default: float | None) -> Columns:
+    """Return the attribute `name` of the links as a column, if any has it."""
+    key = next((key for link in links for key in link.attributes if fold(key) == fold(name)), None)
+    if key is None:
+        return {}
+    missing = default if key == "weight" else None
+    return {key: [link.attributes.get(key, missing) for link in links]}
+
+
+def _by_source(edges: Columns, names: list[str], source_column: str) -> Columns:
+    """Turn each column of the edges into one with a list for each node."""
+    rows: dict[str, list[int]] = {name: [] for name in names}
+    for row, source in enumerate(edges[source_column]):
+        rows[source].append(row)
+    lists = {key: [[cells[row] for row in own] for own in rows.values()] for key, cells in edges.items()}
+    return lists | {source_column: names}
 
 
 def _matrix_table(label: str, text: str, request: ColumnRequest, options: FileOptions) -> Table:
@@ -91,12 +119,22 @@ def _matrix_table(label: str, text: str, request: ColumnRequest, options: FileOp
 
     if request.vertices is None:
         raise TspmgError(f"{label} is a matrix, which holds edges only. Give the transactions in another file.")
-    matrix = sparse.coo_array(matrices.mmread(io.BytesIO(text.encode()), spmatrix=False))
+    data = re.sub(_MATRIX_BANNER, "%%MatrixMarket", text, count=1).encode()
+    rows, columns, _, _, values, symmetry = matrices.mminfo(io.BytesIO(data))
+    matrix = sparse.coo_array(matrices.mmread(io.BytesIO(data), spmatrix=False))
     if options.check_input and pc.index(request.vertices, "0").as_py() >= 0:
         raise TspmgError(
             f"The rows of {label} are numbered from 1, but the transactions have a vertex 0. Add 1 to their names.",
             *GO_ON,
         )
-    ends = [pa.array(end[matrix.data != 0] + 1) for end in matrix.coords]
-    columns = [options.source_column, options.target_column]
-    return Table(label, columns, lambda places: iter([[ends[place] for place in places]]))
+    sources, targets = matrix.coords
+    is_edge = matrix.data != 0
+    if symmetry != "general" and options.orientation == "UNDIRECTED":
+        is_edge &= sources >= targets
+    edges = {
+        options.source_column: pa.array(sources[is_edge] + 1),
+        options.target_column: pa.array(targets[is_edge] + 1),
+    }
+    if values in ("real", "integer"):
+        edges["weight"] = pa.array(matrix.data[is_edge])
+    return replace(_table_of(label, edges), is_two_mode=rows != columns)

@@ -19,9 +19,14 @@ def existing_paths(given: Sequence[Any]) -> list[Path]:
     """Return the paths, with the files that match in place of each pattern such as `part-*.csv`."""
     paths = []
     for path in map(file_path, given):
-        found = [path] if path.exists() else sorted(filter(Path.is_file, map(Path, glob(str(path), recursive=True))))  # noqa: PTH207
+        found = [path] if path.exists() else _matches(path)
         if not found:
             near = did_you_mean(path.name, (other.name for other in path.parent.glob("*")))
             raise TspmgError(f'There is no file "{path}".{near}')
         paths += found
     return paths
+
+
+def _matches(pattern: Path) -> list[Path]:
+    names = glob(str(pattern), recursive=True)  # noqa: PTH207 (Path.glob takes no absolute pattern)
+    return sorted(path for path in map(Path, names) if path.is_file())

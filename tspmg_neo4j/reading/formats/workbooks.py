@@ -10,30 +10,36 @@ from tspmg_neo4j.errors import TspmgError, listed
 from tspmg_neo4j.graph.columns import plain
 from tspmg_neo4j.reading.formats.delimited import delimited_table
 from tspmg_neo4j.reading.formats.header import find_dialect
-from tspmg_neo4j.reading.formats.table import ColumnRequest, Table, needs_formats, unsupported
+from tspmg_neo4j.reading.formats.table import ColumnRequest, EmptyFileError, Table, needs_formats, unsupported
 from tspmg_neo4j.reading.options import FileOptions
 
 _EXCEL_DIGITS = 15
 
 
 def workbook_table(label: str, file: io.BytesIO, request: ColumnRequest, options: FileOptions) -> Table:
-    tables, faults = {}, []
+    with_header: dict[str, Table] = {}
+    edge_lists: dict[str, Table] = {}
+    faults = []
     for name, sheet in _sheets(label, file).items():
-        own, text = (
-            f'the sheet "{name}" of {label}',
-            plain(sheet.map(_cell).to_csv(None, header=False, index=False, lineterminator="\n")),
-        )
+        if sheet.empty:
+            continue
+        sheet_label = f'the sheet "{name}" of {label}'
+        text = plain(sheet.map(_cell).to_csv(None, header=False, index=False, lineterminator="\n"))
         try:
-            dialect = find_dialect(own, text, request, options)._replace(quotes=True)
-            tables[name] = bool(dialect.is_weight), delimited_table(own, text, iter(()), dialect)
+            dialect = find_dialect(sheet_label, text, request, options)._replace(quotes=True)
         except TspmgError as fault:
-            faults += [fault] * (not sheet.empty)
-    names = [name for name, (is_bare, _) in tables.items() if not is_bare] or [*tables]
-    if len(names) > 1:
-        raise TspmgError(f"The sheets {listed(names)} of {label} all have the wanted columns. Save each as a file.")
-    if not names:
-        raise faults[0] if faults else TspmgError(f"{label} is empty.")
-    return tables[names[0]][1]
+            faults.append(fault)
+            continue
+        found = edge_lists if dialect.edge_list else with_header
+        found[name] = delimited_table(sheet_label, text, iter(()), dialect)
+    tables = with_header or edge_lists
+    if len(tables) > 1:
+        raise TspmgError(f"The sheets {listed(tables)} of {label} all have the wanted columns. Save each as a file.")
+    if tables:
+        return next(iter(tables.values()))
+    if faults:
+        raise faults[0]
+    raise EmptyFileError(f"{label} is empty.")
 
 
 def _sheets(label: str, file: io.BytesIO) -> dict[Any, pd.DataFrame]:
