@@ -196,3 +196,29 @@ def test_bad_options_name_their_cause(options, message):
 def test_bad_questions_name_their_cause(call, message):
     with pytest.raises(tspmg.TspmgError, match=message):
         call()
+
+
+@pytest.mark.parametrize("question", [tspmg.mine, tspmg.discover])
+def test_an_order_of_time_against_the_edges_is_named_as_the_cause(question):
+    held = {"vertex": range(50), "items": ["x"] * 50, "year": range(1950, 2000)}
+    graph = tspmg.Graph.from_frames({"source": range(1, 50), "target": range(49)}, held, time_column="year")
+
+    reason = question(graph, 1, time_order="increasing").reason
+
+    assert reason.startswith('No sequence of length 1 is left by time_order="increasing"')
+    assert 'time_order="decreasing" would keep about 100.0%' in reason
+    with pytest.raises(tspmg.TooLargeError, match='time_order="decreasing" would keep'):
+        question(graph, 1, time_order="increasing", method="sample", samples=100)
+    assert "other way" not in question(graph, 1, time_order="decreasing", min_lift=2).reason
+
+
+def test_a_rule_that_removes_every_sequence_is_not_called_a_lack_of_paths():
+    held = {"vertex": [*"ab"], "items": [*"xx"], "paper": [1, 1]}
+    graph = tspmg.Graph.from_frames({"source": ["a"], "target": ["b"]}, held, transaction_key_column="paper")
+
+    reasons = [tspmg.mine(graph, length, distinct_transactions=True).reason for length in (1, 2)]
+
+    assert reasons == [
+        "No sequence of length 1 is left by distinct_transactions.",
+        "The graph has no path of length 2.",
+    ]

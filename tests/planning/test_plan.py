@@ -10,6 +10,7 @@ import tspmg_neo4j as tspmg
 from tspmg_neo4j.counting.edges import EdgePaths
 from tspmg_neo4j.counting.listed_paths import ListedPaths
 from tspmg_neo4j.runtime import clock, memory
+from tspmg_neo4j.search.topk import Search
 
 DEMO = tspmg.datasets.demo_graph()
 CLIQUE = graph_of(itertools.permutations(range(30), 2), {v: [["x"], ["x", "y"]] for v in range(30)})
@@ -95,6 +96,51 @@ def test_no_method_is_left(dear_exact, monkeypatch, options):
 
     with pytest.raises(tspmg.TooLargeError, match=r"exact search would take too long.*sample.*Try max_items=1"):
         tspmg.mine(DEMO, 2, **SMALL, **options)
+
+
+def costing(monkeypatch, exact, sample):
+    """Make each search cost so much more work, in shares of the limit of 60 s."""
+    run = Search.run
+
+    def dearer(self, *given, **options):
+        share = sample if self.counter._over_sequences else exact
+        for _ in range(100):
+            self.counter.clock.charge(0.6 * share)
+        return run(self, *given, **options)
+
+    monkeypatch.setattr(Search, "run", dearer)
+
+
+def test_an_exact_search_of_under_half_the_limit_is_finished(monkeypatch):
+    costing(monkeypatch, exact=0.48, sample=0)
+
+    assert tspmg.mine(DEMO, 2, k=5, **SMALL).exact
+
+
+def test_the_last_step_gets_what_exact_counting_left(monkeypatch):
+    costing(monkeypatch, exact=0, sample=0.48)
+
+    assert len(tspmg.mine(CLIQUE, 8, k=3, **SMALL)) == 3
+
+
+def test_work_that_is_cheaper_than_its_price_is_not_refused(monkeypatch):
+    costing(monkeypatch, exact=0.9, sample=5)
+
+    result = tspmg.mine(DEMO, 2, k=5, **SMALL)
+
+    assert (result.exact, result.reason) == (True, "")
+
+
+def test_work_that_takes_as_long_as_its_price_is_refused_before_the_limit(monkeypatch):
+    costing(monkeypatch, exact=0.9, sample=5)
+    elapsed = [0.0]
+    charge = clock.Clock.charge
+    monkeypatch.setattr(clock, "now", lambda: sum(elapsed))
+    monkeypatch.setattr(clock.Clock, "charge", lambda self, work: (elapsed.append(work), charge(self, work)))
+
+    with pytest.raises(tspmg.TooLargeError, match="would take too long"):
+        tspmg.mine(DEMO, 2, k=5, **SMALL)
+    assert sum(elapsed) < 50
 
 
 def test_all_steps_share_one_deadline(dear_exact, monkeypatch):

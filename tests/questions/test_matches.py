@@ -18,6 +18,16 @@ def test_too_many_paths_are_refused_with_their_number():
         tspmg.matches(CLIQUE, ["x"] * 3)
 
 
+def test_a_frame_that_would_not_fit_the_memory_is_refused(monkeypatch):
+    monkeypatch.setattr("tspmg_neo4j.runtime.memory.available_bytes", lambda: 50_000_000)
+
+    with pytest.raises(tspmg.TooLargeError, match=r"952,812 paths carry.*50 MB are free. Give a limit"):
+        tspmg.matches(CLIQUE, ["y", "x", "x"])
+    with pytest.raises(tspmg.TooLargeError, match=r"A frame of 900,000 needs.*Give a lower limit"):
+        tspmg.matches(CLIQUE, ["y", "x", "x"], limit=900_000)
+    assert len(tspmg.matches(CLIQUE, ["y", "y", "x"], limit=900_000)) == 6 * 5 * 398
+
+
 def test_a_limit_starts_from_the_vertex_that_contributes_most():
     found = tspmg.matches(CLIQUE, ["x"] * 3, limit=1000)
 
