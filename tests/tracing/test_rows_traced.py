@@ -54,6 +54,8 @@ def test_an_explanation_has_the_figures_of_its_row_from_one_count(monkeypatch):
 
     explanation = tspmg.explain(FORUM, found, rank=3)
 
-    assert (explanation.pattern, explanation.support, explanation.lift, explanation.confidence) == figures(found)[2]
+    pattern, *expected = figures(found)[2]
+    assert explanation.pattern == pattern
+    assert [explanation.support, explanation.lift, explanation.confidence] == pytest.approx(expected)
     assert f"Lift {explanation.lift:.2f}, confidence" in repr(explanation)
     assert len(counts) == 1

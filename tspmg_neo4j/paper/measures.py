@@ -6,6 +6,7 @@ from statistics import fmean
 from tspmg_neo4j.answers import Pattern, pattern_text
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.result import Result
+from tspmg_neo4j.rows.patterns import several_patterns
 
 Patterns = Result | Iterable[Pattern]  # best first
 Frequencies = Result | Mapping[Pattern, float]
@@ -40,7 +41,10 @@ def ranking_similarity(truth: Patterns, estimate: Patterns, k: int | None = None
 
 
 def _frequencies(given: Frequencies) -> Mapping[Pattern, float]:
-    return {row["pattern"]: row["frequency"] for row in given.rows} if isinstance(given, Result) else given
+    if not isinstance(given, Result):
+        return given
+    patterns, _ = several_patterns(given)
+    return {pattern: row["frequency"] for pattern, row in zip(patterns, given.rows, strict=True)}
 
 
 def _patterns(ranking: Patterns) -> list[Pattern]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 
 from tspmg_neo4j.counting.counters import baseline_counter, exact_counter, sample_counter
 from tspmg_neo4j.graph.data import GraphData
@@ -25,8 +24,7 @@ def counted(graph: GraphData, options: MineOptions, executor: Executor) -> Evide
     make_counter = baseline_counter if options.method == "baseline" else exact_counter
     with executor.clock.monitor.stage("index"):
         counter = make_counter(graph, options.length, options.weighting, executor, options.rules)
-    again = partial(counted, options=options, executor=executor)
-    return Evidence(counter, graph.transactions, graph.read, graph.origin, graph, executor, again)
+    return Evidence(counter, graph.transactions, graph.read, graph.origin, graph, executor)
 
 
 def sampled(graph: Minable, options: MineOptions, seed: int, executor: Executor) -> Evidence:
@@ -43,9 +41,8 @@ def sampled(graph: Minable, options: MineOptions, seed: int, executor: Executor)
         sample = replace(sample, heavy_share=heavy_share(source, sample, options.weighting, clock))
     with clock.monitor.stage("index"):
         counter = sample_counter(sample.transactions, sample.sequences, sample.weights, sample.owners, executor)
-    again = partial(sampled, options=options, seed=seed, executor=executor)
     in_memory = source.graph if isinstance(source, GraphSource) else None
-    return Evidence(counter, sample.transactions, source.read, source.origin, in_memory, executor, again, sample)
+    return Evidence(counter, sample.transactions, source.read, source.origin, in_memory, executor, sample)
 
 
 @contextmanager

@@ -194,8 +194,6 @@ class Run:
             own = seconds - self._earlier_timings.get(stage, 0.0)
             if own > 0:
                 timings[stage] = own
-        if "shuffles" in timings:  # which run within the search
-            timings["search"] -= timings["shuffles"]
         timings["total"] = time.perf_counter() - self._started
         return timings
 

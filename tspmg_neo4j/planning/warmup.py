@@ -23,24 +23,27 @@ _compiled = threading.Event()
 
 
 def compile_kernels(monitor: Monitor) -> None:
+    """Compile what every question needs. The kernels of the test of chance, and a few rare ones, wait for their use."""
     if not _compiled.is_set() and cache_was_cold():
         monitor.note("Compiling the mining kernels. This happens once, and takes 10 to 20 seconds.")
         with monitor.stage("compile"), Executor(1, Clock(monitor)) as executor:
-            # By formula, unfolded, in wrapping integers, and listed.
-            for length, held in ((3, 1), (4, 1), (3, 4000)):
-                _mine_a_clique(exact_counter, length, held, executor)
-            _mine_a_clique(baseline_counter, 3, 1, executor)
+            _mine_a_clique(exact_counter, executor, length=3)  # by formula
+            _mine_a_clique(exact_counter, executor, length=4)  # unfolded
+            _mine_a_clique(exact_counter, executor, length=3, held=4000)  # in wrapping integers
+            _mine_a_clique(baseline_counter, executor, length=3)  # listed
     _compiled.set()
 
 
-def _mine_a_clique(count: Callable[..., Counter], length: int, held: int, executor: Executor) -> None:
+def _mine_a_clique(make_counter: Callable[..., Counter], executor: Executor, length: int, held: int = 1) -> None:
+    """Ask one of each thing of five vertices, each of which has `held` transactions."""
     sources, targets = np.indices((5, 5)).reshape(2, -1)
-    transactions = np.arange(5).repeat(held), decode(pa.array(["a|b"] * 5 * held))
-    graph = build_graph(pa.array(list("vwxyz")), [(sources, targets)], [transactions])
+    owners = np.arange(5).repeat(held)
+    transactions = decode(pa.array(["a|b"] * len(owners)))
+    graph = build_graph(pa.array(list("vwxyz")), [(sources, targets)], [(owners, transactions)])
     constraints = Constraints.of(PatternOptions.parse({"length": length}), graph.transactions.items)
-    counter = count(graph, length, "sequences", executor)
+    counter = make_counter(graph, length, "sequences", executor)
     Search(counter, Catalogue(), constraints).run(100, 1)
     counter.supports([(), (0,)], np.array([[1] * length + [0]]))  # as for a confidence
-    counter.hop(0).influence([(0,)]).leverage((0,), (0,))
-    graph.shuffled(0)
-    counter.carriers([]).weights([0 * sizes for sizes in counter.sizes], 5)  # a pattern that is rare
+    counter.hop(0).supports([(0,)], np.array([[0, 0]]))  # as for the lift of a hop
+    counter.carriers([]).weights([np.zeros_like(sizes) for sizes in counter.sizes], 5)  # as for a rare pattern
+    _ = graph.canonical  # as for a sample

@@ -1,6 +1,5 @@
 """What a question is answered from."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,7 +25,6 @@ class Evidence:
     origin: Origin
     graph: GraphData | None  # if it is in memory, numbered as the counter numbers it
     executor: Executor
-    again: Callable[[GraphData], "Evidence"]  # makes the same of another graph
     sample: Sample | None = None
     beam: bool = False
     whole: GraphData | None = None  # the graph before it was cut to its spans of time, if it is in memory
