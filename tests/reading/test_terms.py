@@ -118,3 +118,10 @@ def test_the_terms_of_physics(data, year, count, least_items, wanted):
     assert (items.map(len) == 0).mean() <= 0.2
     assert wanted <= found
     assert found.isdisjoint({"model", "system", "discuss", "paper study", "recently proposed"})
+
+
+def test_spellings_that_differ_in_spaces_and_hyphens_are_one_term():
+    forms = ["brane world"] * 5 + ["brane-world", "braneworld"]
+    titles = [f"On the {form} of rare{number}" for number, form in enumerate(forms)]
+    titles += [f"Other{number}, and more{number}" for number in range(50)]
+    assert sentences(titles)[:7] == [["brane world"]] * 7

@@ -6,7 +6,8 @@ never looks at the edges, so it cannot make a pattern seem stronger than it is.
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from itertools import chain
 
 import numpy as np
@@ -69,10 +70,21 @@ def _terms_of_distinct(
 
     # A word must also come back where it stands alone, or it is only a piece of phrases, as "hole" is.
     topics = come_back.intersection(words.index[_come_back(words, usual) & ~_are_general(words)])
-    counts = Counter(chain.from_iterable(sentences))
-    common = (item for item, count in counts.items() if count >= min_count)
-    terms = {item for item in common if item in topics or LABEL_JOINT in item or len(words_in(item)) > 1}
-    return [[item for item in sentence if item in terms] for sentence in sentences]
+    terms = {}
+    for spellings in _by_letters(Counter(chain.from_iterable(sentences))):
+        [(commonest, _)] = spellings.most_common(1)
+        is_term = commonest in topics or LABEL_JOINT in commonest or len(words_in(commonest)) > 1
+        if is_term and spellings.total() >= min_count:
+            terms.update(dict.fromkeys(spellings, commonest))
+    return [[terms[item] for item in sentence if item in terms] for sentence in sentences]
+
+
+def _by_letters(counts: Counter[str]) -> Iterable[Counter[str]]:
+    """Group the items that differ only in spaces and hyphens, as "brane world", "brane-world" and "braneworld" do."""
+    groups: dict[str, Counter[str]] = defaultdict(Counter)
+    for item, count in sorted(counts.items()):  # so that a tie does not depend on the order of the texts
+        groups["".join(words_in(item)).replace("-", "")][item] = count
+    return groups.values()
 
 
 def _recurrence(sentences: list[Sentence], owners: Array) -> pd.DataFrame:

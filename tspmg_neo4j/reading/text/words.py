@@ -61,7 +61,10 @@ def words_of(sentences: list[str], options: TextOptions) -> list[Sentence]:
     languages.check_language(lowered, options.language)
 
     singulars = dict(_singulars(counts, lowered)) if options.language == "en" else {}
-    dropped = languages.stop_words(options.language) | {word.strip().lower() for word in options.stop_words}
+    dropped = languages.stop_words(options.language)
+    if options.items == "terms" and options.language == "en":
+        dropped -= {"de"}  # it starts names: "de novo", "de Sitter"
+    dropped |= {word.strip().lower() for word in options.stop_words}
     connectors = frozenset() if options.items == "words" else languages.connectors(options.language)
     words = np.array([_word(spelt, singulars, dropped, connectors) for spelt in spellings], object)[codes]
     offsets = tokens.offsets.to_numpy()
