@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from tspmg_neo4j.answers import QuestionName, Record
 from tspmg_neo4j.cli.flags import Argument, Flag, Given
 from tspmg_neo4j.cli.sources import FILE, database
 from tspmg_neo4j.errors import TspmgError
@@ -19,12 +20,25 @@ FROM_FILE: Flag[Path] = Flag(
     "from_file", "Question", "The patterns of a result that was saved with --format json.", type=FILE
 )
 FROM_RUN: Flag[str] = Flag("from_run", "Question", "The patterns of this stored run.", metavar="NAME")
+PATTERNS: Flag[tuple[TypedPattern, ...]] = Flag(
+    "patterns",
+    "Question",
+    "Look only at this pattern, in place of a search. [repeatable]",
+    type=parse_pattern,
+    metavar="PATTERN",
+    multiple=True,
+)
 KEPT: list[Flag[Any]] = [FROM_FILE, FROM_RUN]
+
+
+def any_named(given: Given) -> Result | list[TypedPattern] | None:
+    """Return the patterns for a question that searches if none is named."""
+    return several(given) if any(flag in given for flag in (PATTERNS, *KEPT)) else None
 
 
 def several(given: Given) -> Result | list[TypedPattern]:
     """Return all that are named. A result that is given alone stays one, so that its weighting and rules are used."""
-    patterns = list(given.every(PATTERN))
+    patterns = [*given.every(PATTERN), *given.every(PATTERNS)]
     results = []
     if FROM_FILE in given:
         results.append(read_result(given[FROM_FILE]))
@@ -34,7 +48,12 @@ def several(given: Given) -> Result | list[TypedPattern]:
         raise TspmgError('Name a pattern such as "(a, b) -> (c)", or give --from-file or --from-run.')
     if not patterns and len(results) == 1:
         return results[0]
-    return patterns + [list(row["pattern"]) for result in results for row in result.rows]
+    from tspmg_neo4j.rows.patterns import several_patterns  # which loads the kernels
+
+    for result in results:
+        kept, _ = several_patterns(result)
+        patterns += map(list, kept)
+    return patterns
 
 
 def one(given: Given) -> Result | TypedPattern:
@@ -47,10 +66,25 @@ def one(given: Given) -> Result | TypedPattern:
 
 
 def read_result(path: Path) -> Result:
-    """Return the patterns and the options in a file that `--format json` wrote."""
+    """Return what a later question needs of a result that `--format json` wrote: its patterns or themes, and rules."""
     try:
         saved = json.loads(path.read_bytes())
-        rows: Any = tuple({"pattern": tuple(map(tuple, row["pattern"]))} for row in saved["patterns"])
-        return Result(rows, **{name: saved[name] for name in ("length", "total", "method", "exact", "options")})
+        about = {name: saved[name] for name in ("length", "total", "method", "exact", "options")}
+        question = saved.get("question") or _question_of(saved)
+        rows: Any = tuple(_theme(row) if question == "themes" else _pattern(row) for row in saved["patterns"])
+        return Result(rows, question=question, positions=tuple(saved.get("positions", ())), **about)
     except (ValueError, KeyError, TypeError):
         raise TspmgError(f'"{path}" is not a result as --format json prints it.') from None
+
+
+def _question_of(saved: Record) -> QuestionName:
+    """Files of earlier releases do not name their question. Only a trend's rows have a rule of their own."""
+    return "trend" if saved.get("periods") else "mine"
+
+
+def _theme(row: Record) -> Record:
+    return {"text": row["text"], "items": tuple(row["items"])}
+
+
+def _pattern(row: Record) -> Record:
+    return {"pattern": tuple(map(tuple, row["pattern"]))}
