@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # At the peak, besides the text of the names.
-_POSITION_BYTES = 24
+_POSITION_BYTES = 16
 _PATH_BYTES = 32
 
 
