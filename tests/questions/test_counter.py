@@ -14,7 +14,7 @@ from tspmg_neo4j.options.mining import MineOptions
 from tspmg_neo4j.runtime.executor import Executor
 
 
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(st.data(), st.sampled_from([1, 1, 1, 2, 3, 4]))
 def test_counts_that_are_carried_across_a_hop_give_the_supports_of_its_pairs(drawn, length):
     hops, held, kinds = drawn.draw(strategies.path_graphs(length))

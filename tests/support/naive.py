@@ -3,12 +3,15 @@
 import itertools
 import math
 from collections import Counter
+from dataclasses import replace
 from datetime import date
 from fractions import Fraction
 
+import numpy as np
 import pandas as pd
 
 import tspmg_neo4j as tspmg
+from tspmg_neo4j.graph.hierarchy import broadened
 
 
 def graph_of(edges, transactions):
@@ -18,6 +21,28 @@ def graph_of(edges, transactions):
         pd.DataFrame(list(map(tuple, edges)), columns=["source", "target"]),
         pd.DataFrame(rows, columns=["vertex", "items"]),
     )
+
+
+def with_weights(graph, weights, prefixes=None):
+    """Return the product's graph with the weights of `Naive`. A position's `prefixes` begin its vertices' names."""
+    names = graph.names.to_pylist()
+    prefixes = prefixes or [""] * (len(graph.edges) + 1)
+    hops = []
+    for hop, edges in enumerate(graph.edges):
+        ends = zip(edges.sources, edges.targets, strict=True)
+        own = [float(weights[hop][prefixes[hop] + names[u], prefixes[hop + 1] + names[v]]) for u, v in ends]
+        hops.append(edges._replace(weights=np.array(own)))
+    return replace(graph, edges=tuple(hops))
+
+
+def with_parents(graph, parents):
+    """Return the product's graph with broader items, from pairs of an item and a parent."""
+    return broadened(graph, [child for child, _ in parents], [parent for _, parent in parents])
+
+
+def path_weight(path, weights):
+    """`weights` has a dict from edge to weight for each hop, or is `None`."""
+    return math.prod(weights[hop][edge] for hop, edge in enumerate(itertools.pairwise(path))) if weights else 1
 
 
 def subsets(items):
@@ -57,7 +82,9 @@ def meets(
 class Naive:
     """Every simple path, every sequence on it, and every pattern in that."""
 
-    def __init__(self, edges, transactions, length, weighting="sequences"):
+    ancestors = None
+
+    def __init__(self, edges, transactions, length, weighting="sequences", edge_weights=None):
         edges = {(source, target) for source, target in edges if transactions.get(target)}
         self.paths = [(vertex,) for vertex, held in transactions.items() if held]
         for _ in range(length):
@@ -66,6 +93,7 @@ class Naive:
         for path in self.paths:
             choices = list(itertools.product(*(transactions[vertex] for vertex in path)))
             weight = Fraction(1, len(choices)) if weighting == "paths" else 1
+            weight *= path_weight(path, edge_weights)
             self.sequences += [(path, tuple(map(frozenset, sequence)), weight) for sequence in choices]
         weights = Counter()
         for _, sequence, weight in self.sequences:
@@ -79,12 +107,52 @@ class Naive:
         truth._count(weights, length)
         return truth
 
-    def _count(self, weights, length):
-        self.weights, self.length, self.total = weights, length, sum(weights.values())
-        self.supports, self._partial = Counter(), {}
+    def broadened(self, parents):
+        """Return the truth when transactions also hold the ancestors of their items. `parents` are pairs."""
+
+        def above(item):
+            return {upper for child, parent in parents if child == item for upper in (parent, *above(parent))}
+
+        truth = Naive.__new__(Naive)
+        truth.ancestors = {item: above(item) for item, _ in parents}
+        weights = Counter()
         for sequence, weight in self.weights.items():
-            for pattern in itertools.product(*map(subsets, sequence)):
+            weights[tuple(map(truth.implied, sequence))] += weight
+        truth._count(weights, self.length)
+        return truth
+
+    def implied(self, itemset):
+        """Return the items and all their ancestors."""
+        return frozenset(itemset).union(*((self.ancestors or {}).get(item, ()) for item in itemset))
+
+    def unrelated(self, items):
+        """Tell whether no item stands beside itself or its ancestor."""
+        return not any(one in self.implied([other]) for one, other in itertools.permutations(items, 2))
+
+    def _count(self, weights, length):
+        self.weights = weights
+        self.length = length
+        self.total = sum(weights.values())
+        self.supports = Counter()
+        self._partial = {}
+        for sequence, weight in self.weights.items():
+            itemsets = [subsets(transaction) for transaction in sequence]
+            if self.ancestors:
+                itemsets = [list(filter(self.unrelated, some)) for some in itemsets]
+            for pattern in itertools.product(*itemsets):
                 self.supports[pattern] += weight
+
+    def smaller(self, pattern):
+        """Return the patterns that this one outgrows at a single position."""
+        if not self.ancestors:
+            # Whatever lies between two allowed patterns is allowed, so it is enough to look one item further.
+            return smaller(pattern)
+        return [
+            (*pattern[:position], broader, *pattern[position + 1 :])
+            for position, itemset in enumerate(pattern)
+            for broader in subsets(self.implied(itemset))
+            if broader != itemset
+        ]
 
     def frequency(self, pattern, positions=None):
         """Return the frequency of the pattern's itemsets at `positions`, whatever stands elsewhere."""
@@ -140,14 +208,15 @@ class Naive:
         self, min_frequency=None, min_lift=None, min_confidence=None, closed=False, maximal=False, **constraints
     ):
         allowed = {pattern: support for pattern, support in self.supports.items() if meets(pattern, **constraints)}
+        if constraints.get("distinct_items"):
+            allowed = {pattern: support for pattern, support in allowed.items() if self.unrelated(sum(pattern, ()))}
         frequent = [pattern for pattern in allowed if self.frequency(pattern) >= Fraction(str(min_frequency or 0))]
         found = frequent
-        # Whatever lies between two allowed patterns is allowed, so it is enough to look one item further.
         if closed:
-            outgrown = {p for q in allowed for p in smaller(q) if allowed.get(p) == allowed[q]}
+            outgrown = {p for q in allowed for p in self.smaller(q) if allowed.get(p) == allowed[q]}
             found = [p for p in found if p not in outgrown]
         if maximal:
-            outgrown = {p for q in frequent for p in smaller(q)}
+            outgrown = {p for q in frequent for p in self.smaller(q)}
             found = [p for p in found if p not in outgrown]
         if min_lift:
             hops = [[position, position + 1] for position in range(self.length)]
@@ -170,7 +239,15 @@ class NaivePaths(Naive):
     """Each hop has its own edges, and each position its own transactions, which are (items, key, year)."""
 
     def __init__(
-        self, hops, held, weighting="sequences", distinct_transactions=False, time_order=None, within=None, timed=()
+        self,
+        hops,
+        held,
+        weighting="sequences",
+        distinct_transactions=False,
+        time_order=None,
+        within=None,
+        timed=(),
+        edge_weights=None,
     ):
         """A transaction without a year is set aside at the positions `timed`, and everywhere under a `time_order`."""
         held = [
@@ -194,6 +271,7 @@ class NaivePaths(Naive):
                 steps = [(b - a) * (1 if time_order == "increasing" else -1) for a, b in itertools.pairwise(days)]
                 if all(0 < step <= (int(within[:-1]) if within else math.inf) for step in steps):
                     weight = Fraction(1, len(choices)) if weighting == "paths" else 1
+                    weight *= path_weight(path, edge_weights)
                     self.sequences.append((path, tuple(map(frozenset, items)), weight))
                     self.years.append(years)
                     weights[self.sequences[-1][1]] += weight

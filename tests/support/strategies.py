@@ -1,6 +1,7 @@
 """Tiny graphs with cycles and hubs, and options, for the property-based tests. All of them shrink."""
 
 import itertools
+from fractions import Fraction
 
 from hypothesis import strategies as st
 
@@ -70,6 +71,38 @@ def path_graphs(draw, length):
     for hop, (sources, targets) in zip(hops, itertools.pairwise(vertices), strict=False):
         hop.append((sources[1], targets[2]))  # so that no hop is empty
     return (hops, held, kinds) if kinds else (hops * length, held * (length + 1), None)
+
+
+# Small whole numbers, ones whose products pass 2^53 and 2^63, fractions, and fractions that differ widely.
+WEIGHTS = [
+    [1, 2, 3, 40],
+    [1, 3, 1_000_003, 30_000_001],
+    [Fraction(1, 10), Fraction(7, 10), 1, Fraction(13, 3)],
+    [Fraction(1, 1000), Fraction(3, 10), Fraction(100_001, 10)],
+]
+
+
+@st.composite
+def edge_weights(draw, hops, alike):
+    """Draw a dict from edge to weight for each hop. Sometimes an edge weighs the same both ways."""
+    values = draw(st.sampled_from(WEIGHTS))
+    symmetric = draw(st.integers(0, 3)) == 3
+    random = draw(st.randoms(use_true_random=True))
+
+    def weigh(edges):
+        weights = {edge: random.choice(values) for edge in edges}
+        return {edge: weights.get(min(edge, edge[::-1]), own) if symmetric else own for edge, own in weights.items()}
+
+    return [weigh(hops[0])] * len(hops) if alike else list(map(weigh, hops))
+
+
+def hierarchies():
+    """Draw pairs of an item and a parent, with several parents and levels. No transaction names B or Z itself."""
+
+    def pairs(order):
+        return st.lists(st.sampled_from(list(itertools.combinations(order, 2))), min_size=1, max_size=5, unique=True)
+
+    return st.permutations(ITEMS + "BZ").flatmap(pairs)
 
 
 @st.composite

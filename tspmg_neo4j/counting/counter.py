@@ -147,7 +147,8 @@ class Counter:
     @cached_property
     def _through(self) -> list[Array]:
         if self._over_sequences:
-            return [self._paths.factors[0]] * (self.length + 1)
+            dtype = np.int64 if self.arithmetic.numbers is Numbers.WIDE else np.float64
+            return [self._paths.factor(0, dtype)] * (self.length + 1)
         return self._paths.through(self.sizes, self.arithmetic)
 
     @cached_property

@@ -1,6 +1,7 @@
 """Names for the array types that cross module borders, and the index arithmetic of ragged arrays."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -30,6 +31,13 @@ def entry_places(lengths: Array, starts: Array | int = 0) -> Array:
     """Return each entry's place in its row, counted from the row's start: 0, 1, 0, 1, 2 for lengths 2, 0 and 3."""
     offsets = offsets_of(lengths)
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+
+
+def batches(costs: Array, most: int) -> list[slice]:
+    """Cut rows into ranges that cost about `most` each."""
+    ends = np.searchsorted(np.cumsum(costs), np.arange(most, costs.sum(), most))
+    cuts = np.unique(np.r_[0, ends, len(costs)])
+    return [slice(start, stop) for start, stop in pairwise(cuts.tolist())]
 
 
 def each_once(function: Callable[..., Made], *columns: Sequence[Any]) -> list[Made]:

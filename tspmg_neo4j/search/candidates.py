@@ -1,7 +1,6 @@
 """The patterns, one item larger than those that reached the floor, that may reach it too."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -9,10 +8,11 @@ from scipy.sparse import csr_array, vstack
 from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.counting.index import Itemset
 from tspmg_neo4j.runtime import work
-from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask, batches
 from tspmg_neo4j.runtime.hashing import distinct_rows, find_rows
 from tspmg_neo4j.search.catalogue import ANYTHING
 from tspmg_neo4j.search.constraints import Goal, joined
+from tspmg_neo4j.search.hierarchy import FLAT
 from tspmg_neo4j.search.ranking import Ranking
 from tspmg_neo4j.search.space import Seeds, Space
 
@@ -23,7 +23,11 @@ class Candidates:
     """Proposes patterns from the ones `known` to have reached the floor, without counting them."""
 
     def __init__(self, counter: Counter, space: Space, seeds: Sequence[Seeds], ranking: Ranking, goal: Goal) -> None:
-        self.counter, self.space, self.seeds, self.ranking, self.goal = counter, space, seeds, ranking, goal
+        self.counter = counter
+        self.space = space
+        self.seeds = seeds
+        self.ranking = ranking
+        self.goal = goal
         self.catalogue = ranking.catalogue
 
     def batches(self, level: Ids, known: Ids, known_supports: Array) -> Iterator[tuple[Array, Ids, Floats]]:
@@ -36,40 +40,47 @@ class Candidates:
         items = np.unique(np.concatenate([found[found >= 0] for found in seed_items]))
         itemsets, places = self.catalogue.distinct(level)
         steps = self._steps(itemsets, items)
-        batch: list[tuple[Array, Ids, Floats]] = []
+        waiting: list[tuple[Array, Ids, Floats]] = []
         for position in positions:
-            step, rows = steps[position], places[:, position]
-            parents = np.flatnonzero(np.diff(step.indptr)[rows])
+            step = steps[position]
+            parents = np.flatnonzero(np.diff(step.indptr)[places[:, position]])
             if not len(parents):
                 continue
+            rows = places[parents, position]
+
+            # A sibling is a known pattern that has one seed at this position, and is like the parent elsewhere.
             seeded = seed_items[position] >= 0
             contexts = np.concatenate([known[seeded], level[parents]])
             contexts[:, position] = ANYTHING
             distinct, context_of = distinct_rows(contexts)
-            columns = np.searchsorted(items, seed_items[position][seeded])
-            siblings = csr_array(
-                (known_supports[seeded] * self.counter.arithmetic.slack, (context_of[: len(columns)], columns)),
-                (len(distinct), len(items)),
-            )
-            context_of, rows = context_of[len(columns) :], rows[parents]
-            costs = np.cumsum(np.diff(step.indptr)[rows] + np.diff(siblings.indptr)[context_of])
-            cuts = np.unique(np.r_[np.searchsorted(costs, np.arange(0, costs[-1], _JOIN_ENTRIES)), len(costs)])
-            for start, stop in pairwise(cuts):
-                both = step[rows[start:stop]].minimum(siblings[context_of[start:stop]]).tocoo()
-                pairs, pair_of = np.unique(rows[start + both.row] * len(items) + both.col, return_inverse=True)
-                row, column = np.divmod(pairs, len(items))
-                larger = [joined(itemsets[r], [item]) for r, item in zip(row, items[column].tolist(), strict=True)]
-                self.counter.clock.charge(work.PATTERN * both.nnz + work.ITEM * sum(map(len, larger)))
-                if self.goal.closures and larger:
-                    larger = self.space.closures(self.counter, larger, position)
-                children = level[parents[start + both.row]]
-                children[:, position] = self.catalogue.add(larger)[pair_of]
-                batch.append((parents[start + both.row], children, both.data))
-                if sum(len(part[0]) for part in batch) > _JOIN_ENTRIES // 4:
-                    yield _stacked(batch)
-                    batch = []
-        if batch:
-            yield _stacked(batch)
+            sibling_contexts, parent_contexts = np.split(context_of, [seeded.sum()])
+            cells = sibling_contexts, np.searchsorted(items, seed_items[position][seeded])
+            bounds = known_supports[seeded] * self.counter.arithmetic.slack
+            siblings = csr_array((bounds, cells), (len(distinct), len(items)))
+
+            costs = np.diff(step.indptr)[rows] + np.diff(siblings.indptr)[parent_contexts]
+            for batch in batches(costs, _JOIN_ENTRIES):
+                both = step[rows[batch]].minimum(siblings[parent_contexts[batch]]).tocoo()
+                growing = batch.start + both.row
+                children = level[parents[growing]]
+                children[:, position] = self._larger(itemsets, rows[growing], items, both.col, position)
+                waiting.append((parents[growing], children, both.data))
+                if sum(len(part[0]) for part in waiting) > _JOIN_ENTRIES // 4:
+                    yield _stacked(waiting)
+                    waiting = []
+        if waiting:
+            yield _stacked(waiting)
+
+    def _larger(self, itemsets: Sequence[Itemset], rows: Array, items: Array, columns: Array, position: int) -> Ids:
+        """Return the catalogue number of each of `itemsets[rows]` with the item of its column added."""
+        pairs, pair_of = np.unique(rows * len(items) + columns, return_inverse=True)
+        pair_rows, pair_columns = np.divmod(pairs, len(items))
+        added = items[pair_columns].tolist()
+        larger = [joined(itemsets[row], [item]) for row, item in zip(pair_rows, added, strict=True)]
+        self.counter.clock.charge(work.PATTERN * len(rows) + work.ITEM * sum(map(len, larger)))
+        if self.goal.closures and larger:
+            larger = self.space.closures(self.counter, larger, position)
+        return self.catalogue.add(larger)[pair_of]
 
     def _seed_items(self, position: int) -> Ids:
         """Return, by catalogue number, the item by which an itemset is a seed at the position, or -1."""
@@ -81,38 +92,44 @@ class Candidates:
     def _steps(self, itemsets: Sequence[Itemset], items: Array) -> list[csr_array]:
         """Return for each position an itemset × item matrix: a bound on adding the item, if that may be done."""
         growing = np.flatnonzero([len(itemset) < self.goal.max_items for itemset in itemsets])
-        places, slack = {item: place for place, item in enumerate(items.tolist())}, self.counter.arithmetic.slack
+        wanted = [itemsets[index] for index in growing.tolist()]
+        arithmetic = self.counter.arithmetic
+        # A closure holds the ancestors of its items until it becomes a row, so a descendant may join it.
+        hierarchy = FLAT if self.goal.closures else self.goal.hierarchy
         blocks: list[list[csr_array]] = [[csr_array((0, len(items)))] for _ in self.space.template]
-        wanted, done = [itemsets[index] for index in growing.tolist()], 0
+        done = 0
         for tables in self.counter.companions(wanted, items, dict(enumerate(self.space.upper.weights))):
-            block, done = wanted[done : done + tables.shape[1]], done + tables.shape[1]
-            cells = [(row, places[item]) for row, itemset in enumerate(block) for item in itemset if item in places]
-            own = tuple(np.array(cells, np.int64).reshape(-1, 2).T)
+            block = wanted[done : done + tables.shape[1]]
+            done += len(block)
+            related = hierarchy.relatives_among(block, items).nonzero()
             for table, required, parts in zip(tables, self.space.template, blocks, strict=True):
-                allowed = table >= self.counter.arithmetic.lenient(self.ranking.floor)
-                allowed[own] = False
+                allowed = table >= arithmetic.lenient(self.ranking.floor)
+                allowed[related] = False
                 if not self.goal.condensed:
                     allowed[[itemset == required for itemset in block]] = False  # those steps lead to other seeds
-                parts.append(csr_array((table[allowed] * slack, np.nonzero(allowed)), table.shape))
+                parts.append(csr_array((table[allowed] * arithmetic.slack, np.nonzero(allowed)), table.shape))
         spread = csr_array((np.ones(len(growing)), (growing, np.arange(len(growing)))), (len(itemsets), len(growing)))
         return [(spread @ vstack(parts, "csr")).sorted_indices() for parts in blocks]
 
     def parts_known(self, children: Ids, known: Ids) -> Mask:
         """Tell which patterns have all their parts with one item less in `known`, where those are in this space."""
-        owners, parts = [np.zeros(0, np.int64)], [known[:0]]
+        parts = [known[:0]]
+        owners = [np.zeros(0, np.int64)]  # part → its child
         for position, required in enumerate(self.space.template):
             itemsets, places = self.catalogue.distinct(children[:, position])
             smaller = np.full((len(itemsets), max(map(len, itemsets), default=0)), ANYTHING, np.int32)
             for row, itemset in enumerate(itemsets):
                 if len(itemset) > len(required) + 1:
                     less = [itemset[:at] + itemset[at + 1 :] for at, item in enumerate(itemset) if item not in required]
-                    smaller[row, : len(less)] = [self.catalogue.numbers.get(part, -1) for part in less]
+                    smaller[row, : len(less)] = [self.catalogue.numbers.get(subset, -1) for subset in less]
             owner, which = np.nonzero(smaller[places] != ANYTHING)
-            parts.append(children[owner])
-            parts[-1][:, position] = smaller[places[owner], which]
+            part = children[owner]
+            part[:, position] = smaller[places[owner], which]
+            parts.append(part)
             owners.append(owner)
+        missing = find_rows(np.concatenate(parts), known) < 0
         complete = np.ones(len(children), bool)
-        complete[np.concatenate(owners)[find_rows(np.concatenate(parts), known) < 0]] = False
+        complete[np.concatenate(owners)[missing]] = False
         return complete
 
 

@@ -21,14 +21,16 @@ class Catalogue:
     def add(self, itemsets: Iterable[Itemset]) -> Ids:
         numbers = []
         for itemset in itemsets:
-            numbers.append(self.numbers.setdefault(itemset, len(self.itemsets)))
-            if numbers[-1] == len(self.itemsets):
+            number = self.numbers.setdefault(itemset, len(self.itemsets))
+            if number == len(self.itemsets):
                 self.itemsets.append(itemset)
+            numbers.append(number)
         return np.array(numbers, np.int32)
 
     @property
     def sizes(self) -> Ids:
-        if fresh := self.itemsets[len(self._sizes) :]:
+        fresh = self.itemsets[len(self._sizes) :]
+        if fresh:
             self._sizes = np.r_[self._sizes, np.fromiter(map(len, fresh), np.int32)]
         return self._sizes
 
@@ -36,7 +38,8 @@ class Catalogue:
         """Return the itemsets among `numbers`, and the place of each number in that list."""
         used = np.zeros(len(self.itemsets), bool)
         used[numbers] = True
-        return [self.itemsets[number] for number in np.flatnonzero(used)], (np.cumsum(used) - 1)[numbers]
+        places = np.cumsum(used) - 1
+        return [self.itemsets[number] for number in np.flatnonzero(used)], places[numbers]
 
     def ranks(self, patterns: Array) -> Array:
         """Replace each itemset by a number that sorts as it does."""

@@ -1,7 +1,7 @@
 """What a search is asked for: the item constraints, in item ids, and which patterns are rows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -13,13 +13,15 @@ from tspmg_neo4j.errors import Option, TooLargeError, either
 from tspmg_neo4j.graph.columns import as_names
 from tspmg_neo4j.options.mining import PatternOptions
 from tspmg_neo4j.runtime.arrays import Mask
+from tspmg_neo4j.search.hierarchy import FLAT, Hierarchy
 
 Template = tuple[Itemset, ...]  # position → the items that it must hold
 
 
 def item_ids(names: Iterable[str], items: pa.Array) -> list[int]:
     """Return the id of each name, or -1 if it is not among `items`, as typed or as readers would write it."""
-    if not len(wanted := pa.array(list(names), items.type)):
+    wanted = pa.array(list(names), items.type)
+    if not len(wanted):
         return []
     ids = pc.index_in(wanted, value_set=items)
     if ids.null_count:
@@ -29,12 +31,13 @@ def item_ids(names: Iterable[str], items: pa.Array) -> list[int]:
 
 @dataclass(frozen=True, eq=False)
 class Constraints:
-    """A pattern meets them if it contains one of `templates` and keeps within the other three."""
+    """A pattern meets them if it contains one of `templates` and keeps within the others."""
 
     templates: list[Template]
     permitted: Mask  # [position, item]
     max_items: int
     distinct: bool
+    hierarchy: Hierarchy = FLAT  # no itemset holds related items, and if `distinct`, no pattern does
 
     @classmethod
     def of(cls, question: PatternOptions, items: pa.Array) -> "Constraints":
@@ -48,8 +51,9 @@ class Constraints:
         rules = cls([], permitted, question.max_items or limits.MAX_TRANSACTION_ITEMS, question.distinct_items)
         if -1 in (*first, *last, *included):
             return rules
-        templates = [_with(_with(((),) * (question.length + 1), 0, first), question.length, last)]
-        for item in sorted({*included} - {*first, *last}):
+        blank: Template = ((),) * (question.length + 1)
+        templates = [_with(_with(blank, 0, first), question.length, last)]
+        for item in sorted(set(included) - {*first, *last}):
             placed = (_with(template, at, [item]) for template in templates for at in range(question.length + 1))
             templates = list(filter(rules._admits, placed))
             if len(templates) > limits.MAX_PLACEMENTS:
@@ -60,19 +64,32 @@ class Constraints:
                     *either("starts_with", "ends_with"),
                     ".",
                 )
-        rules.templates.extend(filter(rules._admits, templates))
-        return rules
+        return replace(rules, templates=list(filter(rules._admits, templates)))
+
+    def under(self, hierarchy: Hierarchy) -> "Constraints":
+        """Return the same constraints for items that have ancestors."""
+        rules = replace(self, hierarchy=hierarchy)
+        return replace(rules, templates=list(filter(rules._admits, self.templates)))
+
+    def met_by(self, pattern: Template) -> bool:
+        """Tell whether a pattern of permitted items meets them."""
+        held = [set(itemset) for itemset in pattern]
+        contains_one = any(all(map(set.issuperset, held, template)) for template in self.templates)
+        return contains_one and self._admits(pattern)
 
     def _admits(self, template: Template) -> bool:
-        items = [item for itemset in template for item in itemset]
-        return max(map(len, template)) <= self.max_items and not (self.distinct and len({*items}) < len(items))
+        if max(map(len, template)) > self.max_items:
+            return False
+        if self.distinct:
+            return self.hierarchy.unrelated([item for itemset in template for item in itemset])
+        return all(map(self.hierarchy.unrelated, template))
 
     def first_items(self, template: Template, position: int) -> Mask:
         """Return the items that may join the template's at a position. Its own first item stands for adding none."""
         required = template[position]
         allowed = self.permitted[position] & (len(required) < self.max_items)
-        for itemset in template if self.distinct else [required]:
-            allowed[list(itemset)] = False
+        taken = [item for itemset in template for item in itemset] if self.distinct else required
+        allowed[self.hierarchy.relatives(taken)] = False
         allowed[list(required[:1])] = True
         return allowed
 
@@ -94,6 +111,7 @@ class Goal:
     maximal: bool = False
     closures: bool = False  # an itemset takes at once the items that always come with it
     beam: int | None = None  # if set, only so many prefixes or patterns are followed at each step
+    hierarchy: Hierarchy = FLAT
 
     @property
     def condensed(self) -> bool:

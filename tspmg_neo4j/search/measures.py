@@ -18,7 +18,8 @@ class Measures:
     """Computes the measures of patterns, counting each itemset's frequencies only once."""
 
     def __init__(self, counter: Counter, catalogue: Catalogue) -> None:
-        self.counter, self.catalogue = counter, catalogue
+        self.counter = counter
+        self.catalogue = catalogue
         self._marginals = np.zeros((counter.length + 1, 0))
 
     def marginals(self, patterns: Ids) -> Floats:
@@ -27,7 +28,8 @@ class Measures:
         self._marginals = np.c_[self._marginals, unknown]
         needed = np.zeros(len(self.catalogue.itemsets), bool)
         needed[patterns] = True
-        if len(fresh := np.flatnonzero(needed & np.isnan(self._marginals[0]))):
+        fresh = np.flatnonzero(needed & np.isnan(self._marginals[0]))
+        if len(fresh):
             self._marginals[:, fresh] = self.counter.marginals([self.catalogue.itemsets[number] for number in fresh])
         return self._marginals[np.arange(patterns.shape[1]), patterns]
 
@@ -49,9 +51,9 @@ class Measures:
     def confidences(self, patterns: Ids, supports: Array) -> Floats:
         """Return the supports over those of the same patterns with an empty last itemset, or NaN where those are 0."""
         if self.counter.length > 1:
-            antecedents = self.counter.supports(
-                self.catalogue.itemsets, np.c_[patterns[:, :-1], ANYTHING + 0 * patterns[:, -1]]
-            )
+            open_ended = patterns.copy()
+            open_ended[:, -1] = ANYTHING
+            antecedents = self.counter.supports(self.catalogue.itemsets, open_ended)
         else:
             antecedents = self.marginals(patterns)[:, :-1].prod(axis=1) * self.counter.total
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -64,16 +66,22 @@ class Interest:
     def __init__(
         self, measures: Measures, by_leverage: bool, min_lift: float | None, min_confidence: float | None
     ) -> None:
-        self.measures, self.scores_by_support, self.min_lift = measures, not by_leverage, min_lift
-        self._least_lift, self._least_confidence = ((least or 0) * (1 - EQUAL) for least in (min_lift, min_confidence))
+        self.measures = measures
+        self.scores_by_support = not by_leverage
+        self.min_lift = min_lift
+        self._least_lift = (min_lift or 0) * (1 - EQUAL)
+        self._least_confidence = (min_confidence or 0) * (1 - EQUAL)
 
     def __call__(self, patterns: Ids, supports: Array, floor: float) -> tuple[Mask, Array]:
-        rows, scores = np.ones(len(supports), bool), self.measures.counter.arithmetic.comparable(supports)
-        if not self.scores_by_support:
+        if self.scores_by_support:
+            scores = self.measures.counter.arithmetic.comparable(supports)
+            rows = scores >= floor
+        else:
             rows, scores = excess(supports, self.measures.expected(patterns))
-        rows &= scores >= floor
-        for hop in range(patterns.shape[1] - 1) if self.min_lift else ():
-            rows[rows] = self.measures.hop_lifts(patterns[rows], hop, supports[rows]) >= self._least_lift
+            rows &= scores >= floor
+        if self.min_lift:
+            for hop in range(patterns.shape[1] - 1):
+                rows[rows] = self.measures.hop_lifts(patterns[rows], hop, supports[rows]) >= self._least_lift
         if self._least_confidence:
             rows[rows] = self.measures.confidences(patterns[rows], supports[rows]) >= self._least_confidence
         return rows, scores

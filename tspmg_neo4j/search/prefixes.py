@@ -25,9 +25,13 @@ class PrefixSearch:
     """Extends the most promising prefixes in waves of parallel tasks, each wave under the floor as it then is."""
 
     def __init__(self, growth: Growth, distinct: bool) -> None:
-        """The patterns that reach the floor go to `growth`. If `distinct`, no item stands at two positions."""
-        self.growth, self.distinct, self.beam = growth, distinct, growth.goal.beam
-        self.counter, self.space, self.ranking = growth.counter, growth.space, growth.ranking
+        """The patterns that reach the floor go to `growth`. If `distinct`, no two positions hold related items."""
+        self.growth = growth
+        self.distinct = distinct
+        self.beam = growth.goal.beam
+        self.counter = growth.counter
+        self.space = growth.space
+        self.ranking = growth.ranking
         self.columns = self.counter.share(self.space.matrices, self.space.upper.ahead)
         self.numbers = [np.zeros(len(matrix.labels), np.int32) for matrix in self.space.matrices]
         for numbers, seeds in zip(self.numbers, growth.seeds, strict=True):
@@ -45,19 +49,23 @@ class PrefixSearch:
 
     def _descend(self, prefixes: Ids, bounds: Array) -> bool:
         """Search below `prefixes`, which come in lexicographic order."""
-        counter, ranking, depth = self.counter, self.ranking, prefixes.shape[1]
+        counter, ranking = self.counter, self.ranking
+        depth = prefixes.shape[1]
         bounds = np.minimum(bounds, counter.total * counter.arithmetic.slack)
         rest = sum(max(1, len(required)) for required in self.space.template[depth:])
-        pending, last_row = np.argsort(-bounds, kind="stable"), None
+        pending = np.argsort(-bounds, kind="stable")
         if ranking.scorer and depth >= 2 and len(pending) > _WORTH_JUDGING and not self.growth.grows:
             pending = pending[ranking.scorer.spares(self._patterns(prefixes[pending]))]
         fanout = len(self.growth.seeds[depth].columns)  # the extensions to expect of a prefix: at first, all
         block = counter.block_size(fanout)
+        sifted_for = None  # the last row of the ranking when `pending` was last held against it
         number = 0
         while True:
             # Waves do not depend on the threads at hand, so neither do the floor and the work that is counted.
             size = block * min(2 + number // 4 * 2, _MOST_BLOCKS)
-            if last_row != (last_row := ranking.patterns[-1:].tolist()):
+            last_row = ranking.patterns[-1:].tolist()
+            if last_row != sifted_for:
+                sifted_for = last_row
                 pending = pending[ranking.reachable(self._patterns(prefixes[pending]), bounds[pending], rest)]
             if not len(pending):
                 return True
@@ -66,7 +74,8 @@ class PrefixSearch:
             # The first wave is small, because its task is to set a floor for the others.
             taken = size if self.has_floor else min(size, max(_FIRST_WAVE, (ranking.k or 0) // 2))
             taken = min(taken, _WAVE_EXTENSIONS // fanout + 1)
-            wave, pending = np.sort(pending[: self.beam or taken]), pending[:0] if self.beam else pending[taken:]
+            wave = np.sort(pending[: self.beam or taken])
+            pending = pending[:0] if self.beam else pending[taken:]
             self.waves.append(_Wave(counter.clock.work, bounds[wave], bounds[pending]))
             longer, values = self._extend(prefixes[wave])
             fanout = len(longer) // len(wave) + 1
@@ -82,24 +91,29 @@ class PrefixSearch:
             number += 1
 
     def _extend(self, prefixes: Ids) -> tuple[Ids, Array]:
-        depth, floor = prefixes.shape[1], self.ranking.floor
+        depth = prefixes.shape[1]
+        floor = self.ranking.floor
         columns = self.growth.seeds[depth].columns
         columns = columns[self.space.upper.columns[depth][columns] >= self.counter.arithmetic.lenient(floor)]
         longer, values = self.counter.extend(self.columns, prefixes, columns, floor)
         if self.distinct:
-            *earlier, last = (
-                matrix.labels[column] for matrix, column in zip(self.space.matrices, longer.T, strict=False)
-            )
-            fresh = np.logical_and.reduce([np.ones(len(last), bool), *(items != last for items in earlier)])
+            items = [matrix.labels[column] for matrix, column in zip(self.space.matrices, longer.T, strict=False)]
+            fresh = np.ones(len(longer), bool)
+            for earlier in items[:-1]:
+                fresh &= ~self.growth.goal.hierarchy.related(earlier, items[-1])
             longer, values = longer[fresh], values[fresh]
         return longer, values
 
     def _work_to_go(self) -> float:
         """Scale each wave's work so far by how far the waiting bounds stand above the floor, against its own."""
-        now, floor, work = self.counter.clock.work, self.ranking.floor, 0.0
+        floor = self.ranking.floor
+        work = 0.0
         for wave in reversed(self.waves):
-            own, waiting = (np.maximum(bounds - floor, 0).sum() for bounds in (wave.bounds, wave.waiting))
-            work += (now - wave.started + work) * (waiting / own if 0 < own < np.inf else 0)
+            own = np.maximum(wave.bounds - floor, 0).sum()
+            waiting = np.maximum(wave.waiting - floor, 0).sum()
+            if 0 < own < np.inf:
+                spent = self.counter.clock.work - wave.started
+                work += (spent + work) * (waiting / own)
         return work
 
     def _patterns(self, prefixes: Ids) -> Ids:

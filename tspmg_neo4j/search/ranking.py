@@ -44,7 +44,11 @@ class Ranking:
         most_rows: int,
         scorer: Scorer | None = None,
     ) -> None:
-        self.catalogue, self.k, self.least, self.most_rows, self.scorer = catalogue, k, least, most_rows, scorer
+        self.catalogue = catalogue
+        self.k = k
+        self.least = least
+        self.most_rows = most_rows
+        self.scorer = scorer
         self.comparable = counter.arithmetic.comparable
         self.guess: Any = 0  # the search looks only this far down for now
         self.rises = True  # whether the floor follows the k-th row
@@ -62,7 +66,9 @@ class Ranking:
     def floor(self) -> Any:
         """A pattern with less support than this is of no interest, and neither is any that contains it."""
         score = max(self.guess, self.last_score if self.rises else 0)
-        return max(self.least, score if self.scorer is None or self.scorer.scores_by_support else score * (1 - SLACK))
+        if self.scorer and not self.scorer.scores_by_support:
+            score *= 1 - SLACK
+        return max(self.least, score)
 
     def reachable(self, prefixes: Ids, bounds: Array, rest: int = 0) -> Mask:
         """Tell which prefixes, completed by at least `rest` items, could still be rows or be contained in rows."""
@@ -71,10 +77,12 @@ class Ranking:
         if not (self.breaks_ties and self.last_score):
             return reachable
         tied = np.flatnonzero(reachable & (bounds <= self.last_score))
-        sizes, last = self.catalogue.sizes, self.patterns[-1]
+        sizes = self.catalogue.sizes
+        last = self.patterns[-1]
         order = np.sign(sizes[prefixes[tied]].sum(axis=1) + rest - sizes[last].sum())
         for position in range(prefixes.shape[1]):
-            if len(undecided := np.flatnonzero(order == 0)):
+            undecided = np.flatnonzero(order == 0)
+            if len(undecided):
                 ranks = self.catalogue.ranks(np.r_[prefixes[tied[undecided], position], last[position]])
                 order[undecided] = np.sign(ranks[:-1] - ranks[-1])
         reachable[tied] = order <= 0
@@ -89,7 +97,8 @@ class Ranking:
         if not len(patterns):
             return
         self.patterns = np.concatenate([self.patterns, patterns])
-        self.supports, self.scores = np.r_[self.supports, supports], np.r_[self.scores, scores]
+        self.supports = np.r_[self.supports, supports]
+        self.scores = np.r_[self.scores, scores]
         if self.k or len(self.scores) > self.most_rows:
             self.settle(ordered=bool(self.k))
 
@@ -106,4 +115,6 @@ class Ranking:
             self._take(np.lexsort(keys)[: self.k])
 
     def _take(self, rows: Array) -> None:
-        self.patterns, self.supports, self.scores = self.patterns[rows], self.supports[rows], self.scores[rows]
+        self.patterns = self.patterns[rows]
+        self.supports = self.supports[rows]
+        self.scores = self.scores[rows]

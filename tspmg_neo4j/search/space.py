@@ -47,10 +47,11 @@ class Space:
     def seeds(self, counter: Counter, catalogue: Catalogue, position: int, *, closed: bool) -> Seeds:
         """Return the live columns of a position as itemsets. If `closed`, those with one closure are one seed."""
         columns = np.flatnonzero(self.live[position])
-        itemsets = [
-            joined(self.template[position], [item]) for item in self.matrices[position].labels[columns].tolist()
-        ]
-        numbers = catalogue.add(self.closures(counter, itemsets, position) if closed else itemsets)
+        items = self.matrices[position].labels[columns]
+        itemsets = [joined(self.template[position], [item]) for item in items.tolist()]
+        if closed:
+            itemsets = self.closures(counter, itemsets, position)
+        numbers = catalogue.add(itemsets)
         firsts = np.sort(np.unique(numbers, return_index=True)[1])
         return Seeds(columns[firsts], numbers[firsts])
 
@@ -63,11 +64,13 @@ class Space:
         built: dict[bytes, Itemset] = {}  # many itemsets may share one long closure
         for (table,) in counter.companions(itemsets, items, can_stand):
             for counts in table:
-                itemset, always = itemsets[len(closed)], counts == counts.max()
+                itemset = itemsets[len(closed)]
                 if not counts.any():
                     closed.append(itemset)
                     continue
-                if (key := np.packbits(always).tobytes()) not in built:
+                always = counts == counts.max()
+                key = np.packbits(always).tobytes()
+                if key not in built:
                     built[key] = joined(itemset, items[always].tolist())
                 closed.append(built[key])
         return closed
@@ -87,18 +90,21 @@ class Space:
             partners = np.minimum(k // np.arange(1, len(best) + 1), len(frequencies))
             seconds = entry_places(partners)
             best = np.sort(np.repeat(best, partners) * frequencies[seconds])[::-1][:k]
-        return float(best[-1]) if len(best) >= (1 if or_fewer else k) else 0.0
+        needed = 1 if or_fewer else k
+        return float(best[-1]) if len(best) >= needed else 0.0
 
     def narrowed(self, counter: Counter, floor: float) -> "Space":
         """Drop the columns that cannot reach `floor`. That lowers the bounds on the others, so repeat."""
         floor = counter.arithmetic.lenient(floor)
-        space, width = self._above(floor), np.inf
+        space = self._above(floor)
+        width = np.inf  # before the last round
         while not space.empty:
             space = space._compact(counter)
             few = space._width <= _FEW_COLUMNS * len(self.live) and width < np.inf
             if few or space._width > _WORTH_A_ROUND * width or not counter.can_tighten(space.matrices):
                 break
-            width, upper = space._width, counter.upper_bounds(space.matrices, tight=True)
+            width = space._width
+            upper = counter.upper_bounds(space.matrices, tight=True)
             space = Space(self.template, space.matrices, space.live, upper)._above(floor)
         return space
 
@@ -120,5 +126,6 @@ class Space:
             smaller = counter.select(matrix, kept)
             for position in positions:
                 matrices[position] = smaller
-                live[position], bounds[position] = live[position][kept], bounds[position][kept]
+                live[position] = live[position][kept]
+                bounds[position] = bounds[position][kept]
         return Space(self.template, matrices, live, self.upper._replace(columns=bounds))

@@ -3,15 +3,16 @@
 import math
 from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 
 from tspmg_neo4j import limits
 from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.runtime.tolerances import EQUAL
 from tspmg_neo4j.search.catalogue import Catalogue
-from tspmg_neo4j.search.constraints import Constraints, Goal
+from tspmg_neo4j.search.constraints import Constraints, Goal, Template
+from tspmg_neo4j.search.descendants import Descendants
 from tspmg_neo4j.search.growth import Growth
+from tspmg_neo4j.search.hierarchy import Hierarchy
 from tspmg_neo4j.search.prefixes import PrefixSearch
 from tspmg_neo4j.search.ranking import Ranking, Scorer
 from tspmg_neo4j.search.space import Space
@@ -19,6 +20,7 @@ from tspmg_neo4j.search.space import Space
 _CAUTION = 0.85  # the first guess at the floor is this share of what independent positions would give
 _JUDGED_CAUTION = 0.3  # a scorer turns most patterns down, or scores them below their support
 _LEAST_BEAM = 512
+_KEPT_SPACES = 8  # whole ones, between rounds
 _DESCENT = 3  # by which a guess at the floor is lowered
 
 
@@ -27,7 +29,8 @@ def least_support(counter: Counter, frequency: float | None, *, inclusive: bool 
     if counter.arithmetic.whole:
         threshold = Fraction(str(frequency or 0)) * counter.total
         return max(1, math.ceil(threshold) if inclusive else math.floor(threshold) + 1)
-    return max(counter.arithmetic.least / 2, (frequency or 0) * counter.total * (1 + (-EQUAL if inclusive else EQUAL)))
+    margin = 1 - EQUAL if inclusive else 1 + EQUAL
+    return max(counter.arithmetic.least / 2, (frequency or 0) * counter.total * margin)
 
 
 class Search:
@@ -43,10 +46,19 @@ class Search:
         beam: bool = False,
     ) -> None:
         """A `beam` search follows only the likeliest prefixes, so its time is bounded, but it may miss rows."""
-        self.counter, self.catalogue, self.constraints, self.beam = counter, catalogue, constraints, beam
+        hierarchy = Hierarchy(counter.indexes[0].table.ancestors)
+        self.counter = counter
+        self.catalogue = catalogue
+        self.constraints = constraints.under(hierarchy)
+        self.beam = beam
         unlimited = constraints.max_items >= limits.MAX_TRANSACTION_ITEMS and not constraints.distinct
-        self.goal = Goal(constraints.max_items, closed, maximal, closures=(closed or maximal) and unlimited)
-        self._whole_space = lru_cache(maxsize=8)(lambda template: Space.whole(counter, constraints, template))
+        closures = (closed or maximal) and unlimited
+        self.goal = Goal(constraints.max_items, closed, maximal, closures, hierarchy=hierarchy)
+        self._spaces: dict[Template, Space] = {}
+        self._descendants = None
+        # Within one template, closures take in descendants by themselves.
+        if self.goal.condensed and not hierarchy.flat and not (closures and len(self.constraints.templates) == 1):
+            self._descendants = Descendants(counter, catalogue, self.constraints)
 
     def run(
         self,
@@ -69,7 +81,8 @@ class Search:
             return ranking
         enough, highest = scores
         if k and highest and not self.goal.maximal:
-            ranking.guess = min((_JUDGED_CAUTION if scorer else _CAUTION) * self.guess_floor(k), highest)
+            caution = _JUDGED_CAUTION if scorer else _CAUTION
+            ranking.guess = min(caution * self.guess_floor(k), highest)
         descent = _DESCENT
         while True:
             rows = len(ranking.scores)
@@ -85,13 +98,24 @@ class Search:
         spaces = map(self._whole_space, self.constraints.templates)
         return max((space.guess_floor(self.counter, k, or_fewer) for space in spaces), default=0)
 
+    def _whole_space(self, template: Template) -> Space:
+        if template in self._spaces:
+            return self._spaces[template]
+        space = Space.whole(self.counter, self.constraints, template)
+        if len(self._spaces) < _KEPT_SPACES:
+            self._spaces[template] = space
+        return space
+
     def _explore(self, space: Space, ranking: Ranking) -> None:
         counter, goal = self.counter, self.goal
         if self.beam and ranking.k:
             goal = replace(goal, beam=max(_LEAST_BEAM, 2 * ranking.k))
-        while not (space := space.narrowed(counter, ranking.floor)).empty:
+        while True:
+            space = space.narrowed(counter, ranking.floor)
+            if space.empty:
+                return
             seeds = [space.seeds(counter, self.catalogue, at, closed=goal.closures) for at in range(len(space.live))]
-            growth = Growth(counter, space, seeds, ranking, goal)
+            growth = Growth(counter, space, seeds, ranking, goal, self._descendants)
             if PrefixSearch(growth, self.constraints.distinct).run():
                 growth.run()
                 return
