@@ -12,7 +12,7 @@ import scipy.sparse as sp
 
 import tspmg_neo4j as tspmg
 from benchmarks import graphs
-from benchmarks.guarantees import frequencies, sampled
+from benchmarks.guarantees import frequencies, sampled, table_row
 from benchmarks.targets import Targets
 from tspmg_neo4j.options.mining import MineOptions
 from tspmg_neo4j.planning.run import Run
@@ -41,10 +41,11 @@ PUBLISHED = {
     ("syn2-seed-1", 2): (6.93, 4.27, 3.11, 2.36),
 }
 ERROR_SEEDS = 10
+GUIDES = ("paths", "sequences")
 
 
 def show(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    print(table_row(*cells), flush=True)
 
 
 def estimation_error(graph, truth, **options):
@@ -54,23 +55,19 @@ def estimation_error(graph, truth, **options):
     return tspmg.mean_estimation_error(truth, estimate)
 
 
+def mean_error(graph, truth, **options):
+    return np.mean([estimation_error(graph, truth, random_seed=seed, **options) for seed in range(ERROR_SEEDS)])
+
+
 def tables(targets, _):
     show("graph", "hops", "samples", "the paper", "`paths`", "`sequences`")
     slopes = {}
     for (name, length), published in PUBLISHED.items():
-        graph, sizes = graphs.load(name), SYNTHETIC[length]
+        graph = graphs.load(name)
+        sizes = SYNTHETIC[length]
         truth = tspmg.mine(graph, length, 1000)
-        errors = [
-            [
-                [
-                    estimation_error(graph, truth, samples=size, guide=guide, random_seed=seed)
-                    for seed in range(ERROR_SEEDS)
-                ]
-                for guide in ("paths", "sequences")
-            ]
-            for size in sizes
-        ]
-        means = 1e4 * np.mean(errors, axis=2)
+        errors = [[mean_error(graph, truth, samples=size, guide=guide) for guide in GUIDES] for size in sizes]
+        means = 1e4 * np.array(errors)
         for size, theirs, ours in zip(sizes, published, means, strict=True):
             show(name[:4].upper(), length, f"{size:,}", theirs, *(f"{error:#.3g}" for error in ours))
         slopes[f"{name}, length {length}"] = np.polyfit(np.log(sizes), np.log(means), 1)[0]
@@ -83,7 +80,8 @@ def tables(targets, _):
 def measure(name):
     """Return a row for each length, sample size, seed and k, under the paper's uniform paths."""
     _, sizes, ks, seeds = FIGURES[name]
-    graph, found = graphs.load(name), []
+    graph = graphs.load(name)
+    found = []
     for length in sizes:
         sampled(graph, length, 1, 0, samples=100)  # loads the kernels
         truth = tspmg.mine(graph, length, max(ks), method="exact", concurrency=1)
@@ -93,7 +91,8 @@ def measure(name):
         for size in sizes[length]:
             for seed in range(seeds):
                 result = sampled(graph, length, max(ks), seed, samples=size, guide="paths")
-                sampling, total = result.timings["degrees"] + result.timings["sample"], result.timings["total"]
+                sampling = sum(result.timings[stage] for stage in ("degrees", "sample", "heavy walks"))
+                total = result.timings["total"]
                 seconds |= {"sampling": sampling, "mining the sample": total - sampling, "sampled, in all": total}
                 for k in ks:
                     quality = {
@@ -156,12 +155,13 @@ def literal_sampler(graph):
     With S(a) = Σ_{a→b} d_1(b), its second step's probabilities sum to S(a) / d_2(a). Once they are divided by that,
     a path that starts at a has a chance in proportion to d_2(a) / S(a), where the estimator assumes 1.
     """
-    count, every = len(graph.names), graph.transactions
-    out = sp.csr_array(
-        (np.ones(len(graph.edges[0].targets)), graph.edges[0].targets, graph.edges[0].offsets), (count, count)
-    )
+    count = len(graph.names)
+    every = graph.transactions
+    (edges,) = graph.edges
+    out = sp.csr_array((np.ones(len(edges.targets)), edges.targets, edges.offsets), (count, count))
     layer = ((out @ out).astype(bool) > (out + sp.eye_array(count)).astype(bool)).sum(axis=1)
-    onward, mutual = out @ out.sum(axis=1), out.multiply(out.T)
+    onward = out @ out.sum(axis=1)
+    mutual = out.multiply(out.T)
     chances = layer / np.maximum(onward, 1)
     holds = sp.csr_array((np.ones(len(every.members)), every.members, every.offsets)).tocsc()
     numbers = {item: number for number, item in enumerate(every.items.to_pylist())}

@@ -30,7 +30,8 @@ def work(targets):
         tspmg.mine(graphs.load(name), 1, 1)
         with patch.object(Clock, "charge", autospec=True, side_effect=Clock.charge) as spy:
             result = tspmg.mine(graphs.load(name), length, **options)
-        counted, seconds = spy.call_args.args[0].work, result.timings["search"]
+        counted = spy.call_args.args[0].work
+        seconds = result.timings["search"]
         about = f"{name}, {length} hops, {options}: work against time"
         targets.at_most(about, max(counted / seconds, seconds / counted), 2.5, f"{counted:.2f} for {seconds:.2f} s")
 
@@ -44,7 +45,8 @@ def outcome(question):
 
 
 def hard(targets):
-    deezer, items = graphs.load("deezer-hungary"), [f"item{number}" for number in range(1000)]
+    deezer = graphs.load("deezer-hungary")
+    items = [f"item{number}" for number in range(1000)]
     edges, transactions = deezer.to_frames()
     less_one_edge = tspmg.Graph.from_frames(edges[1:], transactions)
     held = [items[:14], *([item] for item in items[:14])]
@@ -69,7 +71,24 @@ def hard(targets):
         targets.at_most(f"{name}: share of the time limit", seconds / 60, 0.5, f"{seconds:.1f} s, {said}")
 
 
-PARTS = {"work": work, "hard": hard}
+def half(targets):
+    """Give each question a limit of 2.2 times what it takes. It must be answered, if only by an estimate."""
+    arxiv = graphs.load("arxiv-hepth")
+    deezer = graphs.load("deezer-hungary")
+    questions = {
+        "arxiv-hepth, discover at 2 hops": partial(tspmg.discover, arxiv, 2),
+        "arxiv-hepth, 2 hops, k=10,000": partial(tspmg.mine, arxiv, 2, 10_000),
+        "deezer-hungary, discover at 2 hops": partial(tspmg.discover, deezer, 2),
+        "deezer-hungary, 1 hop, min_frequency=0.03": partial(tspmg.mine, deezer, 1, min_frequency=0.03),
+        "openflights, 2 hops, k=50,000": partial(tspmg.mine, graphs.load("openflights"), 2, 50_000),
+    }
+    for name, question in questions.items():
+        _, seconds = timed(partial(question, method="exact"), repeats=2)
+        said = outcome(partial(question, time_limit=2.2 * seconds))
+        targets.holds(f"{name}: answered within 2.2 times its time", "rows" in said, f"{seconds:.1f} s, {said}")
+
+
+PARTS = {"work": work, "hard": hard, "half": half}
 
 if __name__ == "__main__":
     with Targets() as targets:
