@@ -39,18 +39,23 @@ public class Procedures {
 
     /** Each caller holds one of Bolt's 400 threads while it waits, and a worker needs some too. */
     static final int MOST_CALLERS = 64;
+    /** So does each worker that listens. One that is refused still finds its jobs, by looking for them. */
+    static final int MOST_LISTENERS = 32;
+    static final long MOST_LISTENING_MILLIS = 30_000;
     static final long ABSENCE_MILLIS = 3000;
     static final long LOOK_MILLIS = 50;
+    static final Label JOB = Label.label("TspmgJob");
     static final String KEYS = " The map holds the keys of a job. It needs a running `tspmg worker`.";
 
     static final Semaphore SEATS = new Semaphore(MOST_CALLERS);
+    static final Semaphore EARS = new Semaphore(MOST_LISTENERS);
     static final Map<String, Call> CALLS = new ConcurrentHashMap<>();
     static final Map<String, Bell> BELLS = new ConcurrentHashMap<>();
 
     @Context public GraphDatabaseService db;
     @Context public TerminationGuard guard;
 
-    public record Row(long rank, String text, List<Object> itemsets, Number support, double frequency, Double lift,
+    public record Row(Long rank, String text, List<Object> itemsets, Number support, Double frequency, Double lift,
             boolean exact, Map<String, Object> details) {}
 
     public record Version(String version) {}
@@ -69,6 +74,18 @@ public class Procedures {
     @Description("Varied patterns that beat chance." + KEYS)
     public Stream<Row> discover(@Name("keys") Map<String, Object> keys) {
         return ask("discover", keys);
+    }
+
+    @Procedure(name = "tspmg.themes", mode = Mode.WRITE)
+    @Description("Groups of items that go together along edges: a map of the graph." + KEYS)
+    public Stream<Row> themes(@Name("keys") Map<String, Object> keys) {
+        return ask("themes", keys);
+    }
+
+    @Procedure(name = "tspmg.complete", mode = Mode.WRITE)
+    @Description("The items that most often stand at the ? of a pattern." + KEYS)
+    public Stream<Row> complete(@Name("keys") Map<String, Object> keys) {
+        return ask("complete", keys);
     }
 
     @Procedure(name = "tspmg.compare", mode = Mode.WRITE)
@@ -113,18 +130,31 @@ public class Procedures {
     @Description("For workers: shows that one is running, and waits until the number of rings is no longer `heard`.")
     public Stream<Rings> listen(@Name("heard") long heard, @Name("milliseconds") long millis)
             throws InterruptedException {
-        return Stream.of(new Rings(bell().listen(heard, millis, guard)));
+        requireWriter();
+        if (millis > MOST_LISTENING_MILLIS) {
+            throw new Refusal("A worker may listen for at most " + MOST_LISTENING_MILLIS + " milliseconds at a time.");
+        }
+        if (!EARS.tryAcquire()) {
+            throw new Refusal(MOST_LISTENERS + " workers already listen, which is the limit.");
+        }
+        try {
+            return Stream.of(new Rings(bell().listen(heard, millis, guard)));
+        } finally {
+            EARS.release();
+        }
     }
 
     @Procedure(name = "tspmg.worker.ring", mode = Mode.WRITE)
     @Description("For workers: wakes all that listen.")
     public void ring() {
+        requireWriter();
         bell().ring();
     }
 
     @Procedure(name = "tspmg.worker.take", mode = Mode.WRITE)
     @Description("For workers: what a call asks, or no row if its caller has gone.")
     public Stream<Asked> take(@Name("token") String token) {
+        requireWriter();
         return waiting(token).map(call -> {
             call.taken = true;
             return call.asked;
@@ -134,10 +164,22 @@ public class Procedures {
     @Procedure(name = "tspmg.worker.answer", mode = Mode.WRITE)
     @Description("For workers: gives a call its rows.")
     public void answer(@Name("token") String token, @Name("rows") List<Map<String, Object>> rows) {
+        requireWriter();
         waiting(token).forEach(call -> {
             call.rows = rows.stream().map(Procedures::row).toList();
             call.answered.countDown();
         });
+    }
+
+    /**
+     * Every user may execute a procedure, whatever its mode, and a reader can see a call's token on its job. Only a
+     * real write makes Neo4j check the caller's rights, so this creates a job, and does not commit it.
+     */
+    void requireWriter() {
+        try (Transaction tx = db.beginTx()) {
+            tx.createNode(JOB).setProperty("status", "running");
+            tx.rollback();
+        }
     }
 
     Stream<Row> ask(String question, Map<String, Object> keys) {
@@ -178,7 +220,7 @@ public class Procedures {
     /** Creates the job in a transaction of its own, which has the caller's rights. */
     String submit(String token) {
         try (Transaction tx = db.beginTx()) {
-            Node job = tx.createNode(Label.label("TspmgJob"));
+            Node job = tx.createNode(JOB);
             Map.of("call", token, "status", "queued", "queuedAt", ZonedDateTime.now()).forEach(job::setProperty);
             String id = job.getElementId();
             tx.commit();
@@ -207,7 +249,13 @@ public class Procedures {
             return;
         }
         try (Transaction tx = db.beginTx()) {
-            job(tx, id, token).delete();
+            Node job = job(tx, id, token);
+            for (Label label : job.getLabels()) {
+                if (!label.name().equals(JOB.name())) {
+                    return; // with a second label it is somebody's data
+                }
+            }
+            job.delete();
             tx.commit();
         } catch (RuntimeException goneOrRefused) {
             // A worker deletes any job whose caller has gone.

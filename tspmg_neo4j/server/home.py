@@ -56,7 +56,8 @@ def claim(home: Path, series: str) -> None:
         write_text(marker, series)
     if not marker.exists():
         raise TspmgError(f"{home} holds other files. Give the server a new or empty folder.")
-    if (found := marker.read_text()) != series:
+    found = marker.read_text()
+    if found != series:
         raise TspmgError(f"{home} holds a database of Neo4j {found}. Use that version, or another folder.")
 
 

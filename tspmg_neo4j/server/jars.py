@@ -54,10 +54,12 @@ def cache_folder() -> Path:
 def cached_jars(jars: list[Jar], monitor: Monitor, what: str = "Neo4j Community") -> list[Path]:
     """Return the verified files of `jars`, after downloading those that are missing or damaged."""
     cache = cache_folder()
-    if missing := [jar for jar in jars if not jar.is_at(cache / jar.name)]:
+    missing = [jar for jar in jars if not jar.is_at(cache / jar.name)]
+    if missing:
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(cache / "lock"):
-            if missing := [jar for jar in missing if not jar.is_at(cache / jar.name)]:
+            missing = [jar for jar in missing if not jar.is_at(cache / jar.name)]  # another process may have been first
+            if missing:
                 size = sum(jar.size for jar in missing)
                 monitor.note(f"Downloading {what} ({size / 1e6:.0f} MB) to {cache}. This happens once.")
                 _fill(cache, missing, monitor)
@@ -71,7 +73,8 @@ def _fill(cache: Path, jars: list[Jar], monitor: Monitor) -> None:
     pool = ThreadPoolExecutor(DOWNLOADS_AT_ONCE)
     try:
         with monitor.stage("download", sum(jar.size for jar in jars)) as advance:
-            for jar, path in zip(jars, pool.map(lambda jar: download(jar.coordinates, partial), jars), strict=True):
+            paths = pool.map(lambda jar: download(jar.coordinates, partial), jars)
+            for jar, path in zip(jars, paths, strict=True):
                 if not jar.is_at(path):
                     raise TspmgError(f"The download of {jar.name} does not match its pinned checksum. Try again.")
                 path.replace(cache / jar.name)

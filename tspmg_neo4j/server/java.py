@@ -13,7 +13,8 @@ def find_java(oldest: int, purpose: str) -> str:
     """Return the Java of `JAVA_HOME`, or else that of the `PATH`. `which` knows what Windows calls it."""
     needs = f"{purpose} needs Java {oldest} or later"
     java_home = os.environ.get("JAVA_HOME")
-    java = (java_home and shutil.which("java", path=Path(java_home, "bin"))) or shutil.which("java")
+    at_home = shutil.which("java", path=Path(java_home, "bin")) if java_home else None
+    java = at_home or shutil.which("java")
     if not java:
         raise TspmgError(f"{needs}. Install it, or set JAVA_HOME.")
     said = subprocess.run([java, "-version"], capture_output=True, text=True, errors="replace").stderr

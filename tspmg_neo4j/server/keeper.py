@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 
 GRACE_SECONDS = 30
 
@@ -22,7 +23,8 @@ def keep(temporary_folder: str, command: list[str]) -> None:
         if not order:
             orphaned.set()
         server.terminate()
-        threading.Event().wait(0 if order == b"kill" else GRACE_SECONDS)
+        if order != b"kill":
+            time.sleep(GRACE_SECONDS)
         server.kill()
 
     threading.Thread(target=obey, daemon=True).start()

@@ -15,13 +15,14 @@ from tspmg_neo4j.server.jars import Jar, cache_folder, cached_jars, pinned_jars
 from tspmg_neo4j.server.java import find_java
 
 JAR_NAME = "tspmg.jar"  # the same in each release, so that a new one replaces the old
-PROTOCOL = 1  # rises when a plugin and a worker would no longer understand each other
+PROTOCOL = 2  # rises when a plugin and a worker would no longer understand each other
 
 COMPILER = Jar(
     "05cc22a24e7982970f63a405fc6c820bc80b806f27f3c5a6236fc475f8f7152b", 3_312_549, "org.eclipse.jdt:ecj:3.40.0:"
 )
 # Built against the oldest line, the jar serves the later ones too.
-_BUILT_FOR, _JAVA = "5.26.30", 17
+_BUILT_FOR = "5.26.30"
+_JAVA = 17
 _APIS = ("annotations", "neo4j-common", "neo4j-graphdb-api", "neo4j-procedure-api", "neo4j-resource")
 
 

@@ -41,10 +41,13 @@ class LocalServer:
         plugin: bool,
         monitor: Monitor,
     ) -> None:
-        jars, series = pinned_jars(version), version.partition(".")[0]
+        jars = pinned_jars(version)
+        series = version.partition(".")[0]
         java = find_java(17 if series == "5" else 21, f"Neo4j {version}")
         launcher = [java, f"-Xmx{heap}", "-cp", os.pathsep.join(map(str, cached_jars(jars, monitor)))]
-        self.version, self.port, self._monitor = version, _free_port(port), monitor
+        self.version = version
+        self.port = _free_port(port)
+        self._monitor = monitor
         self.uri = f"bolt://127.0.0.1:{self.port}"
         self._temporary = folder is None
         self._keeper: subprocess.Popen[bytes] | None = None
@@ -89,10 +92,10 @@ class LocalServer:
             )
         deadline = time.monotonic() + START_SECONDS
         with self._monitor.stage("start Neo4j") as advance:
-            while " Started." not in (said := log.read_text(errors="replace")):
+            while " Started." not in log.read_text(errors="replace"):
                 if self._keeper.poll() is not None or time.monotonic() > deadline:
                     self.stop(kill=True)
-                    raise TspmgError(f"Neo4j did not start: {cause_in(log.read_text(errors='replace') or said)}")
+                    raise TspmgError(f"Neo4j did not start: {cause_in(log.read_text(errors='replace'))}")
                 advance(0)
                 time.sleep(0.05)
             self._log_in()
@@ -112,7 +115,8 @@ class LocalServer:
 
     def stop(self, *, kill: bool = False) -> None:
         """Stop the server and keep its data. `kill` gives it no time to shut down, as in a crash."""
-        if process := self._keeper:
+        process = self._keeper
+        if process:
             self._keeper = None
             process.communicate(b"kill" if kill else b"stop")
 
@@ -122,7 +126,8 @@ class LocalServer:
 
     def wait(self) -> None:
         """Block while the server runs. Raises if it ends without being told to."""
-        if process := self._keeper:
+        process = self._keeper
+        if process:
             process.wait()
             if self._keeper is process:
                 said = (self.folder / "console.log").read_text(errors="replace")
