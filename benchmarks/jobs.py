@@ -1,23 +1,34 @@
-"""How long a Cypher user waits for a worker, and what an idle one costs: `python -m benchmarks.jobs`."""
+"""How long a Cypher user waits for a worker, and what a worker costs: `python -m benchmarks.jobs [PART...]`.
+
+The parts are waits, idling, refreshes and memory.
+"""
 
 import json
 import os
 import statistics
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from unittest.mock import patch
+
+import psutil
 
 import tspmg_neo4j as tspmg
 from benchmarks import graphs
 from benchmarks.targets import Targets, timed
 from tspmg_neo4j.database.session.connection import Connection
+from tspmg_neo4j.database.session.queries import template
 from tspmg_neo4j.jobs.worker import working
 
 PAPERS = {"nodeLabels": ["Paper"], "relationshipTypes": ["CITES"]}
-IDLE_SECONDS, REPEATS = 40, 10
+IDLE_SECONDS = 20
+REPEATS = 10
+STANDING_JOBS = 1000
+REFRESHES = 1000
 
 
 @contextmanager
@@ -29,7 +40,8 @@ def worker(server, *flags):
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
         try:
             next(line for line in process.stderr if "Waiting for jobs" in line)
-            yield
+            threading.Thread(target=process.stderr.read, daemon=True).start()  # or a full pipe would stop it
+            yield process
         finally:
             process.terminate()
 
@@ -51,34 +63,106 @@ def job(db, question, keys):
     return [row["text"] for row in db.read("job").rows]
 
 
+def median_seconds(work):
+    return statistics.median(timed(work)[1] for _ in range(REPEATS))
+
+
 def waits(targets):
     graph = graphs.load("arxiv-hepth")
     with tspmg.local_server() as server, tspmg.connect(server.uri, auth=server.auth) as db, worker(server):
         db.load(graph, label="Paper", relationship_type="CITES")
+        db.connection.write("CREATE (:Alone {transactions: ['a']})")
+        nothing = {"nodeLabels": "Alone", "relationshipTypes": [], "length": 1, "maxAge": 3600}
         for question, length in (("mine", 2), ("discover", 1)):
-            twin, own = timed(partial(getattr(tspmg, question), graph, length), 5)
+            twin, own = timed(partial(getattr(tspmg, question), graph, length), 3)
             keys = PAPERS | {"length": length}
-            ask = partial(call, db, question, keys | {"maxAge": 3600})
-            texts, fresh = timed(partial(call, db, question, keys), 3)
+            texts, fresh = timed(partial(call, db, question, keys), 2)
             targets.holds(f"{question}: the call has Python's rows", texts == [row["text"] for row in twin.rows])
-            repeated = statistics.median(timed(ask)[1] for _ in range(REPEATS))
-            detail = f"{repeated:.2f} s against {own:.2f} s; without maxAge {fresh:.2f} s"
-            targets.at_most(f"{question}: seconds that a call with maxAge adds to a Graph", repeated - own, 0.2, detail)
-            time.sleep(IDLE_SECONDS)
-            targets.at_most(f"{question}: the same after {IDLE_SECONDS} idle seconds", timed(ask)[1] - own, 0.2)
-        seconds = [timed(partial(job, db, "mine", PAPERS | {"length": 2, "maxAge": 3600}))[1] for _ in range(REPEATS)]
-        print(f"A job node with maxAge takes {statistics.median(seconds):.2f} s, from CREATE to its rows.")
+            keys |= {"maxAge": 3600}
+            # Another seed is another question, so it is mined again.
+            others = [timed(partial(call, db, question, keys | {"randomSeed": seed}))[1] for seed in range(5)]
+            mined = statistics.median(others)
+            detail = f"{mined:.2f} s against {own:.2f} s; without maxAge {fresh:.2f} s"
+            targets.at_most(f"{question}: seconds that a call with maxAge adds to a Graph", mined - own, 0.2, detail)
+            empty = median_seconds(partial(call, db, "mine", nothing))
+            repeated = median_seconds(partial(call, db, question, keys))
+            detail = f"{repeated:.3f} s against {empty:.3f} s"
+            targets.at_most(
+                f"{question}: seconds that a kept answer adds to an empty call", repeated - empty, 0.1, detail
+            )
+        time.sleep(IDLE_SECONDS)
+        _, after_rest = timed(partial(call, db, question, keys))
+        targets.at_most(f"{question}: the same after {IDLE_SECONDS} idle seconds", after_rest - empty, 0.1)
+        seconds = median_seconds(partial(job, db, "mine", PAPERS | {"length": 2, "maxAge": 3600}))
+        print(f"A job node with a kept answer takes {seconds:.2f} s, from CREATE to its rows.")
 
 
 def idling(targets):
-    with tspmg.local_server(plugin=False) as server, tspmg.connect(server.uri, auth=server.auth) as db, working(db):
-        time.sleep(15)
-        with patch.object(Connection, "session", autospec=True, side_effect=Connection.session) as sessions:
-            time.sleep(IDLE_SECONDS)
-        targets.at_most("queries a second of an idle worker, without the plugin", sessions.call_count / IDLE_SECONDS, 1)
+    with tspmg.local_server(plugin=False) as server, tspmg.connect(server.uri, auth=server.auth) as db:
+        db.connection.write(
+            """UNWIND range(1, $jobs) AS number
+               CREATE (:TspmgJob {name: toString(number), every: '1d', status: 'done',
+                                  nextAt: datetime() + duration('P1D')})""",
+            jobs=STANDING_JOBS,
+        )
+        with working(db):
+            time.sleep(15)
+            with patch.object(Connection, "session", autospec=True, side_effect=Connection.session) as sessions:
+                time.sleep(IDLE_SECONDS)
+    name = f"queries a second of an idle worker with {STANDING_JOBS:,} standing jobs"
+    targets.at_most(name, sessions.call_count / IDLE_SECONDS, 1)
+
+
+def megabytes(process):
+    return psutil.Process(process.pid).memory_info().rss / 1e6
+
+
+def refreshes(targets, turns=REFRESHES):
+    """Ten standing jobs refresh as fast as they can, while a tile reads one of them."""
+    with tspmg.local_server() as server, tspmg.connect(server.uri, auth=server.auth) as db:
+        db.load(tspmg.datasets.paper_example(), label="Paper", relationship_type="CITES")
+        names = ["topics", *(f"job {number}" for number in range(9))]
+        keys = PAPERS | {"length": 1, "k": 10, "every": "0.001s"}
+        db.connection.write("UNWIND $names AS n CREATE (j:TspmgJob {name: n}) SET j += $keys", names=names, keys=keys)
+        sizes, broken = [], 0
+        for count in (turns // 10, turns):  # the first only settles the sizes
+            with worker(server, "--min-every", "0.001") as process:
+                resident, seen = [], set()
+                while len(seen) * len(names) < count:
+                    tile = db.connection.read(template("jobs/tile"))
+                    broken += bool(seen) and [row["rank"] for row in tile] != list(range(1, 11))
+                    seen.update(
+                        id for (id,) in db.connection.read("MATCH (r:TspmgRun {name: 'topics'}) RETURN r.writeId")
+                    )
+                    resident.append(megabytes(process))
+                    time.sleep(0.01)
+            tspmg.run_worker(db, tspmg.WorkerOptions(min_every=0.001), once=True)  # so that none is in mid-turn
+            sizes.append(tuple(db.connection.read("RETURN COUNT { () }, COUNT { ()-->() }")[0]))
+    targets.holds(f"nodes and relationships are the same after {turns:,} refreshes", sizes[0] == sizes[1], str(sizes))
+    targets.at_most(f"tiles that were not one whole run, of {len(resident):,}", broken, 0)
+    settled = resident[len(resident) // 10]
+    targets.at_most("the worker's memory at the end, over that after a tenth", resident[-1] / settled, 1.05)
+
+
+def memory(targets):
+    with tspmg.local_server() as server, tspmg.connect(server.uri, auth=server.auth) as db:
+        db.load(graphs.load("deezer-hungary"), label="Paper", relationship_type="CITES")
+        with worker(server) as process, ThreadPoolExecutor(1) as pool:
+            peaks = []
+            for _ in range(20):
+                running = pool.submit(call, db, "discover", PAPERS | {"length": 1})
+                peak = 0
+                while not running.done():
+                    peak = max(peak, megabytes(process))
+                    time.sleep(0.01)
+                running.result()
+                peaks.append(peak)
+    detail = f"{max(peaks):,.0f} MB against {peaks[0]:,.0f} MB"
+    targets.at_most("a worker's peak memory in twenty jobs, over that in the first", max(peaks) / peaks[0], 1.2, detail)
 
 
 if __name__ == "__main__":
+    parts = {part.__name__: part for part in (waits, idling, refreshes, memory)}
     with Targets() as all_targets:
-        waits(all_targets)
-        idling(all_targets)
+        for name in sys.argv[1:] or parts:
+            parts[name](all_targets)

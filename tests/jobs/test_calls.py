@@ -1,16 +1,19 @@
 """The plugin's procedures, on a real server with real workers."""
 
 import json
+import pickle
 import random
 import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from datetime import date
 from importlib.metadata import version
+from unittest.mock import patch
 
+import pandas as pd
 import pytest
 from neo4j import READ_ACCESS, Query
 from neo4j.exceptions import Neo4jError
@@ -18,15 +21,16 @@ from pydantic.alias_generators import to_camel
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.database.session.connection import Connection
-from tspmg_neo4j.jobs import calls, queue
+from tspmg_neo4j.jobs import calls, policy, queue
 from tspmg_neo4j.jobs.options import WorkerOptions
 from tspmg_neo4j.jobs.policy import Policy
+from tspmg_neo4j.jobs.reads import Read, Reads
 from tspmg_neo4j.jobs.worker import working
 
 PAPERS = {"nodeLabels": "Paper", "relationshipTypes": "CITES"}
 ONE_HOP = PAPERS | {"length": 1}
 OURS = "MATCH (n:TspmgJob|TspmgRun|TspmgDraft|TspmgPattern|TspmgItem) RETURN labels(n)"
-QUESTIONS = ("mine", "discover", "compare", "trend", "support", "explain")
+QUESTIONS = ("mine", "discover", "themes", "complete", "compare", "trend", "support", "explain")
 
 
 @pytest.fixture
@@ -98,7 +102,7 @@ def assert_same(yielded, result):
     for found, row in zip(yielded, result.rows, strict=True):
         figures = {to_camel(name): value for name, value in row.items() if name != "pattern"}
         assert {name: (found | found["details"])[name] for name in figures} == plain(figures)
-        assert (found["itemsets"], found["exact"]) == (plain(row["pattern"]), result.exact)
+        assert (found["itemsets"], found["exact"]) == (plain(row.get("pattern")), result.exact)
 
 
 def until(condition):
@@ -112,6 +116,7 @@ def test_each_procedure_gives_the_rows_of_its_twin(papers, start, call, cypher):
     start(allow_properties="id")
     graph, flow = papers.project(), [["deep learning"], ["clustering"]]
     early, late = graph.between(None, 2022), graph.between(2022, None)
+    spans = {"before": {"until": 2022}, "after": {"since": 2022}}
     sampled = {"method": "sample", "samples": 3000}
     for question, keys, twin in [
         ("mine", {"length": 2, "k": 30}, tspmg.mine(graph, 2, 30)),
@@ -119,8 +124,13 @@ def test_each_procedure_gives_the_rows_of_its_twin(papers, start, call, cypher):
         ("mine", {"length": 1, "since": date(2022, 1, 1)}, tspmg.mine(late, 1)),
         ("discover", {"length": 1}, tspmg.discover(graph, 1)),
         ("discover", {"length": 1, "significance": None}, tspmg.discover(graph, 1, significance=None)),
-        ("compare", {"length": 1, "before": {"until": 2022}, "after": {"since": 2022}}, tspmg.compare(early, late, 1)),
+        ("compare", spans | {"length": 1}, tspmg.compare(early, late, 1)),
         ("trend", {"length": 1, "k": 5, "at": 1}, tspmg.trend(graph, 1, 5, at=1)),
+        ("trend", {"patterns": [flow, "(sampling) -> ()"]}, tspmg.trend(graph, patterns=[flow, "(sampling) -> ()"])),
+        ("trend", {"length": 1, "k": 5, "varied": True}, tspmg.trend(graph, 1, 5, varied=True)),
+        ("compare", spans | {"pattern": "deep learning -> clustering"}, tspmg.compare(early, late, patterns=[flow])),
+        ("complete", {"pattern": "(deep learning) -> (?)", "k": 5}, tspmg.complete(graph, "deep learning -> ?", 5)),
+        ("complete", {"pattern": ["?", [], ["prediction"]]}, tspmg.complete(graph, "(?) -> () -> (prediction)")),
         ("support", {"patterns": [flow, "(nothing) -> ()"]}, tspmg.support(graph, [flow, ["nothing", []]])),
         ("explain", {"pattern": "(deep learning) → (clustering)"}, tspmg.support(graph, [flow])),
     ]:
@@ -129,6 +139,30 @@ def test_each_procedure_gives_the_rows_of_its_twin(papers, start, call, cypher):
     for name in ("paths", "vertices", "examples"):
         assert yielded[0]["details"][name] == plain(explained[name])
     assert not cypher(OURS)
+
+
+def test_themes_are_yielded_stored_and_followed_like_patterns(db, start, call, cypher):
+    edges, held = [], []
+    for group, items in enumerate(("abcd", "efgh", "ijkl")):
+        draw, members = random.Random(group), range(100 * group, 100 * group + 100)
+        edges += [(member, other) for member in members for other in draw.sample(members, 4) if other != member]
+        held += [(member, draw.choice(items)) for member in members]
+    graph = tspmg.Graph.from_frames(
+        pd.DataFrame(edges, columns=["source", "target"]), pd.DataFrame(held, columns=["vertex", "items"])
+    )
+    db.load(graph, label="Paper", relationship_type="CITES")
+    expected = tspmg.themes(graph)
+    assert len(expected) == 3
+    cypher("CREATE (j:TspmgJob {name: 'map', question: 'themes', every: '1h'}) SET j += $keys", keys=PAPERS)
+    for _ in range(2):
+        tspmg.run_worker(db, once=True)
+        cypher("MATCH (j:TspmgJob) SET j.nextAt = datetime()")
+    stored = db.read("map")
+    assert (stored.question, stored.rows, stored.ties) == ("themes", expected.rows, expected.ties)
+    assert cypher("MATCH (:TspmgRun)-->(p) WHERE p.previousRank = p.rank RETURN count(p) AS same") == [{"same": 3}]
+    cypher("MATCH (j:TspmgJob) DETACH DELETE j")
+    start()
+    assert_same(call("themes", PAPERS), expected)
 
 
 def test_a_call_works_inside_a_larger_query(db, few, start, cypher):
@@ -161,11 +195,21 @@ def test_an_error_is_the_workers_one_line(few, start, call, cypher, driver):
     assert '--allow-properties "secret"' in refusal(call, "mine", ONE_HOP | {"itemsProperty": "secret"})
     assert "no other question" in refusal(call, "mine", ONE_HOP | {"question": "trend"})
     assert "give write" in refusal(call, "mine", ONE_HOP | {"name": "kept"})
+    assert "give every to a TspmgJob node" in refusal(call, "mine", ONE_HOP | {"every": "1h"})
     assert "is required" in refusal(call, "mine", None)
     assert "no node" in refusal(cypher, "MATCH (p:Paper) CALL tspmg.mine({a: [{b: p}]}) YIELD text RETURN text")
     with driver.session(default_access_mode=READ_ACCESS) as session, pytest.raises(Neo4jError, match=r"(?i)read"):
         session.run("CALL tspmg.mine($keys)", keys=ONE_HOP).consume()
     assert not cypher(OURS)
+
+
+def test_a_call_without_rows_gives_its_reason_if_asked(few, start, call):
+    start()
+    assert call("discover", ONE_HOP) == []
+    [row] = call("discover", ONE_HOP | {"reasonIfEmpty": True})
+    assert row.pop("details")["reason"] == tspmg.discover(few, 1).reason
+    assert row == dict.fromkeys(("rank", "text", "itemsets", "support", "frequency", "lift")) | {"exact": True}
+    assert_same(call("mine", ONE_HOP | {"reasonIfEmpty": True}), tspmg.mine(few, 1))
 
 
 def test_write_keeps_the_run_and_spares_one_from_python(db, few, start, call, cypher):
@@ -198,6 +242,51 @@ def test_max_age_takes_an_earlier_read_of_the_same_view_only(few, start, call, c
     assert texts(late, 0.001) == texts(PAPERS, 0) == texts(PAPERS) == ["(new) → (new)"]
 
 
+def test_the_same_question_on_the_same_read_is_not_mined_again(few, start, call, cypher):
+    start(allow_properties=["day", "id"])
+    timed = ONE_HOP | {"timeProperty": "day", "maxAge": 600}
+    two_views = {"before": {"orientation": "REVERSE"}}
+    with patch.object(policy, "_ask", side_effect=policy._ask) as asked:
+        for question, keys, mined in [
+            ("mine", timed, 1),
+            ("mine", dict(reversed(timed.items())), 0),
+            ("mine", timed | {"k": 2}, 1),
+            ("mine", timed | {"since": 2021}, 1),
+            ("mine", timed | {"since": 2021, "at": 1}, 1),
+            ("discover", timed, 1),
+            ("support", timed | {"length": None, "pattern": "x -> z"}, 1),
+            ("support", timed | {"length": None, "pattern": "x -> y"}, 1),
+            ("mine", timed | {"k": 2, "write": "kept"}, 0),
+            ("compare", timed | two_views, 1),
+            ("compare", timed | two_views, 0),
+            ("mine", timed | {"orientation": "REVERSE", "maxAge": 0}, 1),
+            ("compare", timed | two_views, 1),  # one of its two reads has been replaced
+            ("mine", timed | {"maxAge": 0}, 1),
+            ("mine", timed | {"k": 2}, 1),
+        ]:
+            asked.reset_mock()
+            keys = {key: value for key, value in keys.items() if value is not None}
+            first = call(question, keys)
+            assert asked.call_count == mined, (question, keys)
+            assert call(question, keys | {"maxAge": 600}) == first
+            assert asked.call_count == mined, (question, keys)
+
+
+def test_answers_count_toward_the_memory_limit():
+    graph = tspmg.datasets.paper_example()
+    result = tspmg.mine(graph, 1)
+    reads, read = Reads(100_000), Read(graph, set(), time.time())
+    reads.keep("view", read)
+    for number in range(200):
+        read.keep_answer(f"question {number}", result)
+        assert read.answer_to("question 0") == result  # which keeps it among the latest
+        reads.trim()
+    kept = [number for number in range(200) if read.answer_to(f"question {number}")]
+    assert reads.recent("view", 600) is read
+    assert (kept[0], kept[-1]) == (0, 199)
+    assert 50_000 < len(kept) * len(pickle.dumps(result)) < 100_000
+
+
 def test_reads_are_kept_within_the_memory_limit(few, start, call, cypher):
     start(cache_megabytes=0)
     call("mine", ONE_HOP)
@@ -224,6 +313,16 @@ def test_a_call_that_ends_cancels_its_job(few, gate, call, cypher, terminate, en
     until(lambda: not cypher(OURS))
 
 
+def test_a_calls_node_that_got_a_second_label_is_not_deleted(few, gate, call, cypher):
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(call, "mine", ONE_HOP)
+        until(gate.entered.is_set)
+        cypher("MATCH (job:TspmgJob) SET job:Ticket")
+        gate.set()
+    assert_same(waiting.result(), tspmg.mine(few, 1))
+    assert len(cypher("MATCH (ticket:Ticket) RETURN ticket")) == 1
+
+
 def test_callers_wait_for_a_busy_worker_up_to_the_limit(few, gate, call, cypher):
     with ThreadPoolExecutor(64) as pool:
         waiting = [pool.submit(call, "mine", ONE_HOP | {"maxAge": 600}) for _ in range(64)]
@@ -244,6 +343,19 @@ def test_a_worker_of_another_release_says_why_it_cannot_answer(few, start, call,
     assert "Run `tspmg plugin` again" in refusal(call, "mine", ONE_HOP)
     monkeypatch.setattr(queue.Lease, "asked", lambda lease: {"call": lease.call})  # as 0.1.0 reads every job
     assert "If it is of release 0.1.0, upgrade it" in refusal(call, "mine", ONE_HOP)
+
+
+def test_listening_is_capped_in_time_and_in_number(db, cypher):
+    listen = "CALL tspmg.worker.listen($heard, $milliseconds)"
+    assert "at most 30000 milliseconds" in refusal(lambda: cypher(listen, heard=-1, milliseconds=30_001))
+    [now] = cypher(listen, heard=-1, milliseconds=0)
+    with ThreadPoolExecutor(33) as pool:
+        listeners = [pool.submit(cypher, listen, heard=now["rings"], milliseconds=30_000) for _ in range(33)]
+        [refused], _ = wait(listeners, return_when=FIRST_COMPLETED)
+        cypher("CALL tspmg.worker.ring()")
+    assert "32 workers already listen" in refused.exception().message
+    assert sum(listener.exception() is None for listener in listeners) == 32
+    assert cypher("MATCH (n) RETURN n") == []
 
 
 def test_the_job_of_a_caller_who_has_gone_is_deleted(db, cypher):

@@ -10,6 +10,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from memory_hog import memory_held
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.database.session import connection
+from tspmg_neo4j.database.session.queries import template
 from tspmg_neo4j.database.storing import drafts
 from tspmg_neo4j.datasets import demo_graph
 from tspmg_neo4j.jobs.options import WorkerOptions
@@ -91,6 +93,16 @@ class Site:
                    COUNT { (i:TspmgItem) WHERE NOT EXISTS { (i)<--()<--(:TspmgDraft) } }""")
         assert list(counts) == [len(names) * each for each in (1, 1, len(rows), len(items))]
 
+    def tile(self):
+        return [row.data() for row in self.db.connection.read(template("jobs/tile"))]
+
+    def assert_moved(self, tile, rows):
+        """The standing job has these rows, has moved them from those of that tile, and is due again."""
+        ranks = {row["text"]: row["rank"] for row in tile}
+        expected = [(row["text"], ranks[row["text"]] - row["rank"] if row["text"] in ranks else None) for row in rows]
+        assert [(row["text"], row["movement"]) for row in self.tile()] == expected
+        assert self.jobs("nextAt")[-1] > self.jobs("finishedAt")[-1]
+
     def queue_again(self, names):
         """Give each name a run with seed 1, then queue its job with seed 2. Returns the rows of both."""
         self.submit(names, **SAMPLED, randomSeed=1)
@@ -162,6 +174,22 @@ def test_the_jobs_of_killed_workers_are_taken_over(site):
     site.assert_whole("abc", new)
 
 
+def test_a_standing_job_loses_nothing_to_workers_that_are_killed_in_a_refresh(site):
+    site.submit(["topics"], **SAMPLED, randomSeed=1, every="1h")
+    site.drain()
+    before = site.tile()
+    site.change(randomSeed=2, nextAt=datetime.now(UTC))
+    for stage in ("write", "switch"):
+        [worker] = site.paused(stage)
+        assert site.tile() == before
+        worker.kill()
+        worker.wait()
+        assert site.tile() == before
+    until(site.drain)
+    assert (site.jobs(), site.jobs("attempts")) == (["done"], [3])
+    site.assert_moved(before, site.expected(2))
+
+
 def test_workers_outlive_a_crash_of_the_database(neo4j_version):
     with ExitStack() as stack:
         server = stack.enter_context(tspmg.local_server(version=neo4j_version))
@@ -179,6 +207,19 @@ def test_workers_outlive_a_crash_of_the_database(neo4j_version):
         until(lambda: site.jobs() == ["done"] * 3)
         site.assert_whole("abc", new)
         assert [worker.poll() for worker in workers] == [None] * 3
+
+        for worker in workers:
+            worker.kill()
+        site.submit(["topics"], **SAMPLED, randomSeed=1, every="1h")
+        site.drain()
+        before = site.tile()
+        site.query("MATCH (j:TspmgJob {name: 'topics'}) SET j.randomSeed = 2, j.nextAt = datetime()")
+        [refreshing] = site.paused("switch", lease=300)
+        server.restart(kill=True)
+        assert site.tile() == before
+        resume(refreshing)
+        until(lambda: site.jobs() == ["done"] * 4)
+        site.assert_moved(before, new)
 
 
 @pytest.mark.parametrize("stage", ["search", "write", "switch"])

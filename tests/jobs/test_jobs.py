@@ -1,13 +1,19 @@
 """What a job can ask for, and what it cannot."""
 
+import gc
 import json
+import re
 import subprocess
 import sys
+import tomllib
+import weakref
+from unittest.mock import patch
 
 import pytest
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.database.session.queries import FOLDER
+from tspmg_neo4j.database.views.view import DeclaredView
 from tspmg_neo4j.datasets import demo_graph
 from tspmg_neo4j.jobs import views as job_views
 from tspmg_neo4j.jobs.attempt import Attempt
@@ -151,10 +157,15 @@ def test_discover_names_vertices_only_by_an_allowed_key(db, job):
         (path() | {"itemsProperty": "transactions"}, {}, "itemsProperty does not go with path"),
         ({"k": 10_001}, {}, "limit of 10,000, which is set by `tspmg worker --max-k`"),
         ({"minFrequency": 0.01}, {"max_k": 3}, "--max-k"),
+        ({"question": "complete", "length": None}, {}, "such as pattern: '(a) -> (?)'"),
+        ({"question": "complete", "length": None, "pattern": "(x) -> (y)"}, {}, "Write one ?"),
+        ({"question": "complete", "length": None, "pattern": "x -> ?", "k": 4}, {"max_k": 3}, "--max-k"),
+        ({"question": "complete", "length": None, "pattern": "x -> " * 7 + "?"}, {}, "length=7 is above"),
         ({"length": 7}, {}, "--max-length"),
         ({"samples": 101}, {"max_samples": 100}, "--max-samples"),
         ({"method": "sample", "epsilon": 0.05}, {"max_samples": 100}, "--max-samples"),
         ({"timeLimit": 3601}, {}, "timeLimit=3601 is above"),
+        ({"question": "themes", "link": True}, {"allow_links": True}, "groups of items"),
         ({"link": True}, {}, "`--allow-links`"),
         ({"link": -1}, {"allow_links": True}, "top=-1 is not allowed"),
         ({"question": "count"}, {}, 'question="count" is not allowed'),
@@ -210,7 +221,8 @@ def test_every_key_of_a_job_has_been_judged():
         method timeLimit samples epsilon delta guide reuseDegrees randomSeed concurrency foldMirrors rowsPerItem
         skipEchoes sampleLimit distinctTransactions timeOrder within minConfidence significance
         edgePattern path positions parameters bands timeProperty timeFormat foldCase synonyms language stopWords
-        question write link maxAge since until at before after pattern patterns direction by top examples"""
+        question write link maxAge since until at before after pattern patterns direction by top examples
+        every reasonIfEmpty hop"""
     assert {*judged.split()} == JOB_KEYS
 
 
@@ -255,6 +267,59 @@ def test_a_bad_file_of_views_stops_the_worker_at_once(drain, tmp_path, text, mes
     (tmp_path / "views.toml").write_text(text)
     with pytest.raises(tspmg.TspmgError, match=message):
         drain(views=tmp_path / "views.toml")
+
+
+HIDING_VIEWS = """
+    [condition]
+    path = "(a:Paper WHERE a.salary = 'hidden-1')-[:CITES]->(b:Paper)"
+    positions = {a = {}, b = {}}
+
+    [conditions]
+    path = "(a:Paper WHERE a.salary = 'secret-1' AND a.id = 'key-b')-[:CITES]->(b:Paper)"
+    positions = {a = {}, b = {}}
+
+    [parameter]
+    node_labels = "Paper"
+    edge_pattern = "-[:CITES]->(x WHERE x.salary = $pay)-[:CITES]->"
+    parameters = {pay = "hidden-2"}
+
+    [direction]
+    path = "(a:Paper WHERE a.id = 'key-c')-[:CITES]->(b:Paper WHERE b.salary <> 'hidden-3')"
+    positions = {a = {}, b = {}}
+
+    [unset]
+    path = "(a:Paper WHERE a.salary <> 'hidden-4' AND a.id = $first)-[:CITES]->(b:Paper)"
+    positions = {a = {}, b = {}}
+
+    [time]
+    node_labels = "Paper"
+    relationship_types = "CITES"
+    time_property = "salary"
+
+    [key]
+    node_labels = "Paper"
+    relationship_types = "CITES"
+    key_property = "salary"
+
+    [names]
+    edges = "MATCH (a:Paper {salary: 'hidden-5'})-[:CITES]->(b) RETURN a.id AS source, b.id AS target"
+    transactions = "MATCH (p:Paper) RETURN p.salary AS vertex, p.id AS items, p.salary AS time"
+
+    [columns]
+    edges = "MATCH (a:Paper)-[:CITES]->(b) RETURN a.id AS source, b.id + 'hidden-6'"
+    transactions = "MATCH (p:Paper) RETURN p.id AS vertex, p.id AS items"
+"""
+
+
+def test_an_error_quotes_neither_a_workers_view_nor_a_value(papers, cypher, drain, tmp_path, caplog):
+    (tmp_path / "views.toml").write_text(HIDING_VIEWS)
+    names = list(tomllib.loads(HIDING_VIEWS))
+    cypher("UNWIND $names AS name CREATE (:TspmgJob {view: name, length: 1})", names=names)
+    drain(views=tmp_path / "views.toml")
+    errors = {job["view"]: job["error"] for job in cypher("MATCH (j:TspmgJob) RETURN j.view AS view, j.error AS error")}
+    assert [name for name in names if not errors[name]] == []
+    assert {name: error for name, error in errors.items() if re.search("hidden-|secret-|key-|MATCH", error)} == {}
+    assert "hidden-1" in caplog.text
 
 
 @pytest.mark.parametrize("method", ["exact", "sample"])
@@ -308,6 +373,67 @@ def test_a_job_that_is_restored_or_made_again_replaces_its_run(db, papers, job, 
     cypher("MATCH (j:TspmgJob) DETACH DELETE j")
     assert job(PAPERS | {"name": "board", "k": 3})["status"] == "done"
     assert len(db.read("board")) == 3
+
+
+@pytest.mark.parametrize(
+    "whole",
+    [
+        {"k": 2, "since": 2020, "until": 2022, "at": 1},
+        {"question": "trend", "at": 1},
+        {"question": "compare", "before": {"until": 2021}, "after": {"since": 2021}},
+        {"startsWith": 7, "link": 1},
+        NAMED | {"patterns": [[7, 8]]},
+    ],
+)
+def test_whole_floats_are_taken_for_whole_numbers(db, job, cypher, whole):
+    cypher("""UNWIND range(0, 2) AS n
+              CREATE (:Paper {tags: [7, n], year: 2020 + n})-[:CITES]->(:Paper {tags: [8, n], year: 2020 + n})""")
+    as_javascript = json.loads(json.dumps(PAPERS | whole), parse_int=float)
+    rows = []
+    for keys in (PAPERS | whole, as_javascript):
+        keys = {key: json.dumps(one) if key in ("before", "after", "patterns") else one for key, one in keys.items()}
+        keys |= {"itemsProperty": "tags", "timeProperty": "year"}
+        done = job(keys, allow_properties=["tags", "year"], allow_links=True)
+        assert done["status"] == "done", done["error"]
+        rows.append(db.read(done["name"]).rows)
+    assert rows[0] == rows[1] != ()
+    assert any(row["support"] for row in rows[0])
+
+
+def test_a_job_checks_its_view_once_and_counts_an_explanation_once(papers, job, monkeypatch):
+    stages, stage = [], Attempt.stage
+    monkeypatch.setattr(Attempt, "stage", lambda self, name, *total: stages.append(name) or stage(self, name, *total))
+    with (
+        patch.object(DeclaredView, "shape", autospec=True, side_effect=DeclaredView.shape) as bindings,
+        patch.object(DeclaredView, "project", autospec=True, side_effect=DeclaredView.project) as reads,
+    ):
+        assert job(PAPERS | {"link": True}, allow_links=True)["status"] == "done"
+    assert (bindings.call_count, reads.call_count) == (1, 2)  # links need a read during which ids are held
+    stages.clear()
+    assert job(PAPERS | NAMED | {"question": "explain", "pattern": "x -> z"})["status"] == "done"
+    assert stages.count("index") == 1
+
+
+@pytest.mark.parametrize(
+    "more",
+    [{}, {"discover": True}, {"link": True}, {"minFrequency": 0.01}, {"startsWith": "unknown"}],
+    ids=["mine", "discover", "link", "too many rows", "unknown item"],
+)
+def test_a_jobs_graph_is_freed_when_it_ends_without_waiting_for_the_collector(papers, job, monkeypatch, more):
+    arrays, project = [], DeclaredView.project
+
+    def watched(*arguments):
+        graph = project(*arguments)
+        arrays.append(weakref.ref(graph.transactions.members))
+        return graph
+
+    monkeypatch.setattr(DeclaredView, "project", watched)
+    gc.disable()
+    try:
+        job(PAPERS | more, cache_megabytes=0, allow_links=True, max_k=3)
+        assert {array() is None for array in arrays} == {True}
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("more", [{"link": True}, {"link": 1, "method": "sample", "samples": 500}])

@@ -13,7 +13,8 @@ import pytest
 import trustme
 from neo4j import GraphDatabase
 
-from tspmg_neo4j import Monitor, TspmgError, connect
+from tspmg_neo4j import Monitor, TspmgError, cli, connect
+from tspmg_neo4j.jobs.worker import Worker
 from tspmg_neo4j.server import jars
 from tspmg_neo4j.server.java import find_java
 from tspmg_neo4j.server.process import DEFAULT_VERSION, local_server
@@ -82,6 +83,32 @@ def test_it_is_private_and_ends_with_a_killed_parent(neo4j_version):
         time.sleep(0.1)
     assert not processes_in(folder)
     assert not Path(folder).exists()
+
+
+def test_the_server_says_at_once_that_its_worker_has_died(monkeypatch, capsys, caplog, neo4j_version):
+    def die(worker):
+        raise TspmgError("The queue is out of reach.")
+
+    monkeypatch.setattr(Worker, "run", die)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    status = cli.run(["server", "--worker", "--temporary", "--port=0", f"--neo4j-version={neo4j_version}"])
+    assert status != 0  # and without a signal
+    assert "The worker has stopped" in caplog.text
+    assert "The queue is out of reach." in capsys.readouterr().err
+
+
+def test_the_workers_procedures_need_a_real_write(neo4j_version):
+    """Community has no readers. A database that is read-only also lets a procedure run, and refuses its writes."""
+    with local_server(version=neo4j_version) as server, connect(server.uri, auth=server.auth) as db:
+        calls = ["listen(-1, 0)", "ring()", "take('token')", "answer('token', [])"]
+        for call in calls:
+            db.connection.write(f"CALL tspmg.worker.{call}")
+        with (server.folder / "conf" / "neo4j.conf").open("a") as settings:
+            settings.write("server.databases.read_only=neo4j\n")
+        server.restart()
+        for call in calls:
+            with pytest.raises(TspmgError, match=r"(?i)read.only"):
+                db.connection.write(f"CALL tspmg.worker.{call}")
 
 
 @pytest.mark.parametrize(

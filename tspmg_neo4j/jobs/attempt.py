@@ -20,13 +20,14 @@ class Attempt(Monitor):
 
     def __init__(self, lease: Lease, policy: Policy) -> None:
         super().__init__()
-        self.lease, self.policy = lease, policy
+        self.lease = lease
+        self.policy = policy
         self._started = time.monotonic()
         self._stage: str | None = None
         self._progress = 0.0
-        self.begin(self._answer)
+        self._begin(self._answer)
 
-    def begin(self, work: Callable[[], Outcome]) -> None:
+    def _begin(self, work: Callable[[], Outcome]) -> None:
         def run() -> None:
             try:
                 self.outcome = work()
@@ -36,6 +37,20 @@ class Attempt(Monitor):
         self.outcome = RuntimeError("The attempt has not ended.")
         self.thread = threading.Thread(target=run, name="tspmg-job", daemon=True)
         self.thread.start()
+
+    def link(self, outcome: Outcome) -> None:
+        """Go on to link the run, which has been written."""
+
+        def work() -> Outcome:
+            assert outcome.link
+            outcome.link(self)
+            return outcome
+
+        self._begin(work)
+
+    def forget(self) -> None:
+        """Let go of the outcome. An error's traceback holds both this attempt and its graph, in a cycle."""
+        del self.outcome
 
     def _answer(self) -> Outcome:
         request = Request.parse(self.lease.asked())
@@ -52,7 +67,8 @@ class Attempt(Monitor):
         def show(amount: float) -> None:
             nonlocal done
             done += amount
-            self._stage, self._progress = name, min(1.0, float(done / total)) if total else 0.0
+            self._stage = name
+            self._progress = min(1.0, float(done / total)) if total else 0.0
 
         show(0)
         yield show

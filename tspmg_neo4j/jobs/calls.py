@@ -18,6 +18,7 @@ AWAY_SECONDS = 0.5  # between tries, while the server does not answer
 NO_PLUGIN_SECONDS = 60
 
 _COLUMNS = ("rank", "text", "support", "frequency", "lift")
+_SHARED_DETAILS = ("reason", "positions", "periods", "period_sequences", "samples")  # where they apply
 
 
 class Listener:
@@ -27,8 +28,11 @@ class Listener:
     """
 
     def __init__(self, connection: Connection) -> None:
-        self.woken, self._connection = threading.Event(), connection
-        self._try_now, self._ended, self._listening = threading.Event(), False, False
+        self.woken = threading.Event()
+        self._connection = connection
+        self._try_now = threading.Event()
+        self._ended = False
+        self._listening = False
         self._thread = threading.Thread(target=self._listen, name="tspmg-listener", daemon=True)
 
     def __enter__(self) -> Self:
@@ -55,42 +59,54 @@ class Listener:
                     query = template("jobs/plugin/listen")
                     [(now,)] = session.run(query, heard=rings, milliseconds=1000 * LISTEN_SECONDS)
             except TspmgError as error:
-                rings, self._listening = -1, False
+                rings = -1
+                self._listening = False
                 is_absent = isinstance(error, QueryError) and error.code.endswith(("ProcedureNotFound", "Forbidden"))
                 self._try_now.wait(NO_PLUGIN_SECONDS if is_absent else AWAY_SECONDS)
                 self._try_now.clear()
             else:
                 if now != rings:
                     self.woken.set()
-                rings, self._listening = now, True
+                rings = now
+                self._listening = True
 
 
 def take(connection: Connection, token: Any) -> Keys | None:
     """Return what a call asks, as the keys of a job, or `None` if its caller has gone."""
-    for protocol, other, question, keys in connection.write(template("jobs/plugin/take"), token=str(token)):
-        if protocol != PROTOCOL:
-            cure = "Upgrade the worker." if protocol > PROTOCOL else "Run `tspmg plugin` again, and restart Neo4j."
-            raise TspmgError(f"The plugin of release {other} does not work with a worker of {release()}. {cure}")
-        if keys.get("question", question) != question:
-            raise TspmgError(f"tspmg.{question} takes no other question.")
-        if "name" in keys:
-            raise TspmgError("A call has no name. To keep its result as a run, give write.")
-        return keys | {"question": question}
-    return None
+    calls = connection.write(template("jobs/plugin/take"), token=str(token))
+    if not calls:
+        return None
+    [(protocol, other, question, keys)] = calls
+    if protocol != PROTOCOL:
+        cure = "Upgrade the worker." if protocol > PROTOCOL else "Run `tspmg plugin` again, and restart Neo4j."
+        raise TspmgError(f"The plugin of release {other} does not work with a worker of {release()}. {cure}")
+    if keys.get("question", question) != question:
+        raise TspmgError(f"tspmg.{question} takes no other question.")
+    if "name" in keys:
+        raise TspmgError("A call has no name. To keep its result as a run, give write.")
+    if keys.get("every") is not None:
+        raise TspmgError("A call is answered once. To keep an answer current, give every to a TspmgJob node.")
+    return keys | {"question": question}
 
 
-def rows_of(result: Result) -> list[Keys]:
+def rows_of(result: Result, reason_if_empty: bool) -> list[Keys]:
     """Return the rows as the procedures yield them. `details` has the further columns, and what all rows share."""
-    about: dict[str, Any] = {"read_at": min(origin.read_at for origin in result.origins), "total": result.total}
-    for name in ("reason", "positions", "periods", "samples"):
-        about |= {name: value} if (value := getattr(result, name)) else {}
-    about |= {} if result.exact else {"random_seed": result.random_seed}
+    shared: dict[str, Any] = {"read_at": min(origin.read_at for origin in result.origins), "total": result.total}
+    shared |= {name: getattr(result, name) for name in _SHARED_DETAILS if getattr(result, name)}
+    if not result.exact:
+        shared["random_seed"] = result.random_seed
     rows: Any = result.rows
-    return [
-        _for_cypher({name: row[name] for name in _COLUMNS} | {"itemsets": row["pattern"], "exact": result.exact})
-        | {"details": _for_cypher(about | {name: row[name] for name in row if name not in (*_COLUMNS, "pattern")})}
-        for row in rows
-    ]
+    if reason_if_empty and not rows:
+        rows = [{}]
+    return [_yielded(row, result.exact, shared) for row in rows]
+
+
+def _yielded(row: dict[str, Any], exact: bool, shared: dict[str, Any]) -> Keys:
+    """A theme has neither itemsets nor a support."""
+    columns = {name: row.get(name) for name in _COLUMNS}
+    further = {name: value for name, value in row.items() if name not in (*_COLUMNS, "pattern")}
+    details = _for_cypher(shared | further)
+    return _for_cypher(columns) | {"itemsets": row.get("pattern"), "exact": exact, "details": details}
 
 
 def _for_cypher(values: dict[str, Any]) -> Keys:

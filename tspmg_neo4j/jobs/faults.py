@@ -4,9 +4,8 @@ import re
 
 from pydantic.alias_generators import to_camel
 
-from tspmg_neo4j.database.describing.checks import VertexError
 from tspmg_neo4j.database.session.connection import TERMINATED, QueryError, ServerMemoryError, UnavailableError, causes
-from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.errors import Option, TspmgError
 
 MAX_MESSAGE_LENGTH = 1000
 
@@ -40,5 +39,8 @@ def public_message(error: BaseException) -> str:
             return f"A query failed in Neo4j with {code}. The worker's log has the details."
     if not isinstance(error, TspmgError):
         return f"The worker failed with {type(error).__name__}. Its log has the details."
-    error = error.anonymous if isinstance(error, VertexError) else error
-    return error.spelt(lambda option: str(option._replace(name=to_camel(option.name))))[:MAX_MESSAGE_LENGTH]
+    return error.anonymous.spelt(_in_camel_case)[:MAX_MESSAGE_LENGTH]
+
+
+def _in_camel_case(option: Option) -> str:
+    return str(option._replace(name=to_camel(option.name)))

@@ -20,6 +20,7 @@ class WorkerOptions(Options):
     max_length: int = Field(6, ge=0, le=limits.MAX_LENGTH, description="Most hops of one job.")
     max_samples: int = Field(5_000_000, ge=1, le=limits.MAX_SAMPLES, description="Most samples of one job.")
     concurrency: int | None = Field(None, ge=1, le=limits.MAX_CONCURRENCY, description="Most threads: the cores.")
-    cache_megabytes: float = Field(1000, ge=0, description="Most memory for the graphs that are kept for maxAge.")
+    cache_megabytes: float = Field(1000, ge=0, description="Most memory for the graphs and answers kept for maxAge.")
+    min_every: float = Field(1, gt=0, description="Fewest seconds between the turns of a standing job.")
     lease_seconds: float = Field(30, ge=1, le=86_400, description="Silence after which another worker takes a job.")
     max_attempts: int = Field(3, ge=1, description="Tries before a job that is never finished fails.")

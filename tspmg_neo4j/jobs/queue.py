@@ -6,7 +6,7 @@ commits by itself, but for the switch to a new run, whose transaction the server
 
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from neo4j import Query, Record
@@ -14,9 +14,9 @@ from neo4j import Query, Record
 from tspmg_neo4j.database.session.connection import Connection
 from tspmg_neo4j.database.session.queries import DIALECT, template
 from tspmg_neo4j.database.storing import runs
-from tspmg_neo4j.database.storing.drafts import Ask
+from tspmg_neo4j.database.storing.drafts import NO_ANNOTATIONS, Annotations, Ask
 from tspmg_neo4j.errors import CancelledError, TspmgError
-from tspmg_neo4j.jobs import calls
+from tspmg_neo4j.jobs import calls, standing
 from tspmg_neo4j.jobs.request import Keys
 from tspmg_neo4j.monitor import Advance
 from tspmg_neo4j.result import Result
@@ -25,7 +25,7 @@ JOBS_PER_STEP = 1000
 STEP_SECONDS = 5  # bounds the wait for a lock
 STATE = {
     *("status", "cancel", "stage", "progress", "error", "seconds", "timings"),
-    *("queuedAt", "startedAt", "finishedAt", "attempts", "worker", "lease", "leaseUntil"),
+    *("queuedAt", "startedAt", "finishedAt", "nextAt", "attempts", "worker", "lease", "leaseUntil"),
 }
 
 Report = dict[str, Any]  # properties to set on a job
@@ -46,6 +46,7 @@ class Queue:
     connection: Connection
     worker: str
     lease_seconds: float
+    passed: set[str] = field(default_factory=set)  # the ids of standing jobs that this worker is to leave alone
 
     def run(self, name: str, /, **parameters: Any) -> list[Record]:
         query = Query(_query(name), timeout=STEP_SECONDS)
@@ -54,7 +55,7 @@ class Queue:
 
     def waiting(self) -> list[str]:
         """Bring the status of all jobs up to date, and return the ids of those to claim, oldest first."""
-        steps = dict(map(tuple, self.run("pending", limit=JOBS_PER_STEP)))
+        steps = dict(map(tuple, self.run("pending", limit=JOBS_PER_STEP, passed=list(self.passed))))
         waiting = steps.pop("claim", [])
         if steps:
             self.run("tidy", ids=sorted(id for ids in steps.values() for id in ids))  # one order, so no deadlock
@@ -64,8 +65,10 @@ class Queue:
         """Take the oldest job that waits or whose lease has run out."""
         for id in self.waiting():
             token = str(uuid.uuid4())
-            for attempts, call in self.run("claim", id=id, lease=token, worker=self.worker):
-                return Lease(self, id, token, attempts, call)
+            claimed = self.run("claim", id=id, lease=token, worker=self.worker)
+            if claimed:
+                [(attempts, call, every)] = claimed
+                return Lease(self, id, token, attempts, call, every)
         return None
 
 
@@ -78,18 +81,22 @@ class Lease:
     token: str
     attempts: int  # this one included
     call: Any = None  # the plugin's token, if a caller waits for the job
+    every: str | None = None  # as a standing job gives it
+    interval: float | None = None  # its seconds, once they have been accepted
 
     def asked(self) -> Keys:
         """Return the keys that the job's author gave."""
         connection = self.queue.connection
         if self.call is None:
-            for (properties,) in connection.read(_query("options"), id=self.id, lease=self.token):
-                return {key: value for key, value in properties.items() if key not in STATE}
-        elif (keys := calls.take(connection, self.call)) is not None:
-            return keys
-        else:  # the server was restarted under its caller
+            jobs = connection.read(_query("options"), id=self.id, lease=self.token)
+            if not jobs:
+                raise LostLeaseError
+            return {key: value for key, value in jobs[0]["properties"].items() if key not in STATE}
+        keys = calls.take(connection, self.call)
+        if keys is None:  # the server was restarted under its caller
             connection.auto_commit(_query("drop"), id=self.id, lease=self.token)
-        raise LostLeaseError
+            raise LostLeaseError
+        return keys
 
     def check_name(self, name: str) -> None:
         """Raise now if the job could not write the run `name` later."""
@@ -105,27 +112,41 @@ class Lease:
 
     def release(self, report: Report) -> None:
         """End the job, or hand it back, with the `status` in `report`. Does nothing if the lease is lost."""
-        self.queue.run("release", id=self.id, lease=self.token, report=report)
+        self.queue.run("release", id=self.id, lease=self.token, report=report, interval=self.interval)
 
     def complete(self, result: Result, name: str, report: Callable[[], Report] | None, advance: Advance) -> None:
         """Write the run and, given its last `report`, end the job: both or neither. `advance` has to keep the lease."""
-        runs.write_as(_Completion(self, name, report), self.queue.connection, result, name, advance)
+        completion = _Completion(self, name, report, self._movement(result, name))
+        runs.write_as(completion, self.queue.connection, result, name, advance)
 
-    def answer(self, result: Result) -> None:
+    def answer(self, rows: list[Keys]) -> None:
         """Give the caller its rows. The plugin then deletes the job."""
-        self.queue.connection.auto_commit(template("jobs/plugin/answer"), token=self.call, rows=calls.rows_of(result))
+        self.queue.connection.auto_commit(template("jobs/plugin/answer"), token=self.call, rows=rows)
+
+    def _movement(self, result: Result, name: str) -> Annotations:
+        if self.call is not None:
+            return NO_ANNOTATIONS
+        earlier = self.queue.connection.read(_query("earlier"), id=self.id, name=name)
+        if not earlier:
+            return standing.movement(result, None)
+        return standing.movement(result, [standing.EarlierRow(*row) for row in earlier[0]["rows"]])
 
 
 class _Completion(runs.Writer):
     """Checks a job in the transaction that switches its run in, and may end it there."""
 
-    def __init__(self, lease: Lease, name: str, report: Callable[[], Report] | None) -> None:
-        self.seconds, self._name, self._report = lease.queue.lease_seconds, name, report
-        self._job = {"id": lease.id, "lease": lease.token, "name": name}
+    def __init__(self, lease: Lease, name: str, report: Callable[[], Report] | None, movement: Annotations) -> None:
+        self.seconds = lease.queue.lease_seconds
+        self.annotations = movement
+        self.keeps_replaced = lease.interval is not None
+        self._name = name
+        self._report = report
+        self._job = {"id": lease.id, "lease": lease.token, "name": name, "interval": lease.interval}
 
     def before_switch(self, ask: Ask, existed: bool) -> None:
         _check_held(ask(_query("renew"), **self._job, report={}, milliseconds=0))  # the lock holds the job from here on
-        _check_own(ask(_query("foreign_run"), **self._job) if existed else [], self._name)
+        if existed:
+            _check_own(ask(_query("foreign_run"), **self._job), self._name)
 
     def after_switch(self, ask: Ask) -> None:
         ask(_query("link"), **self._job)
@@ -141,6 +162,6 @@ def _check_held(rows: list[Record]) -> None:
 
 
 def _check_own(foreign: list[Record], name: str) -> None:
-    for (by_hand,) in foreign:
-        whose = "No job wrote it. Delete it" if by_hand else "Another job has produced it. Delete that job"
+    if foreign:
+        whose = "No job wrote it. Delete it" if foreign[0]["byHand"] else "Another job has produced it. Delete that job"
         raise TspmgError(f'The run "{name}" is not this job\'s to replace. {whose}, or choose another name.')

@@ -1,14 +1,12 @@
-"""The graphs that a worker has read lately, for jobs that accept a read of some age."""
+"""The graphs that a worker has read lately, with their answers, for jobs that accept a read of some age."""
 
+import pickle
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from tspmg_neo4j.database.describing.view_cypher import Shape
-from tspmg_neo4j.database.views.view import DeclaredView, View
-from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.planning.plan import shortage, too_large_to_read
 from tspmg_neo4j.reading.graph import Graph
+from tspmg_neo4j.result import Result
 from tspmg_neo4j.runtime import memory
 
 _SHARE_OF_MEMORY = 0.25  # the most that is kept, of what is free when the worker starts
@@ -16,28 +14,31 @@ _SHARE_OF_MEMORY = 0.25  # the most that is kept, of what is free when the worke
 
 @dataclass(frozen=True)
 class Read:
+    """One reading of a view."""
+
     graph: Graph
-    keys: set[str]  # the properties that name its vertices
-    started: float
+    key_properties: set[str]  # those that name its vertices
+    started: float  # by the wall clock, which runs on while a machine is suspended
+    _answers: dict[str, bytes] = field(default_factory=dict)  # pickled, so their size is known. The latest is last
 
+    def answer_to(self, question: str) -> Result | None:
+        if question not in self._answers:
+            return None
+        self._answers[question] = self._answers.pop(question)
+        return pickle.loads(self._answers[question])
 
-class BoundView(DeclaredView):
-    """A view that is checked against the database once, so that its keys are those that it is then read with."""
+    def keep_answer(self, question: str, result: Result) -> None:
+        self._answers[question] = pickle.dumps(result)
 
-    def __init__(self, view: DeclaredView) -> None:
-        super().__init__(view.declared)
-        self.description, self._bound = view.description, view.shape()
-
-    def shape(self) -> Shape:
-        return self._bound
-
-
-def with_keys(view: View) -> tuple[View, set[str]]:
-    """Return the view, and the properties that name its vertices."""
-    if not isinstance(view, DeclaredView):
-        return view, set()
-    bound = BoundView(view)
-    return bound, {name for layout in bound.shape().layouts for name in layout.naming.properties}
+    def trim_answers(self, room: float) -> float:
+        """Keep the latest answers that fit into so many bytes, and return the room that is left."""
+        for question, answer in reversed(list(self._answers.items())):
+            size = len(question) + len(answer)
+            if size > room:
+                del self._answers[question]
+            else:
+                room -= size
+        return room
 
 
 class Reads:
@@ -45,43 +46,63 @@ class Reads:
 
     def __init__(self, most_bytes: float) -> None:
         self._most_bytes = min(most_bytes, _SHARE_OF_MEMORY * memory.available_bytes())
-        self._kept: dict[str, Read] = {}
+        self._kept: dict[str, Read] = {}  # the latest is last
 
-    def of(self, view: View, asked: dict[str, Any], max_age: float, monitor: Monitor) -> Read:
-        """Return a read of a view that has been allowed. `asked` is all that the job said of it, values included."""
-        name = repr(_ordered(asked))
-        read = self._kept.pop(name, None)
-        if read is None or time.time() - read.started >= max_age or read.started > time.time():
-            read, started, needed = None, time.time(), view.memory_needed()  # the wall clock runs on in a suspension
-            if 2 * needed > memory.available_bytes():
-                self._kept.clear()
-            if short := shortage("Reading this view", needed):
-                raise too_large_to_read(short, view.samples_in_place)
-            view, keys = with_keys(view)
-            read = Read(view.project(monitor), keys, started)
-        self._kept[name] = read
+    def recent(self, view: str, max_age: float) -> Read | None:
+        """Return the kept read of a view, if it began less than `max_age` seconds ago."""
+        read = self._kept.get(view)
+        if read is None or not 0 <= time.time() - read.started < max_age:
+            return None
+        self.keep(view, read)
         return read
+
+    def keep(self, view: str, read: Read) -> None:
+        self.forget(view)
+        self._kept[view] = read
+
+    def forget(self, view: str) -> None:
+        self._kept.pop(view, None)
+
+    def make_room(self, needed: int) -> None:
+        """Forget all reads if a new one, of so many bytes, might not fit beside them."""
+        if 2 * needed > memory.available_bytes():
+            self._kept.clear()
 
     def trim(self) -> None:
         """Keep within the limit. A graph grows by what questions derive from it, so it is measured after each."""
         room = self._most_bytes
-        for name, read in [*self._kept.items()][::-1]:
-            if (size := _bytes_in(read.graph, set())) > room:
-                del self._kept[name]
+        for view, read in reversed(list(self._kept.items())):
+            size = _bytes_in(read.graph, set())
+            if size > room:
+                self.forget(view)
             else:
-                room -= size
+                room = read.trim_answers(room - size)
+
+
+def name_of(asked: Any) -> str:
+    """Return text that is the same for what is asked in the same way. Cypher's maps have no order."""
+    return repr(_ordered(asked))
 
 
 def _ordered(value: Any) -> Any:
-    """Cypher's maps have no order."""
-    return {key: _ordered(value[key]) for key in sorted(value)} if isinstance(value, dict) else value
+    if isinstance(value, dict):
+        return {key: _ordered(value[key]) for key in sorted(value)}
+    if isinstance(value, list):
+        return [_ordered(part) for part in value]
+    return value
 
 
 def _bytes_in(value: Any, seen: set[int]) -> int:
+    """Add up the arrays that a value holds, at any depth."""
     if id(value) in seen:
         return 0
     seen.add(id(value))
     if hasattr(value, "nbytes"):
         return value.nbytes
-    parts = value if isinstance(value, tuple | list) else getattr(value, "__dict__", {}).values()
+    if isinstance(value, dict):
+        parts = list(value.values())
+    elif isinstance(value, tuple | list):
+        parts = list(value)
+    else:
+        parts = list(getattr(value, "__dict__", {}).values())
     return sum(_bytes_in(part, seen) for part in parts)

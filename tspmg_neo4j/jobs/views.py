@@ -3,7 +3,9 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, get_args
+
+from pydantic.alias_generators import to_camel
 
 from tspmg_neo4j.database.database import Database
 from tspmg_neo4j.database.describing.from_options import describe_parameters, label_shape, path_shape
@@ -11,19 +13,30 @@ from tspmg_neo4j.database.describing.options import CypherQueries, PathOptions, 
 from tspmg_neo4j.database.describing.view_cypher import DEFAULT_PROPERTY, TIMES_PROPERTY, Shape
 from tspmg_neo4j.database.session.queries import template
 from tspmg_neo4j.database.views.view import DeclaredView, View
-from tspmg_neo4j.errors import Option, TspmgError, did_you_mean, listed
+from tspmg_neo4j.errors import Option, TspmgError, did_you_mean, either, listed
 from tspmg_neo4j.jobs.options import WorkerOptions
+from tspmg_neo4j.jobs.reads import name_of
 from tspmg_neo4j.jobs.request import Keys, keys_of
 
 MAX_VIEW_NAMES = 100  # labels and relationship types, which become query text
 WITHOUT_ROLES = "community"  # the edition on which every user may read everything anyway
+
+_PROPERTY_OPTIONS = {"strings": "transactions_property", "items": "items_property", "text": "text_property"}
+_FILE_OPTIONS = [name for name, field in ViewOptions.model_fields.items() if Path in get_args(field.annotation)]
+
+
+class AllowedView(NamedTuple):
+    view: View
+    name: str  # all that the job said of it, values included
+    is_workers: bool = False  # it stands in the worker's file, so it may show any key
 
 
 class Views:
     """Makes the view that a job describes or names, within one worker's options."""
 
     def __init__(self, db: Database, options: WorkerOptions) -> None:
-        self.db, self.options = db, options
+        self.db = db
+        self.options = options
         self.readable = {DEFAULT_PROPERTY, TIMES_PROPERTY, *options.allow_properties}
         editions = [edition for (edition,) in db.connection.read(template("jobs/worker/edition"))]
         self._any_label = editions == [WITHOUT_ROLES] and not options.allow_labels
@@ -31,9 +44,7 @@ class Views:
             raise TspmgError(
                 "This edition of Neo4j has roles, and whoever may create a job borrows the worker's. Say what jobs"
                 " may read, with ",
-                Option("allow_labels"),
-                " or ",
-                Option("views"),
+                *either("allow_labels", "views"),
                 ".",
             )
         self._tables = _read_tables(options.views) if options.views else {}
@@ -43,17 +54,27 @@ class Views:
             except TspmgError as error:
                 raise TspmgError(f'The view "{name}" in {options.views}: ', *error.args) from error
 
-    def allowed(self, asked: Keys) -> View:
+    def allowed(self, asked: Keys) -> AllowedView:
         """Return the view, or say which of the worker's options would allow it. This reads nothing."""
-        if "view" in asked:
-            for key in sorted(asked.keys() - {"view", "parameters"}):
-                raise TspmgError(f"Give view or {key}, not both.")
-            return self._named(str(asked["view"]), asked.get("parameters", {}))
+        if "view" not in asked:
+            return AllowedView(self._described(asked), name_of(asked))
+        others = asked.keys() - {"view", "parameters"}
+        if others:
+            raise TspmgError(f"Give view or {min(others)}, not both.")
+        name = str(asked["view"])
+        return AllowedView(self._named(name, asked.get("parameters", {})), name_of(asked), True)
+
+    def _described(self, asked: Keys) -> View:
         if asked.keys() & {"path", "positions"}:
-            for key in sorted(asked.keys() - keys_of(PathOptions)):
-                raise TspmgError(f"{key} does not go with path. Each of the positions has options of its own.")
-            shape = path_shape(self.db.connection, PathOptions.parse(asked, camel_case=True), camel_case=True)
+            others = asked.keys() - keys_of(PathOptions)
+            if others:
+                raise TspmgError(f"{min(others)} does not go with path. Each of the positions has options of its own.")
+            path = PathOptions.parse(asked, camel_case=True)
+            for position in path.positions.values():
+                _refuse_files(position)
+            shape = path_shape(self.db.connection, path, camel_case=True)
         else:
+            _refuse_files(asked)
             shape = label_shape(self.db.connection, ViewOptions.parse(asked, camel_case=True))
         self._check_properties(shape)
         edges = [layout.edge.relationship for layout in shape.layouts if layout.edge]
@@ -68,9 +89,7 @@ class Views:
         read: list[tuple[str | None, str | Option]] = [(condition.name, "a WHERE") for condition in shape.conditions]
         for layout in shape.layouts:
             contents = layout.contents
-            if isinstance(contents.synonyms, Path):
-                raise TspmgError("A job cannot name a file. Give ", Option("synonyms"), " as a JSON object.")
-            option = Option(f"{'transactions' if contents.form == 'strings' else contents.form}_property")
+            option = Option(_PROPERTY_OPTIONS[contents.form])
             read += [(name, option) for name in contents.properties]
             read += [(layout.key_property, Option("key_property")), (contents.time_property, Option("time_property"))]
         for name, reader in read:
@@ -83,13 +102,17 @@ class Views:
 
     def _check_labels(self, shape: Shape) -> None:
         """Refuse a view that could touch a node without an allowed label, be it only on the way to another."""
-        for label in (name for node in shape.nodes for name in node.names if name not in self.options.allow_labels):
+        forbidden = [name for node in shape.nodes for name in node.names if name not in self.options.allow_labels]
+        if forbidden:
+            label = forbidden[0]
             raise TspmgError(
                 f'Jobs may not read the label "{label}". To let them, start the worker with `--allow-labels "{label}"`.'
             )
         ways = [hop[:-1] for hop in shape.hops]  # a hop ends at a position
-        ways += [way for one in shape.layouts for way in (() if one.on else one.via, one.contents.items_via)]
-        nodes = [*(layout.vertex for layout in shape.layouts), *(step.node for way in ways for step in way)]
+        ways += [layout.via for layout in shape.layouts if not layout.on]
+        ways += [layout.contents.items_via for layout in shape.layouts]
+        nodes = [layout.vertex for layout in shape.layouts]
+        nodes += [step.node for way in ways for step in way]
         if not all(node.names for node in nodes):
             raise TspmgError(
                 "This worker reads only some labels, so give every node of the view one, as in -[:POSTED]->(:Post)."
@@ -100,19 +123,33 @@ class Views:
             hint = did_you_mean(name, self._tables) or " It takes its views from `tspmg worker --views FILE`."
             raise TspmgError(f'This worker has no view "{name}".{hint}')
         table = self._tables[name]
-        for key in sorted(given.keys() - (free := _open_parameters(table))):
+        free = _open_parameters(table)
+        fixed = given.keys() - free
+        if fixed:
             raise TspmgError(
-                f'A job cannot set ${key} in the view "{name}", only {listed(sorted(free))}. Jobs set the parameters'
-                " that a view uses, and to which the worker's file gives no value."
+                f'A job cannot set ${min(fixed)} in the view "{name}", only {listed(sorted(free))}. Jobs set the'
+                " parameters that a view uses, and to which the worker's file gives no value."
             )
-        table = table | ({"parameters": table.get("parameters", {}) | given} if given else {})
-        if "edges" in table or "transactions" in table:
-            view = self.db.cypher_view(**CypherQueries.parse(table).model_dump(exclude_unset=True))
-        else:
-            view = self.db.path_view(**dict(PathOptions.parse(table))) if "path" in table else self.db.view(**table)
+        if given:
+            table = table | {"parameters": table.get("parameters", {}) | given}
+        view = self._view_of(table)
         # Its queries, and the values in its file, are not for every reader.
         view.description = "; ".join([f'the worker\'s view "{name}"', *describe_parameters(given)])
         return view
+
+    def _view_of(self, table: dict[str, Any]) -> View:
+        if "edges" in table or "transactions" in table:
+            return self.db.cypher_view(**CypherQueries.parse(table).model_dump(exclude_unset=True))
+        if "path" in table:
+            return self.db.path_view(**dict(PathOptions.parse(table)))
+        return self.db.view(**table)
+
+
+def _refuse_files(keys: Keys) -> None:
+    """Where Python takes a file's name, a job must give the contents."""
+    for name in _FILE_OPTIONS:
+        if not isinstance(keys.get(to_camel(name)), dict | list | None):
+            raise TspmgError("A job cannot name a file. Give what it holds as ", Option(name), ".")
 
 
 def _open_parameters(table: dict[str, Any]) -> set[str]:

@@ -9,17 +9,21 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import TypeVar
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.database.database import Database
 from tspmg_neo4j.errors import CancelledError, TimeLimitError, TspmgError
+from tspmg_neo4j.jobs import standing
 from tspmg_neo4j.jobs.attempt import Attempt
-from tspmg_neo4j.jobs.calls import Listener
+from tspmg_neo4j.jobs.calls import Listener, rows_of
+from tspmg_neo4j.jobs.caps import cap_in_words
 from tspmg_neo4j.jobs.faults import is_passing, public_message, was_terminated
 from tspmg_neo4j.jobs.options import WorkerOptions
 from tspmg_neo4j.jobs.policy import Outcome, Policy
 from tspmg_neo4j.jobs.queue import Lease, LostLeaseError, Queue, Report
+from tspmg_neo4j.result import Result
 
 T = TypeVar("T")
 
@@ -37,17 +41,32 @@ def run_worker(
 ) -> int:
     """Run jobs until `stop` is set or, with `once`, until none waits. Returns the number of jobs taken.
 
-    On `stop` and on Ctrl-C, the job in hand goes back to the queue.
+    With `once`, a standing job that is due has one turn. On `stop` and on Ctrl-C, the job in hand goes back to
+    the queue.
     """
     return Worker(db, options or WorkerOptions.parse({}), once, stop or threading.Event()).run()
 
 
 @contextmanager
-def working(db: Database, options: WorkerOptions | None = None) -> Iterator[None]:
-    """Run a worker on another thread for as long as the block lasts."""
+def working(
+    db: Database, options: WorkerOptions | None = None, on_fault: Callable[[], object] = lambda: None
+) -> Iterator[None]:
+    """Run a worker on another thread for as long as the block lasts.
+
+    If it dies, that is logged at once and `on_fault` is called, which may end the block. Its error is raised there.
+    """
     worker = Worker(db, options or WorkerOptions.parse({}), False, threading.Event())
+
+    def run() -> None:
+        try:
+            worker.run()
+        except Exception as error:
+            log.error("The worker has stopped, so no job or call is answered: %s", error)
+            on_fault()
+            raise
+
     with ThreadPoolExecutor(1, "tspmg-worker") as pool:
-        running = pool.submit(worker.run)
+        running = pool.submit(run)
         try:
             yield
         finally:
@@ -61,18 +80,24 @@ class _StoppedError(Exception):
 
 class Worker:
     def __init__(self, db: Database, options: WorkerOptions, once: bool, stop: threading.Event) -> None:
-        self.options, self.once, self.stop = options, once, stop
+        self.options = options
+        self.once = once
+        self.stop = stop
         self.policy = Policy(db, options)
         self.queue = Queue(db.connection, f"{socket.gethostname()}:{os.getpid()}", options.lease_seconds)
         self.listener = Listener(db.connection)
 
     def run(self) -> int:
-        taken, pause, warm = 0, POLL_SECONDS, False
+        taken = 0
+        pause = POLL_SECONDS
+        warm = False
         with suppress(_StoppedError), self.listener:
             while not self.stop.is_set():
                 self.listener.woken.clear()
-                if lease := self._patiently(self.queue.claim):
-                    taken, pause = taken + 1, POLL_SECONDS
+                lease = self._patiently(self.queue.claim)
+                if lease:
+                    taken += 1
+                    pause = POLL_SECONDS
                     self._take(lease)
                 elif self.once:
                     if not self._patiently(self.queue.waiting):  # the claim may only have lost every race
@@ -88,20 +113,35 @@ class Worker:
 
     def _rest(self, seconds: float) -> None:
         until = time.monotonic() + seconds
-        while (left := until - time.monotonic()) > 0 and not self.stop.is_set():
-            if self.listener.woken.wait(min(left, POLL_SECONDS)):
+        while not self.stop.is_set():
+            left = until - time.monotonic()
+            if left <= 0 or self.listener.woken.wait(min(left, POLL_SECONDS)):
                 return
 
     def _take(self, lease: Lease) -> None:
         if lease.call is not None:
             self.listener.try_now()
-        if lease.attempts > (most := self.options.max_attempts):
-            error = (
-                f"Gave up after {most} tries. Each time the worker died or stalled, or Neo4j was away or out of memory."
-            )
-            self._release(lease, {"status": "failed", "error": error, "attempts": lease.attempts - 1})
+        if lease.every is not None:
+            try:
+                lease = replace(lease, interval=standing.interval(lease.every, self.options.min_every))
+            except TspmgError as error:
+                self._release(lease, {"status": "failed", "error": public_message(error)})
+                return
+        most = self.options.max_attempts
+        if lease.attempts > most:
+            why = "Each time the worker died or stalled, or Neo4j was away or out of memory."
+            error_text = f"Gave up after {most} tries. {why}"
+            self._release(lease, {"status": "failed", "error": error_text, "attempts": lease.attempts - 1})
             return
         attempt = Attempt(lease, self.policy)
+        self._see_through(attempt)
+        while attempt.thread.is_alive() and not self.stop.is_set():  # never two jobs' memory at once
+            attempt.thread.join(POLL_SECONDS)
+        attempt.forget()
+
+    def _see_through(self, attempt: Attempt) -> None:
+        """Deliver the attempt's outcome, or else end the job as its fault demands."""
+        lease = attempt.lease
         try:
             self._deliver(attempt, self._await(attempt))
         except LostLeaseError:
@@ -118,12 +158,12 @@ class Worker:
         except Exception as error:
             attempt.cancel()
             log.warning("Job %s: %r", lease.id, str(error), exc_info=not isinstance(error, TspmgError))
-            failed = {"status": "failed", "error": public_message(error)}
-            self._release(lease, attempt.report() | ({"status": "queued"} if is_passing(error) else failed))
+            if is_passing(error):
+                self._release(lease, attempt.report() | {"status": "queued"})
+            else:
+                self._release(lease, attempt.report() | {"status": "failed", "error": public_message(error)})
         finally:
             attempt.cancel()
-        while attempt.thread.is_alive() and not self.stop.is_set():  # never two jobs' memory at once
-            attempt.thread.join(POLL_SECONDS)
 
     def _await(self, attempt: Attempt) -> Outcome:
         """Keep the lease until the attempt ends, and return its outcome."""
@@ -136,40 +176,54 @@ class Worker:
             if self.stop.is_set():
                 raise _StoppedError
             if attempt.seconds > self.options.max_seconds:
-                raise TimeLimitError(f"The job took more seconds than {self.policy.cap('seconds')}")
+                raise TimeLimitError(f"The job took more seconds than {cap_in_words(self.options, 'seconds')}")
             self._patiently(lambda: attempt.lease.renew(attempt.report()))
             with suppress(TspmgError):
                 self.queue.waiting()  # so that other jobs show as queued or cancelled meanwhile
 
     def _deliver(self, attempt: Attempt, outcome: Outcome) -> None:
-        lease, (result, name, link) = attempt.lease, outcome
+        lease = attempt.lease
+        name = outcome.request.run_name
 
         def done() -> Report:
             return attempt.report() | {"status": "done", "stage": None, "progress": 1.0}
 
         if name is not None:
-            with attempt.stage("write", len(result)) as show:
-
-                def advance(rows: float) -> None:
-                    if self.stop.is_set():
-                        raise _StoppedError
-                    show(rows)
-                    self._patiently(lambda: lease.renew(attempt.report()))
-
-                advance(0)
-                lease.complete(result, name, None if link or lease.call is not None else done, advance)
-        if link:
-            attempt.begin(lambda: (link(), outcome)[1])
+            ends_with_write = outcome.link is None and lease.call is None
+            self._write(attempt, outcome.result, name, done if ends_with_write else None)
+        if outcome.link:
+            attempt.link(outcome)
             self._await(attempt)
         if lease.call is not None:
-            lease.answer(result)
-        elif link:
+            lease.answer(rows_of(outcome.result, outcome.request.job.reason_if_empty))
+        elif outcome.link:
             self._patiently(lambda: lease.release(done()))
-        log.info("Job %s is done: %d patterns%s.", lease.id, len(result), f" in the run {name!r}" if name else "")
+        self._end_turn(lease)
+        where = f" in the run {name!r}" if name else ""
+        log.info("Job %s is done: %d rows%s.", lease.id, len(outcome.result), where)
+
+    def _write(self, attempt: Attempt, result: Result, name: str, last_report: Callable[[], Report] | None) -> None:
+        with attempt.stage("write", len(result)) as show:
+
+            def advance(rows: float) -> None:
+                if self.stop.is_set():
+                    raise _StoppedError
+                show(rows)
+                self._patiently(lambda: attempt.lease.renew(attempt.report()))
+
+            advance(0)
+            attempt.lease.complete(result, name, last_report, advance)
 
     def _release(self, lease: Lease, report: Report) -> None:
         self._patiently(lambda: lease.release(report))
+        if report["status"] != "queued":
+            self._end_turn(lease)
         log.info("Job %s: %s.", lease.id, report["status"])
+
+    def _end_turn(self, lease: Lease) -> None:
+        """With `once`, a standing job has only this turn, however soon its next is due."""
+        if self.once and lease.interval is not None:
+            self.queue.passed.add(lease.id)
 
     def _patiently(self, step: Callable[[], T]) -> T:
         """Take a step, again and again while the database is away. Terminating a step stops no worker."""

@@ -35,18 +35,21 @@ class LostDraftError(UnavailableError):
 class Annotations(NamedTuple):
     """Properties that are stored with a result but are no part of it."""
 
-    run: Properties = {}
-    patterns: Sequence[Properties] = ()  # one for each row, or none
+    run: Properties
+    patterns: Sequence[Properties]  # one for each row, or none
+
+
+NO_ANNOTATIONS = Annotations({}, ())
 
 
 class Draft:
     """One try at writing a result. Its patterns are added in order, and each item with the first that holds it."""
 
-    def __init__(self, result: Result, name: str, annotations: Annotations | None = None) -> None:
+    def __init__(self, result: Result, name: str, annotations: Annotations = NO_ANNOTATIONS) -> None:
         self.result = result
         self.name = name
         self.id = str(uuid.uuid4())
-        self._annotations = annotations or Annotations()
+        self._annotations = annotations
         self._items: dict[str, str] = {}  # name → element id
 
     def begin(self, ask: Ask) -> None:

@@ -14,7 +14,7 @@ from tspmg_neo4j.database.session.batches import Batches
 from tspmg_neo4j.database.session.connection import RETRY_SECONDS, Connection
 from tspmg_neo4j.database.session.queries import template
 from tspmg_neo4j.database.storing import drafts, run_format
-from tspmg_neo4j.database.storing.drafts import Annotations, Ask, Draft, LostDraftError
+from tspmg_neo4j.database.storing.drafts import NO_ANNOTATIONS, Ask, Draft, LostDraftError
 from tspmg_neo4j.database.storing.run_format import DamagedRunError, Properties
 from tspmg_neo4j.errors import TspmgError, did_you_mean, listed
 from tspmg_neo4j.monitor import Advance, Monitor
@@ -32,7 +32,7 @@ class Writer:
     """Has a say in the transaction that switches a run in. That may be repeated, and is ended after `seconds`."""
 
     seconds: float = 60
-    annotations = Annotations()
+    annotations = NO_ANNOTATIONS
     keeps_replaced = False  # for as long as a standing job KEEPS it
 
     def before_switch(self, ask: Ask, existed: bool) -> None:
