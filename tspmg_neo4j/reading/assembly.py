@@ -1,7 +1,8 @@
 """Tables of edges and tables of transactions become a graph's arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -73,9 +74,7 @@ def read_tables(
     if positions:
         _require_edges(graph, hops)
     if options.broader:
-        encoding = getattr(options, "encoding", None)
-        spelling = Spelling(options.fold_case, options.synonyms, encoding)
-        graph = broadened(graph, *parent_pairs(options.broader, spelling, encoding))
+        graph = _with_parents(graph, options.broader, options, monitor)
     return _with_notes(graph, list(records.values()), hops, monitor)
 
 
@@ -171,6 +170,20 @@ def _require_edges(graph: GraphData, hops: list[Ends]) -> None:
             )
 
 
+def _with_parents(
+    graph: GraphData, broader: Mapping[str, Sequence[str]] | Path, options: FrameOptions, monitor: Monitor
+) -> GraphData:
+    encoding = getattr(options, "encoding", None)
+    children, parents = parent_pairs(broader, Spelling(options.fold_case, options.synonyms, encoding), encoding)
+    graph = broadened(graph, children, parents)
+    if graph.transactions.ancestors is None:
+        monitor.note(
+            f"No item has a parent: {Option('broader')} has {listed(children[:3])}, and the transactions have "
+            f"{listed(graph.transactions.items[:3])}."
+        )
+    return graph
+
+
 def _with_notes(graph: GraphData, records: list[Records], hops: list[Ends], monitor: Monitor) -> GraphData:
     """Count the records that were set aside, and tell the user of them and of weights that were not read."""
     repeated = sum(own.repeated for own in records)
@@ -181,5 +194,6 @@ def _with_notes(graph: GraphData, records: list[Records], hops: list[Ends], moni
         monitor.note(f"Records that have no name are set aside: {unnamed:,}.")
     weighable = [hop.label for hop in hops if hop.has_unasked_weight]
     if weighable:
-        monitor.note(unasked_weight_note(weighable[0], "weight_column"))
+        label = "the table" if weighable[0].startswith("the edges") else weighable[0]
+        monitor.note(unasked_weight_note(label, "weight_column"))
     return replace(graph, read=replace(graph.read, repeated_records=repeated, unnamed_records=unnamed))

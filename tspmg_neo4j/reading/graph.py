@@ -30,7 +30,9 @@ class Graph(GraphData):
     @staticmethod
     def of(data: GraphData, description: str = "") -> Graph:
         """Wrap arrays. With a `description` of their source, they count as read just now."""
-        origin = Origin.now(description) if description else data.origin
+        origin = replace(data.origin, weighted=data.weighted)
+        if description:
+            origin = replace(origin, description=description, read_at=Origin.now(description).read_at)
         return replace(Graph(*(getattr(data, field.name) for field in fields(data))), origin=origin)
 
     @staticmethod
@@ -61,7 +63,7 @@ class Graph(GraphData):
         from tspmg_neo4j.reading import assembly, sources  # they import pandas, which a saved graph does without
         from tspmg_neo4j.reading.formats import frames
 
-        chosen = FrameOptions.parse(options)
+        chosen = FrameOptions.parse(frames.with_remembered(options, edges, transactions))
         positions = frames.positions_of(transactions, positions)
         hops, tables = sources.frame_sources(edges, transactions, positions)
         data = assembly.read_tables(hops, tables, positions, chosen, monitor or Monitor())
@@ -97,12 +99,13 @@ class Graph(GraphData):
         *,
         transactions_property: str = "transactions",
         items_property: str | None = None,
+        monitor: Monitor | None = None,
         **options: Unpack[ReadKeywords],
     ) -> Graph:
         """Read a NetworkX graph whose nodes hold a list of transactions, or a single one in `items_property`.
 
         A vertex is named `str(node)`. The edges of an undirected graph point both ways. The options are those of
-        `ReadOptions`.
+        `ReadOptions`, where `weight_column` names an attribute of the edges.
 
         >>> import networkx
         >>> friends = networkx.Graph([("ann", "bob")])
@@ -110,19 +113,24 @@ class Graph(GraphData):
         >>> tspmg.Graph.from_networkx(friends, items_property="likes")
         Graph(vertices=2, edges=2, transactions=2, items=2)
         """
-        from tspmg_neo4j.reading.formats.frames import networkx_frames
+        from tspmg_neo4j.reading.formats.frames import networkx_edges, networkx_names, networkx_transactions
 
-        ReadOptions.parse(options)
-        frames = networkx_frames(network, items_property or transactions_property, single=bool(items_property))
+        chosen = ReadOptions.parse(options)
+        names = networkx_names(network)
+        attribute = items_property or transactions_property
+        transactions = networkx_transactions(network, names, attribute, single=bool(items_property))
+        edges = networkx_edges(network, names, chosen.weight_column)
+        if chosen.weight_column:
+            options["weight_column"] = "weight"
         if not network.is_directed():
             options["orientation"] = "UNDIRECTED"
-        return Graph.of(Graph.from_frames(*frames, **options), "a NetworkX graph")
+        return Graph.of(Graph.from_frames(edges, transactions, monitor=monitor, **options), "a NetworkX graph")
 
     def to_frames(self) -> tuple[Any, Any]:
         """Return the edges and the transactions as pandas frames that `from_frames` reads back, with items as text.
 
-        The columns `transaction_key` and `time` are there if the graph has any. With positions, each of the two is a
-        list of frames, and these remember their position.
+        The columns `weight`, `transaction_key` and `time` are there if the graph has any. With positions, each of the
+        two is a list of frames. The frames remember their position, their weights and the parents of their items.
 
         >>> edges, transactions = tspmg.datasets.paper_example().to_frames()
         >>> transactions["items"][0]

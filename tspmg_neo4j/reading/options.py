@@ -1,7 +1,8 @@
 """The options for reading a graph from frames and files."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -16,6 +17,24 @@ def _split_at_commas(names: Any) -> Any:
     return [name for each in several for name in str(each).split(",")]
 
 
+def _item_names(parents: Any) -> Any:
+    """Items may be numbers, an item may have one parent or several, and a root may have none."""
+    if not hasattr(parents, "items"):  # a mapping, or a pandas series
+        return parents
+    named: dict[str, tuple[str, ...]] = {}
+    for item, own in parents.items():
+        several = own if isinstance(own, Iterable) and not isinstance(own, str) else [own]
+        named[_name(item)] = (*named.get(_name(item), ()), *filter(None, map(_name, several)))
+    return named
+
+
+def _name(item: Any) -> str:
+    """pandas has NaN or NA for a gap, and makes floats of the integers beside it."""
+    if isinstance(item, str):
+        return item
+    return "" if str(item) in ("None", "nan", "<NA>") else str(item).removesuffix(".0")
+
+
 def _time_format(form: str) -> str:
     if "%" not in form and form not in _TIME_FORMATS:
         raise ValueError(f"It must be {', '.join(_TIME_FORMATS)} or a pattern such as %d.%m.%Y")
@@ -25,6 +44,7 @@ def _time_format(form: str) -> str:
 _TIME_FORMATS = ("day_first", "month_first", "unix_seconds", "unix_milliseconds")
 TimeFormat = Annotated[str, AfterValidator(_time_format)]
 Header = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
+Broader = Annotated[dict[str, tuple[str, ...]] | Path | None, BeforeValidator(_item_names)]
 TextItems = Literal["terms", "phrases", "words"]
 
 
@@ -60,8 +80,23 @@ class ReadOptions(Options):
         description="Renames items: a mapping, or a file with each old name beside the new one.",
         json_schema_extra={"accepts": "str | Path | Mapping[str, str]"},
     )
+    broader: Broader = Field(
+        None,
+        description="The parent or parents of items: a mapping, or a file with each item beside its parent.",
+        json_schema_extra={"accepts": "str | Path | Mapping[str, str | Iterable[str]]"},
+    )
+    weight_column: str | None = Field(
+        None, min_length=1, description="The column or attribute that weighs each edge. Repeated edges add up."
+    )
+    count_edges: bool = Field(False, description="Weigh each edge by the number of its repeats.")
     orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] = Field("NATURAL", description="The way edges point.")
     check_input: bool = Field(True, description="Refuse tables whose names barely meet, or whose items never recur.")
+
+    @model_validator(mode="after")
+    def _one_weight(self) -> Self:
+        if self.weight_column and self.count_edges:
+            raise TspmgError("An edge has one weight. Give ", *either("weight_column", "count_edges"), ", not both.")
+        return self
 
 
 class FrameOptions(ReadOptions):
@@ -75,9 +110,6 @@ class FrameOptions(ReadOptions):
     target_pattern: str | None = Field(
         None, min_length=1, description="A regular expression whose matches in a cell are the targets."
     )
-    weight_column: ClassVar[str | None] = None
-    count_edges: ClassVar[bool] = False
-    broader: ClassVar[None] = None
     vertex_column: str = Field("vertex", description="The column of the transactions that names their vertex.")
     items_column: str | None = Field(None, description="The column that holds the items: items, or item.")
     transaction_column: str | None = Field(
