@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from naive import Naive, NaivePaths, graph_of, path_graph_of
 
 import tspmg_neo4j as tspmg
+from tspmg_neo4j import complete
 from tspmg_neo4j.answers import pattern_text
-from tspmg_neo4j.questions.complete import complete
 
 DEMO = tspmg.datasets.demo_graph()
 

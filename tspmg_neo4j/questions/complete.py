@@ -1,14 +1,20 @@
 """The items that best fill the blank in a pattern."""
 
+from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from tspmg_neo4j import limits
 from tspmg_neo4j.answers import Pattern, pattern_text
+from tspmg_neo4j.chance.discoveries import bar_after, log_weights
+from tspmg_neo4j.chance.kept_peers import borrowed_peers
+from tspmg_neo4j.chance.model import Chance
+from tspmg_neo4j.chance.tails import surprise_of
 from tspmg_neo4j.counting.matrices import column_sums
 from tspmg_neo4j.errors import Option, Words, either
+from tspmg_neo4j.keywords import CompleteKeywords
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.options.complete import CompleteOptions
 from tspmg_neo4j.options.mining import MineOptions
@@ -21,10 +27,12 @@ from tspmg_neo4j.rows.patterns import NamedPattern, pattern_with_blank
 from tspmg_neo4j.rows.table import RowTable
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
 from tspmg_neo4j.runtime.tolerances import EQUAL, SLACK, rounded
-from tspmg_neo4j.search.constraints import item_ids
+from tspmg_neo4j.search.constraints import Constraints, item_ids
 from tspmg_neo4j.search.measures import Interest
 from tspmg_neo4j.search.ranking import Ranking
 from tspmg_neo4j.search.topk import least_support
+
+_SIGNIFICANCE = 0.05  # by which rows are marked
 
 
 def complete(
@@ -33,7 +41,7 @@ def complete(
     k: int | None = None,
     *,
     monitor: Monitor | None = None,
-    **options: Any,
+    **options: Unpack[CompleteKeywords],
 ) -> Result:
     """Return the `k` items that most often stand at the `?` of a pattern, each as a whole pattern.
 
@@ -44,7 +52,8 @@ def complete(
         options: Those of `CompleteOptions`.
 
     Returns:
-        Rows whose `confidence` is the item's share among the sequences that match the rest of the pattern.
+        Rows whose `confidence` is the item's share among the sequences that match the rest of the pattern. Their `z`
+        is that of the weaker hop between the blank and a named itemset, and `None` if there is no such hop.
 
     >>> tspmg.complete(tspmg.datasets.demo_graph(), "(deep learning) -> (?)", k=1).rows[0]["text"]
     '(deep learning) → (clustering)'
@@ -61,6 +70,13 @@ def complete(
         return table
 
     return run.answer(fill)
+
+
+class _Items(NamedTuple):
+    """Figures for every item at the blank."""
+
+    bounds: Floats  # its support there, raised by what floats may have lost
+    counts: Floats  # the transactions on a path that hold it, whatever stands elsewhere
 
 
 class _Blank:
@@ -85,8 +101,7 @@ class _Blank:
         kept = np.flatnonzero(self.builder.supported(ranking.patterns, any_lift, ranking.supports))
         confidences = rounded(ranking.supports[kept] / (self.matching or 1))
         table = self.builder.describe_ranked(ranking, self.options, kept, confidences)
-        table.columns["z"] = [None] * len(table)
-        table.columns["within_chance"] = [None] * len(table)
+        table.columns |= self._tested(ranking.patterns[kept])
         table.notes = self._why_few(len(table))
         return table
 
@@ -99,8 +114,8 @@ class _Blank:
         ranking = Ranking(self.counter, self.builder.catalogue, options.k, least, limits.MAX_ROWS, scorer)
         if not self.matching:
             return ranking
-        bounds = self._bounds()
-        items = np.flatnonzero(self._permitted() & (bounds >= least))
+        bounds = self._items.bounds
+        items = np.flatnonzero(self._permitted & (bounds >= least))
         items = items[np.argsort(-bounds[items], kind="stable")]
         batch_size = 2 * (options.k or 1)
         while len(items):
@@ -113,15 +128,32 @@ class _Blank:
             batch_size *= 4
         return ranking
 
-    def _bounds(self) -> Floats:
-        """Return every item's support in the blank, raised by what floats may have lost. It takes one sweep."""
+    def _tested(self, patterns: Ids) -> dict[str, list[Any]]:
+        """Test the hops beside the blank. Each row is judged alone, so `k` does not move the bar."""
+        if not self.hops or not len(patterns):
+            return {"z": [None] * len(patterns), "within_chance": [None] * len(patterns)}
+        catalogue = self.builder.catalogue
+        with borrowed_peers(self.evidence, self.options) as peers:
+            chance = Chance(self.counter, catalogue, peers)
+            z = np.min([chance.hop(hop).z(patterns[:, hop : hop + 2]) for hop in self.hops], axis=0)
+        one_item = Constraints(templates=[((),)], permitted=self._permitted[None], max_items=1, distinct=False)
+        shares = log_weights(catalogue.itemsets, patterns[:, [self.position]], self._items.counts, one_item)
+        within = surprise_of(z) + shares < bar_after(1, _SIGNIFICANCE)
+        return {"z": z.tolist(), "within_chance": within.tolist()}
+
+    @cached_property
+    def _items(self) -> _Items:
+        """One sweep weighs each holder by the rest of the pattern, and one pass sums that for all items."""
         (itemsets,) = self.builder.itemsets([self.rest])
         carriers = self.counter.carriers(itemsets)
         weights = carriers.standing(carriers.counts(itemsets), self.position)
+        on_paths = (self.counter.standing[self.position] > 0).astype(np.float64)
         matrix = self.counter.items(self.position, ())
-        net, gross = column_sums(matrix.counts, len(matrix.labels), [weights, abs(weights)], self.evidence.executor)
-        return net + SLACK * gross
+        lanes = [weights, abs(weights), on_paths]
+        net, gross, counts = column_sums(matrix.counts, len(matrix.labels), lanes, self.evidence.executor)
+        return _Items(net + SLACK * gross, counts)
 
+    @cached_property
     def _permitted(self) -> Mask:
         barred = list(self.options.exclude_items)
         if self.options.distinct_items:
@@ -148,7 +180,7 @@ class _Blank:
             return []
         if not self.matching:
             return [f"No sequence matches {pattern_text(self.rest)}."]
-        holding = self._bounds() >= least_support(self.counter, None)
+        holding = self._items.bounds >= least_support(self.counter, None)
         if not holding.any():
             return [f"The sequences that match {pattern_text(self.rest)} have no item at the blank."]
         filters = ("exclude_items", "distinct_items", "min_frequency", "min_lift", "min_confidence")
