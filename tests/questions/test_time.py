@@ -63,11 +63,11 @@ def test_tachyon_condensation_rises(data):
         for name in ("edges", "transactions")
     )
     held["month"] = pd.to_datetime(held["vertex"].str[:4], format="%y%m")
-    graph = tspmg.Graph.from_frames(edges, held, text_column="items", time_column="month")
+    graph = tspmg.Graph.from_frames(edges, held, text_column="items", text_items="phrases", time_column="month")
 
     rising = tspmg.trend(graph, 1, 10, direction="rising")
 
-    assert any("string field theory" in row["text"] and row["z"] > 4 for row in rising.rows)
+    assert any("string field theory" in row["text"] and not row["within_chance"] for row in rising.rows)
 
 
 def test_what_follows_is_found_and_its_reverse_is_not():

@@ -1,27 +1,32 @@
 """What is rising and what is falling, period by period."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
 
 from tspmg_neo4j.answers import Pattern
-from tspmg_neo4j.chance.changes import by_size, tested_changes
+from tspmg_neo4j.chance.changes import ChangeTest, Dated
+from tspmg_neo4j.chance.largest_changes import Change, by_size, change_table, parse_question
+from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.errors import Option, TooLargeError
-from tspmg_neo4j.graph.periods import period_name, period_numbers, position_of
+from tspmg_neo4j.graph.periods import position_of
 from tspmg_neo4j.keywords import TrendKeywords
 from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.options.changes import TrendOptions
+from tspmg_neo4j.options.changes import CompareOptions, TrendOptions
 from tspmg_neo4j.planning.run import Run
-from tspmg_neo4j.planning.sources import Minable, length_of
+from tspmg_neo4j.planning.sources import Minable
 from tspmg_neo4j.result import Result
 from tspmg_neo4j.rows.builder import RowBuilder
 from tspmg_neo4j.rows.evidence import Evidence
+from tspmg_neo4j.rows.patterns import NamedPatterns
 from tspmg_neo4j.rows.table import RowTable
+from tspmg_neo4j.rows.timeline import Timeline
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
 from tspmg_neo4j.runtime.tolerances import DIGITS, EQUAL, rounded
 
 _STEPS = 64  # in which the distance from the mean period is measured for bounds, which need whole numbers
-_MOST_CELLS = 10_000_000  # rows × periods
 
 
 def trend(
@@ -29,6 +34,7 @@ def trend(
     length: int | None = None,
     k: int | None = None,
     *,
+    patterns: Result | NamedPatterns | None = None,
     monitor: Monitor | None = None,
     client: Any = None,
     **options: Unpack[TrendKeywords],
@@ -37,6 +43,7 @@ def trend(
 
     Args:
         graph, length, k, monitor, client: As in `mine`. The transactions need times.
+        patterns: Look only at these, given as in `support`. Each gets a row, even if it is flat.
         options: Those of `TrendOptions`, such as `by="month"`.
 
     Returns:
@@ -48,144 +55,130 @@ def trend(
     >>> [(row["text"], row["slope"]) for row in tspmg.trend(graph, length=1).rows]
     [('(x) → (z)', -0.5), ('(y) → (z)', 0.5)]
     """
-    asked = TrendOptions.parse({"length": length_of([graph], length), "k": k, **options})
-    return Run([graph], asked, monitor, client).answer(lambda *given: _Trend(*given).table())
+    asked, named = parse_question(TrendOptions, [graph], patterns, {"length": length, "k": k, **options})
+
+    def slopes(options: TrendOptions, evidence: Evidence) -> RowTable:
+        return change_table(_Slopes(options, evidence), options, named)
+
+    return Run([graph], asked, monitor, client).answer(slopes)
 
 
-class _Trend:
-    """Also the `Scorer`. With d a sequence's period less the mean one, the slope is Σ weight·d·x / Σ weight·d².
+class _Slopes:
+    """The `Changes` of a trend. With d a sequence's period less the mean one, a slope is Σ weight·d·x / Σ weight·d²."""
+
+    def __init__(self, options: TrendOptions, evidence: Evidence) -> None:
+        self.builder = RowBuilder(evidence)
+        self.builders = [self.builder]
+        self.sample = evidence.sample
+        self.position = position_of(options.at, evidence.graph.positions if evidence.graph else (), options.length)
+        self.timeline = Timeline(self.builder, self.position, options.by)
+        numbers = self.timeline.numbers
+        used = self.timeline.used
+        self._offsets = np.where(used, numbers - numbers[used].min(initial=2**62), 0)  # by period, and never negative
+        self._mean = float(self._offsets @ self.timeline.totals / (evidence.counter.total or 1))
+        self.distances = np.where(used, self._offsets - self._mean, 0)
+        self.spread = float(self.distances**2 @ self.timeline.totals) if used.sum() > 1 else 0.0
+
+    @cached_property
+    def test(self) -> ChangeTest:
+        dated = Dated(self.builder, self.distances[self.timeline.periods])
+        return ChangeTest(self.builders, {self.position: [dated]})
+
+    def largest(self, options: CompareOptions, k: int | None) -> list[Change]:
+        if not self.spread:
+            return []
+        steepness = _Steepness(self, options)
+        ranking = self.builder.search(options, k, steepness, counter=steepness.bounding)
+        return by_size(self.of(self.builder.named(ranking.patterns)))
+
+    def of(self, patterns: Sequence[Pattern]) -> list[Change]:
+        numbers = self.builder.numbered(patterns)
+        supports = self.builder.supports(numbers)
+        slopes = rounded(self.moments(numbers, supports) / self.spread) if self.spread else np.zeros(len(patterns))
+        return list(map(Change, patterns, slopes.tolist(), self.builder.frequencies(supports).tolist()))
+
+    def describe(self, changes: Sequence[Change]) -> RowTable:
+        patterns = [change.pattern for change in changes]
+        slopes = np.array([change.amount for change in changes])
+        table = self.builder.describe_named(patterns)
+        table.columns["slope"] = slopes.tolist()
+        if self.sample:
+            reach = self.reach(self.builder.numbered(patterns), np.array([change.frequency for change in changes]))
+            table.columns["slope_low"] = (slopes - reach).tolist()
+            table.columns["slope_high"] = (slopes + reach).tolist()
+        table.columns |= self.timeline.columns(patterns)
+        table.more = self.timeline.about()
+        if self.timeline.used.sum() == 1:
+            table.notes = [
+                f"All sequences lie in one {self.timeline.by}, so nothing has a slope. Choose a shorter period with ",
+                Option("by"),
+                ".",
+            ]
+        return table
+
+    def moments(self, patterns: Ids, supports: Array) -> Floats:
+        """Return Σ weight·d·x."""
+        shifted = self.builder.supports(patterns, self._shifted)
+        moments = shifted - self._mean * supports
+        return np.where(abs(moments) > EQUAL * shifted, moments, 0)
+
+    def reach(self, patterns: Ids, frequencies: Floats) -> Floats:
+        """Bound by how much the luck of a sample may move a slope, as if all hits lay in the farthest period."""
+        assert self.sample
+        variance = (self.spread or 1) / (self.builder.counter.total or 1)
+        farthest = abs(self.distances).max(initial=0)
+        squares = np.minimum(frequencies * farthest**2, variance)
+        one_heavy_walk = self.sample.heavy_share * farthest
+        errors = np.sqrt(squares / max(1, self.sample.effective_size) + one_heavy_walk**2) / variance
+        return self.builder.luck(patterns, frequencies) * errors
+
+    def weighted(self, by_period: Array) -> Counter:
+        """Return a counter in which each sequence counts as often as its period says."""
+        counter = self.builder.counter
+        if int(by_period.max()) * int(counter.sizes[self.position].max()) >= 2**31:
+            raise TooLargeError("The times span too many periods. Choose a longer one with ", Option("by"), ".")
+        return counter.weighted(self.position, by_period[self.timeline.periods])
+
+    @cached_property
+    def _shifted(self) -> Counter:
+        return self.weighted(self._offsets)
+
+
+class _Steepness:
+    """The `Scorer` that scores a pattern by its slope.
 
     The search runs on a counter that weighs each transaction by a little more than |d|, so its supports are bounds.
     """
 
     scores_by_support = False
 
-    def __init__(self, options: TrendOptions, evidence: Evidence) -> None:
-        self.options, self.evidence, self.builder = options, evidence, RowBuilder(evidence)
-        counter, self.also = evidence.counter, self.builder.scorer(options)
-        self.at = at = position_of(options.at, evidence.graph.positions if evidence.graph else (), options.length)
-        self.numbers, self.places = np.unique(period_numbers(counter.times(at), options.by), return_inverse=True)
-        self.totals = self._by_period(counter.standing[at][counter.holders(at)], slice(None))
-        first = self.numbers[self.totals > 0].min(initial=2**62)
-        self.offsets = np.where(self.totals > 0, self.numbers - first, 0)  # by period, and never negative
-        self.mean = float(self.offsets @ self.totals / (counter.total or 1))
-        self.distances = np.where(self.totals > 0, self.offsets - self.mean, 0)
-        self.spread = float(self.distances**2 @ self.totals) if np.count_nonzero(self.totals) > 1 else 0.0
-        if not self.spread:
-            return
-        if int(self.offsets.max()) * int(counter.sizes[at].max()) >= 2**31:
-            raise TooLargeError("The times span too many periods. Choose a longer one with ", Option("by"), ".")
-        self.shifted = counter.weighted(at, self.offsets[self.places])
-        signed = {"both": abs(self.distances), "rising": self.distances, "falling": -self.distances}[options.direction]
+    def __init__(self, slopes: _Slopes, options: CompareOptions) -> None:
+        self._slopes = slopes
+        self._direction = options.direction
+        self._filters = slopes.builder.scorer(options)
+        distances = self._wanted(slopes.distances)
         if options.min_frequency:  # which prunes, and defines what is maximal, by plain supports
-            self.scale, self.bounding = 1 / signed.max(), counter
+            self._scale = 1 / distances.max()
+            self.bounding = slopes.builder.counter
         else:
-            self.scale = _STEPS / signed.max()
-            self.bounding = counter.weighted(at, (self.scale * signed.clip(0)).astype(int)[self.places] + 1)
+            self._scale = _STEPS / distances.max()
+            self.bounding = slopes.weighted((self._scale * distances.clip(0)).astype(int) + 1)
 
     def __call__(self, patterns: Ids, supports: Array, floor: float) -> tuple[Mask, Array]:
-        supports, moments = self._moments(patterns)
-        signed = {"both": abs(moments), "rising": moments, "falling": -moments}[self.options.direction]
-        scores = rounded(signed * self.scale, DIGITS - 2)
+        slopes = self._slopes
+        supports = slopes.builder.supports(patterns)  # those given are only bounds
+        moments = self._wanted(slopes.moments(patterns, supports))
+        scores = rounded(moments * self._scale, DIGITS - 2)
         rows = (scores > 0) & (scores >= floor)
-        if self.evidence.sample:
-            rows &= signed / self.spread > self._reach(patterns, supports)
-        if self.also and rows.any():
-            rows[rows] = self.also(patterns[rows], supports[rows], 0)[0]
+        if slopes.sample:
+            rows &= moments / slopes.spread > slopes.reach(patterns, slopes.builder.frequencies(supports))
+        if self._filters and rows.any():
+            rows[rows] = self._filters(patterns[rows], supports[rows], 0)[0]
         return rows, scores
 
     def spares(self, prefixes: Ids) -> Mask:
-        return self.also.spares(prefixes) if self.also else np.ones(len(prefixes), bool)
+        return self._filters.spares(prefixes) if self._filters else np.ones(len(prefixes), bool)
 
-    def table(self) -> RowTable:
-        table, used = tested_changes(self.options, self.evidence, "slope", self._search, self._errors), self.totals > 0
-        if len(table) * used.sum() > _MOST_CELLS:
-            raise TooLargeError(
-                f"The series would have over {_MOST_CELLS:,} figures. Lower ",
-                Option("k"),
-                ", or choose a longer period with ",
-                Option("by"),
-                ".",
-            )
-        patterns, counter = self.builder.itemsets(table.columns["pattern"]), self.evidence.counter
-        carriers = counter.carriers(itemset for pattern in patterns for itemset in pattern)
-
-        def series(pattern: Any) -> tuple[float, ...]:
-            places = carriers.holding.places(self.at, pattern[self.at])
-            weights = carriers.standing(carriers.counts(pattern), self.at)[counter.holders(self.at)[places]]
-            return tuple(rounded(self._by_period(weights, places)[used] / self.totals[used]).tolist())
-
-        table.columns["series"] = counter.trace(series, patterns)
-        numbers = self.numbers[used].tolist()
-        table.more = {
-            "periods": tuple(period_name(n, self.options.by) for n in numbers),
-            "period_numbers": tuple(numbers),
-        }
-        if len(numbers) == 1:
-            table.notes = [
-                f"All sequences lie in one {self.options.by}, so nothing has a slope. Choose a shorter period with ",
-                Option("by"),
-                ".",
-            ]
-        return table
-
-    def _search(self, k: int | None) -> RowTable:
-        patterns = np.zeros((0, self.options.length + 1), np.int32)
-        if self.spread:
-            patterns = self.builder.search(self.options, k, self, counter=self.bounding).patterns
-        supports, moments = self._moments(patterns) if self.spread else (np.zeros(0), np.zeros(0))
-        table, slopes = self.builder.describe(patterns, supports), rounded(moments / (self.spread or 1))
-        table.columns["slope"] = slopes.tolist()
-        if self.evidence.sample:
-            reach = self._reach(patterns, supports)
-            table.columns |= {"slope_low": (slopes - reach).tolist(), "slope_high": (slopes + reach).tolist()}
-        return table.take(by_size(table, slopes, np.array(table.columns["frequency"])))
-
-    def _by_period(self, weights: Floats, places: Any) -> Floats:
-        return self.evidence.counter.arithmetic.cleared(np.bincount(self.places[places], weights, len(self.numbers)))
-
-    def _moments(self, patterns: Ids) -> tuple[Array, Floats]:
-        """Return the patterns' supports, and Σ weight·d·x."""
-        supports, shifted = self.builder.supports(patterns), self.builder.supports(patterns, self.shifted)
-        moments = shifted - self.mean * supports
-        return supports, np.where(abs(moments) > EQUAL * shifted, moments, 0)
-
-    def _reach(self, patterns: Ids, supports: Array) -> Floats:
-        """Bound by how much the luck of a sample may move a slope, as if all hits lay in the farthest period."""
-        assert self.evidence.sample
-        frequencies, variance = (
-            self.builder.frequencies(supports),
-            (self.spread or 1) / (self.evidence.counter.total or 1),
-        )
-        squares = np.minimum(frequencies * abs(self.distances).max(initial=0) ** 2, variance)
-        return (
-            self.builder.luck(patterns, frequencies)
-            * np.sqrt(squares / max(1, self.evidence.sample.effective_size))
-            / variance
-        )
-
-    def _errors(self, named: list[Pattern]) -> Floats:
-        """A vertex's influence is Σ weight·d·(x − f − slope·d) / Σ weight·d², over the sequences through it."""
-        counter, at, patterns = self.evidence.counter, self.at, self.builder.itemsets(named)
-        carriers, distances = (
-            counter.carriers(itemset for pattern in patterns for itemset in pattern),
-            self.distances[self.places],
-        )
-        supports, moments = self._moments(self.builder.numbered(named))
-
-        def through(counts: list[Array], own: Array) -> Floats:
-            return carriers.weights(
-                [*counts[:at], own, *counts[at + 1 :]], len(self.evidence.identities), signed=True
-            ).sum(axis=0)
-
-        first, second = (
-            through(counter.sizes, np.bincount(counter.holders(at), distances**power, len(counter.sizes[at])))
-            for power in (1, 2)
-        )
-
-        def error(place: int) -> float:
-            own = through(carriers.counts(patterns[place]), carriers.holding.counts(at, patterns[place][at], distances))
-            sums = own - supports[place] / counter.total * first - moments[place] / self.spread * second
-            return float(np.sqrt(np.square(sums).sum()) / self.spread)
-
-        return np.array(counter.trace(error, range(len(patterns))))
+    def _wanted(self, values: Floats) -> Floats:
+        """Make the values positive where they have the direction that was asked for."""
+        return {"both": abs(values), "rising": values, "falling": -values}[self._direction]

@@ -179,13 +179,15 @@ class RowBuilder:
         return self._luck.depths(self.catalogue.sizes[np.maximum(patterns, ANYTHING)], frequencies)
 
     def estimates(self, patterns: Ids, supports: Array) -> Estimates:
-        assert self.evidence.sample
+        sample = self.evidence.sample
+        assert sample
         frequencies = self.frequencies(supports)
         shares = frequencies
         if self._reweighted:
             squares = self._reweighted.squares
             shares = self.supports(patterns, squares) / squares.total
-        return Estimates.of(self.evidence.sample.effective_size, frequencies, shares, self.luck(patterns, frequencies))
+        luck = self.luck(patterns, frequencies)
+        return Estimates.of(sample.effective_size, frequencies, shares, luck, sample.heavy_share)
 
     def least_lifts(self, patterns: Ids, estimates: Estimates) -> Floats:
         """Return for each pattern of a sample the lift that its weakest hop surely has."""
