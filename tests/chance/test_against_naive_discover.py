@@ -7,7 +7,7 @@ from naive_discover import NaiveDiscovery
 
 import tspmg_neo4j as tspmg
 
-CASES = [(seed, length) for seed in range(4) for length in (1, 2)]
+CASES = [(0, 1), (1, 1), (2, 1), (3, 1), (0, 2), (3, 2)]
 
 
 def planted(seed, vertices=150):

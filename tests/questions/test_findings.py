@@ -177,7 +177,7 @@ def test_a_row_that_rests_on_one_vertex_is_skipped_though_it_beats_chance():
 def test_halves_are_skipped_but_not_an_item_that_is_merely_common():
     random = np.random.default_rng(2)
     yoga, f, hong = random.random((3, 2000)) < np.array([[0.2], [0.55], [0.1]])
-    items = ["|".join(["z", "yoga" * a, "f" * b, "hong|kong" * c]) for a, b, c in zip(yoga, f, hong, strict=True)]
+    items = ["|".join(["z", "yoga" * a, "f" * b, "hong|kong" * c]) for a, b, c in np.c_[yoga, f, hong].tolist()]
     halves = pointing(items, "hong", "kong", 600)
 
     assert not tspmg.discover(halves, 1)

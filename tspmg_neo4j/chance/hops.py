@@ -6,17 +6,16 @@ holders of the first itemset, less what is usual for its weight among its peers.
 unlikely whichever end is held still.
 """
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from tspmg_neo4j.chance.bins import Base, Bins, Rows, binned
+from tspmg_neo4j.chance.bins import Base, Rows, binned
 from tspmg_neo4j.chance.tails import deviates
-from tspmg_neo4j.chance.units import Position, Units
+from tspmg_neo4j.chance.units import Units
 from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.runtime import work
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets, offsets_of
@@ -52,15 +51,19 @@ class _Parts(NamedTuple):
         """Return Σ (seen − lift · usual)², which takes each vertex as one observation."""
         return np.maximum(self.seen_squared - 2 * lift * self.product + lift**2 * self.usual_squared, 0)
 
+    @property
+    def relative_variance(self) -> Floats:
+        """That of the logarithm of the lift, or 0 where nothing is seen."""
+        occurs = self.seen > SLACK * self.usual
+        seen = np.where(occurs, self.seen, 1)
+        return np.where(occurs, self.variance(seen / np.maximum(self.usual, SLACK * seen)) / seen**2, 0)
 
-class _Block(NamedTuple):
-    """Some pairs, with one end held still."""
 
-    places: Array  # among all that were asked about
-    pairs: Ids  # a row of `scores`, and one of `values`
-    scores: Bins
-    values: Bins
-    parts: _Parts
+class _End(NamedTuple):
+    """The distinct itemsets that some pairs have at one end."""
+
+    holding: csr_array  # itemset × entry
+    of_pairs: Array  # pair → its itemset
 
 
 class HopTest:
@@ -71,59 +74,84 @@ class HopTest:
         self.counter = counter
         self.catalogue = catalogue
         self.levels = levels
+        self._known: dict[tuple[int, ...], tuple[float, float]] = {}  # pair → its z and its relative variance
 
     def z(self, pairs: Ids, needed: Floats | None = None) -> Floats:
         """Return the normal deviate of each pair's weakest test, or 0 if it has no excess.
 
         For a pair that falls short of what is `needed`, any figure below that may be returned.
         """
-        needed = np.zeros(len(pairs)) if needed is None else needed
-        z = np.full(len(pairs), np.inf)
-        for level in self.levels:
-            for end in (1, 0):
-                hopeful = np.flatnonzero((z >= needed) & (z > 0))
-                judge = partial(_dealt, level.units[end].even, needed[hopeful]) if level.dealt else _carried_by_many
-                z[hopeful] = np.minimum(z[hopeful], self._by_block(level, end, pairs[hopeful], judge))
-        return rounded(z, DIGITS - 7)
+        return self._figures(pairs, np.zeros(len(pairs)) if needed is None else needed)[0]
 
     def relative_errors(self, pairs: Ids) -> Floats:
         """Return the standard error of the logarithm of each pair's lift, or 0 for a pair that does not occur."""
-        return np.sqrt(sum(self._by_block(self.levels[0], end, pairs, _relative_variance) for end in (0, 1)))
+        return np.sqrt(self._figures(pairs, np.zeros(len(pairs)))[1])
 
-    def _by_block(self, level: Level, end: int, pairs: Ids, figure: Callable[[_Block], Floats]) -> Floats:
-        """Return a figure for each pair, with the items at `end` free and those at the other end held still."""
-        if not len(pairs):
-            return np.zeros(0)
-        units = level.units[end]
-        still = level.units[1 - end].position
-        held, held_of = np.unique(pairs[:, 1 - end], return_inverse=True)
-        free, free_of = np.unique(pairs[:, end], return_inverse=True)
+    def _figures(self, pairs: Ids, needed: Floats) -> Floats:
+        keys = list(map(tuple, pairs.tolist()))
+        figures = np.array([self._known.get(key, (np.nan, np.nan)) for key in keys]).reshape(-1, 2)
+        fresh = np.flatnonzero(np.isnan(figures[:, 0]))
+        if len(fresh):
+            figures[fresh] = self._tested(pairs[fresh], needed[fresh])
+        for place in fresh[figures[fresh, 0] >= needed[fresh]].tolist():
+            self._known[keys[place]] = tuple(figures[place])
+        return figures.T
+
+    def _tested(self, pairs: Ids, needed: Floats) -> Floats:
+        """Return [pair, figure]. A pair is not followed further once it falls short."""
+        ends = self._ends(pairs)
+        z = np.full(len(pairs), np.inf)
+        variances = np.zeros(len(pairs))
+        for level in self.levels:
+            for free in (1, 0):
+                hopeful = np.flatnonzero(z >= needed)
+                if len(hopeful):
+                    own = [_End(end.holding, end.of_pairs[hopeful]) for end in ends]
+                    own_z, own_variances = self._held_still(level, free, own, needed[hopeful])
+                    z[hopeful] = np.minimum(z[hopeful], rounded(own_z, DIGITS - 7))
+                    if level is self.levels[0]:
+                        variances[hopeful] += own_variances
+        return np.c_[z, variances]
+
+    def _ends(self, pairs: Ids) -> list[_End]:
+        """Where both ends have the same transactions, one pass over them serves both."""
+        itemsets, places = self.catalogue.distinct(pairs)
+        first, second = (units.position for units in self.levels[0].units)
+        holdings = [first.holding(itemsets, self.counter.executor)] * 2
+        if second.index is not first.index:
+            holdings[1] = second.holding(itemsets, self.counter.executor)
+        return [_End(holding, own) for holding, own in zip(holdings, places.T, strict=True)]
+
+    def _held_still(self, level: Level, free: int, ends: list[_End], needed: Floats) -> Floats:
+        """Return [figure, pair], with the items at the end `free` dealt and those at the other held still."""
+        still = 1 - free
+        units = level.units[free]
+        held, held_of = np.unique(ends[still].of_pairs, return_inverse=True)
+        dealt, dealt_of = np.unique(ends[free].of_pairs, return_inverse=True)
         order = np.argsort(held_of, kind="stable")
         starts = offsets_of(np.bincount(held_of))  # held itemset → its stretch of `order`
-        numbered = np.c_[held_of, free_of].astype(np.int32)
-
-        counts = still.by_holder(self._holding(still, held))
-        values = Rows.of(units.shares(self._holding(units.position, free)))
+        counts = level.units[still].position.by_holder(ends[still].holding[held])
+        values = Rows.of(units.shares(ends[free].holding[dealt]))
         value_bins = binned(values, units.even)
         base = units.weighted
 
-        def run(rows: tuple[int, int]) -> Floats:
+        def block(rows: tuple[int, int]) -> Floats:
             first, last = rows
             places = order[starts[first] : starts[last]]
-            own = numbered[places] - np.array([first, 0], np.int32)
-            scores = Rows.of(units.gathered(self.counter.carried(counts[first:last], 1 - end)))
+            pairs = np.c_[held_of[places] - first, dealt_of[places]].astype(np.int32)
+            scores = Rows.of(units.gathered(self.counter.carried(counts[first:last], still)))
             score_bins = binned(scores, base)
-            parts = _Parts(*np.zeros((len(_Parts._fields), len(own))))
-            _add_parts(scores, score_bins.ratios, values, base, units.vertices, own, parts=parts)
-            return figure(_Block(places, own, score_bins, value_bins, parts))
+            parts = _Parts(*np.zeros((len(_Parts._fields), len(pairs))))
+            _add_parts(scores, score_bins.ratios, values, base, units.vertices, pairs, parts=parts)
+            if level.dealt:
+                z = deviates(score_bins, value_bins, base.group_counts, pairs, parts.excess, needed[places])
+            else:
+                z = parts.excess / np.sqrt(np.maximum(parts.variance(1.0), 1e-300))  # at most √n if n vertices carry it
+            return np.stack([z, parts.relative_variance])
 
-        found = np.empty(len(pairs))
-        found[order] = np.concatenate(self.counter.executor.map(run, self._cut(counts, len(units.groups))))
+        found = np.empty((2, len(needed)))
+        found[:, order] = np.hstack(self.counter.executor.map(block, self._cut(counts, len(units.groups))))
         return found
-
-    def _holding(self, position: Position, numbers: Array) -> csr_array:
-        itemsets = [self.catalogue.itemsets[number] for number in numbers.tolist()]
-        return position.holding(itemsets, self.counter.executor)
 
     def _cut(self, counts: csr_array, units: int) -> list[tuple[int, int]]:
         """Cut rows into blocks, by about how many units each will reach."""
@@ -133,23 +161,6 @@ class HopTest:
         blocks = threads * int(np.ceil(reach.sum() / _BLOCK_ENTRIES / threads))
         cuts: Offsets = np.searchsorted(np.cumsum(reach), reach.sum() * np.arange(1, blocks) / blocks)
         return list(pairwise(np.unique(np.r_[0, cuts, len(reach)]).tolist()))
-
-
-def _dealt(base: Base, needed: Floats, block: _Block) -> Floats:
-    sums = block.parts.excess
-    return deviates(block.scores, block.values, base.group_counts, block.pairs, sums, needed[block.places])
-
-
-def _carried_by_many(block: _Block) -> Floats:
-    """Return the excess over the norm of its parts by vertex. If n vertices carry it, that is at most √n."""
-    return block.parts.excess / np.sqrt(np.maximum(block.parts.variance(1.0), 1e-300))
-
-
-def _relative_variance(block: _Block) -> Floats:
-    parts = block.parts
-    occurs = parts.seen > SLACK * parts.usual
-    seen = np.where(occurs, parts.seen, 1)
-    return occurs * parts.variance(seen / np.maximum(parts.usual, SLACK * seen)) / seen**2
 
 
 @kernel

@@ -40,10 +40,13 @@ class Chance:
         self.counter = counter
         self.catalogue = catalogue
         self.peers = peers
+        self._tests: dict[int, HopTest] = {}
 
     def hop(self, hop: int) -> HopTest:
-        levels = [Level(level.units[hop : hop + 2], level.dealt) for level in self.peers.levels]
-        return HopTest(self.counter.hop(hop), self.catalogue, levels)
+        if hop not in self._tests:
+            levels = [Level(level.units[hop : hop + 2], level.dealt) for level in self.peers.levels]
+            self._tests[hop] = HopTest(self.counter.hop(hop), self.catalogue, levels)
+        return self._tests[hop]
 
     def expected(self, patterns: Ids, first: int = 0) -> Floats:
         """Return the expected supports of patterns of two or more itemsets that start at the position `first`."""

@@ -21,7 +21,10 @@ from tspmg_neo4j.search.constraints import Constraints
 from tspmg_neo4j.search.topk import Search, least_support
 
 CANDIDATES = 5_000
-COMMON_PAIRS = 200_000  # about so many of the commonest pairs are searched for the candidates
+# Candidates are sought among the commonest pairs: as many as this many passes over an item of a transaction pay for.
+_PAIR_BUDGET = 5 * 10**10
+_FEWEST_PAIRS = 20_000
+_MOST_PAIRS = 1_000_000
 _FIRST_BATCH = 100
 
 
@@ -41,6 +44,11 @@ class Candidates(NamedTuple):
     log_weights: Floats  # of each one's share of the significance
 
 
+def common_pairs(item_counts: Array) -> int:
+    """Return about how many of a hop's commonest pairs are searched for its candidates."""
+    return int(np.clip(_PAIR_BUDGET // max(item_counts.sum(), 1), _FEWEST_PAIRS, _MOST_PAIRS))
+
+
 def strongest_pairs(
     chance: Chance,
     hop: int,
@@ -55,9 +63,9 @@ def strongest_pairs(
     rankings = []
     for constraints in questions:
         search = Search(counter, chance.catalogue, constraints)
-        rarest = search.guess_floor(COMMON_PAIRS, or_fewer=False) / counter.total
+        rarest = search.guess_floor(common_pairs(item_counts), or_fewer=False) / counter.total
         least = least_support(counter, max(least_frequency, rarest))
-        ranking = search.run(most, least, PairScorer(chance, hop, min_lift))
+        ranking = search.run(most, least, PairScorer(chance, hop, min_lift), scores=(0, 0))  # few reach any guess
         ranking.settle()
         rankings.append(ranking)
     pairs = np.concatenate([ranking.patterns for ranking in rankings])

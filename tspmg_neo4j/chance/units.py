@@ -130,7 +130,24 @@ class Units:
 
     def gathered(self, by_holder: csr_array) -> csr_array:
         """Turn row × holder → the weight of each of its transactions, into row × unit → the sum of those weights."""
-        return by_holder @ self._of_holders
+        if self._own_units is None:
+            return by_holder @ self._of_holders
+        units, counts = self._own_units
+        holders = by_holder.indices
+        found = (by_holder.data * counts[holders], units[holders], by_holder.indptr)
+        gathered = csr_array(found, (by_holder.shape[0], len(self.groups)))
+        gathered.eliminate_zeros()
+        return gathered
+
+    @cached_property
+    def _own_units(self) -> tuple[Ids, Floats] | None:
+        """Each holder's unit and its entries in it, if holders and units match one to one. That saves a product."""
+        matrix = self._of_holders
+        if matrix.nnz > len(self.groups) or np.diff(matrix.indptr).max() > 1:
+            return None
+        units = np.zeros(matrix.shape[0], np.int32)
+        units[np.diff(matrix.indptr) > 0] = matrix.indices
+        return units, matrix.sum(axis=1)
 
     def shares(self, holding: csr_array) -> csr_array:
         """Turn itemset × entry, into itemset × unit → the share of the unit's transactions that hold the itemset."""

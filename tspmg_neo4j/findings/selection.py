@@ -68,7 +68,7 @@ class Selection:
             if len(taken) == self.wanted or not ranked.last_score or depth == limits.MAX_ROWS:
                 return self._as_array(taken)
             highest = ranked.last_score / 2
-            if len(taken) == before or self._condensed or self._pairs_are_patterns:
+            if len(taken) == before or self._condensed:
                 depth = min(4 * depth, limits.MAX_ROWS)
 
     def like_with_like(self) -> Ids:
@@ -84,8 +84,7 @@ class Selection:
         supports = self.builder.supports(patterns)
         common = (supports > 0) & (self.builder.frequencies(supports) >= (self.options.min_frequency or 0))
         patterns = self._in_order(patterns[common], supports[common], self._scorer(by_leverage=True))
-        best = self._varied(patterns[: ALIKE_ROWS * _PAIRS_PER_ROW], [], ALIKE_ROWS)
-        return self._as_array(best if len(best) == ALIKE_ROWS else self._varied(patterns, [], ALIKE_ROWS))
+        return self._as_array(self._varied(patterns, [], ALIKE_ROWS))
 
     @property
     def _condensed(self) -> bool:
@@ -97,10 +96,10 @@ class Selection:
         return self.tested and self.options.length == 1 and not self._condensed
 
     def _ranked(self, depth: int, highest: float, used_up: list[int]) -> _Ranked:
-        """Return the `depth` best patterns that may be rows. The first guess at their floor is at most `highest`."""
+        """Return the `depth` best patterns that may be rows, or all. The first guess at their floor is at most `highest`."""
         options = self.options
         if self._pairs_are_patterns:
-            return _Ranked(self._ordered_pairs[:depth], float(len(self._ordered_pairs) > depth))
+            return _Ranked(self._ordered_pairs, 0)
         permitted = np.ones((options.length + 1, len(self.analysis.evidence.items)), bool)
         permitted[:, used_up] = False
         scorer = self._scorer(options.rank_by != "frequency")
@@ -149,28 +148,39 @@ class Selection:
     def _varied(self, patterns: Ids, taken: list[Numbers], count: int) -> list[Numbers]:
         """Return the first `count` sound patterns that may follow `taken`.
 
-        Tracing a pattern is costly, so only those that would otherwise be rows are traced.
+        Judging is costly, so at first only the patterns that would be rows are judged. The more of them fail, the
+        further ahead it looks.
         """
         uses = self._uses(taken)
-        new = [pattern for pattern in map(tuple, patterns.tolist()) if self._is_new(pattern, taken, uses)]
-        if self.tested:
-            new = self._kept(new, Rule.CHANCE, self._beat_chance)
-        new = self._kept(new, Rule.SAMPLING_LUCK, lambda some: self.builder.supported(some, self.options))
-        if self.options.skip_echoes and self.analysis.has_hops:
-            new = self._kept(new, Rule.ECHO, lambda some: ~self.analysis.echoes.among(some))
-        if self.tested and self.analysis.evidence.transactions.ancestors is not None:
-            new = self._kept(new, Rule.OTHER_LEVEL, self._at_their_level)
+        waiting = [pattern for pattern in map(tuple, patterns.tolist()) if self._is_new(pattern, taken, uses)]
+        ahead = 0
         while True:
-            first = self._first(new, taken, count)
-            if not self.tested or self._kept(first, Rule.ONE_NODE, self._rest_on_many) == first:
+            first = self._first(waiting, taken, count)
+            sound = self._sound(list(dict.fromkeys(first + waiting[:ahead])))
+            if sound[: len(first)] != first:
+                ahead = 3 * ahead + count
+            elif not self.tested or self._kept(first, Rule.ONE_NODE, self._rest_on_many) == first:
                 return first
-            new = [pattern for pattern in new if pattern not in self.skipped]
+            waiting = [pattern for pattern in waiting if pattern not in self.skipped]
+
+    def _sound(self, patterns: list[Numbers]) -> list[Numbers]:
+        analysis = self.analysis
+        if self.tested:
+            patterns = self._kept(patterns, Rule.CHANCE, self._beat_chance)
+        patterns = self._kept(patterns, Rule.SAMPLING_LUCK, lambda some: self.builder.supported(some, self.options))
+        if self.options.skip_echoes and analysis.has_hops:
+            patterns = self._kept(patterns, Rule.ECHO, lambda some: ~analysis.echoes.among(some))
+        if self.tested and analysis.evidence.transactions.ancestors is not None:
+            patterns = self._kept(patterns, Rule.OTHER_LEVEL, self._at_their_level)
+        return patterns
 
     def _first(self, patterns: list[Numbers], taken: list[Numbers], count: int) -> list[Numbers]:
         rows = list(taken)
         uses = self._uses(taken)
         for pattern in patterns:
-            if len(rows) < len(taken) + count and self._is_new(pattern, rows, uses):
+            if len(rows) == len(taken) + count:
+                break
+            if self._is_new(pattern, rows, uses):
                 rows.append(pattern)
                 uses.update(self._items(pattern))
         return rows[len(taken) :]
