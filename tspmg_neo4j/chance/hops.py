@@ -66,6 +66,31 @@ class _End(NamedTuple):
     of_pairs: Array  # pair → its itemset
 
 
+class _LevelTest:
+    """Tests at one end and one level, for some itemsets at that end."""
+
+    def __init__(self, units: Units, dealt: bool, holding: csr_array) -> None:
+        self.units = units
+        self.dealt = dealt
+        self.base = units.weighted
+        self.values = Rows.of(units.shares(holding))
+        self.value_bins = binned(self.values, units.even)
+
+    def figures(self, reached: csr_array, pairs: Array, needed: Floats) -> tuple[Floats, Floats]:
+        """Return z and the relative variance for pairs of a row of `reached`, ascending, and one of the itemsets."""
+        rows, row_of = np.unique(pairs[:, 0], return_inverse=True)
+        pairs = np.c_[row_of, pairs[:, 1]].astype(np.int32)
+        scores = Rows.of(self.units.gathered(reached if len(rows) == reached.shape[0] else reached[rows]))
+        score_bins = binned(scores, self.base)
+        parts = _Parts(*np.zeros((len(_Parts._fields), len(pairs))))
+        _add_parts(scores, score_bins.ratios, self.values, self.base, self.units.vertices, pairs, parts=parts)
+        if self.dealt:
+            z = deviates(score_bins, self.value_bins, self.base.group_counts, pairs, parts.excess, needed)
+        else:
+            z = parts.excess / np.sqrt(np.maximum(parts.variance(1.0), 1e-300))  # at most √n if n vertices carry it
+        return rounded(z, DIGITS - 7), parts.relative_variance
+
+
 class HopTest:
     """Tests pairs, which are rows of two numbers in the catalogue. The first level has the vertices."""
 
@@ -100,18 +125,14 @@ class HopTest:
     def _tested(self, pairs: Ids, needed: Floats) -> Floats:
         """Return [pair, figure]. A pair is not followed further once it falls short."""
         ends = self._ends(pairs)
-        z = np.full(len(pairs), np.inf)
-        variances = np.zeros(len(pairs))
-        for level in self.levels:
-            for free in (1, 0):
-                hopeful = np.flatnonzero(z >= needed)
-                if len(hopeful):
-                    own = [_End(end.holding, end.of_pairs[hopeful]) for end in ends]
-                    own_z, own_variances = self._held_still(level, free, own, needed[hopeful])
-                    z[hopeful] = np.minimum(z[hopeful], rounded(own_z, DIGITS - 7))
-                    if level is self.levels[0]:
-                        variances[hopeful] += own_variances
-        return np.c_[z, variances]
+        figures = self._with_one_end_free(1, ends, needed)
+        hopeful = np.flatnonzero(figures[:, 0] >= needed)
+        if len(hopeful):
+            ends = [_End(end.holding, end.of_pairs[hopeful]) for end in ends]
+            z, variances = self._with_one_end_free(0, ends, needed[hopeful]).T
+            figures[hopeful, 0] = np.minimum(figures[hopeful, 0], z)
+            figures[hopeful, 1] += variances
+        return figures
 
     def _ends(self, pairs: Ids) -> list[_End]:
         """Where both ends have the same transactions, one pass over them serves both."""
@@ -122,36 +143,32 @@ class HopTest:
             holdings[1] = second.holding(itemsets, self.counter.executor)
         return [_End(holding, own) for holding, own in zip(holdings, places.T, strict=True)]
 
-    def _held_still(self, level: Level, free: int, ends: list[_End], needed: Floats) -> Floats:
-        """Return [figure, pair], with the items at the end `free` dealt and those at the other held still."""
+    def _with_one_end_free(self, free: int, ends: list[_End], needed: Floats) -> Floats:
+        """Return [pair, figure], with the items at the other end held still."""
         still = 1 - free
-        units = level.units[free]
         held, held_of = np.unique(ends[still].of_pairs, return_inverse=True)
         dealt, dealt_of = np.unique(ends[free].of_pairs, return_inverse=True)
         order = np.argsort(held_of, kind="stable")
         starts = offsets_of(np.bincount(held_of))  # held itemset → its stretch of `order`
-        counts = level.units[still].position.by_holder(ends[still].holding[held])
-        values = Rows.of(units.shares(ends[free].holding[dealt]))
-        value_bins = binned(values, units.even)
-        base = units.weighted
+        counts = self.levels[0].units[still].position.by_holder(ends[still].holding[held])
+        holding = ends[free].holding[dealt]
+        tests = [_LevelTest(level.units[free], level.dealt, holding) for level in self.levels]
 
         def block(rows: tuple[int, int]) -> Floats:
             first, last = rows
             places = order[starts[first] : starts[last]]
-            pairs = np.c_[held_of[places] - first, dealt_of[places]].astype(np.int32)
-            scores = Rows.of(units.gathered(self.counter.carried(counts[first:last], still)))
-            score_bins = binned(scores, base)
-            parts = _Parts(*np.zeros((len(_Parts._fields), len(pairs))))
-            _add_parts(scores, score_bins.ratios, values, base, units.vertices, pairs, parts=parts)
-            if level.dealt:
-                z = deviates(score_bins, value_bins, base.group_counts, pairs, parts.excess, needed[places])
-            else:
-                z = parts.excess / np.sqrt(np.maximum(parts.variance(1.0), 1e-300))  # at most √n if n vertices carry it
-            return np.stack([z, parts.relative_variance])
+            pairs = np.c_[held_of[places] - first, dealt_of[places]]
+            reached = self.counter.carried(counts[first:last], still)
+            z, variances = tests[0].figures(reached, pairs, needed[places])
+            for test in tests[1:]:
+                hopeful = np.flatnonzero(z >= needed[places])
+                z[hopeful] = np.minimum(z[hopeful], test.figures(reached, pairs[hopeful], needed[places][hopeful])[0])
+            return np.c_[z, variances]
 
-        found = np.empty((2, len(needed)))
-        found[:, order] = np.hstack(self.counter.executor.map(block, self._cut(counts, len(units.groups))))
-        return found
+        figures = np.empty((len(needed), 2))
+        units = max(len(test.units.groups) for test in tests)
+        figures[order] = np.concatenate(self.counter.executor.map(block, self._cut(counts, units)))
+        return figures
 
     def _cut(self, counts: csr_array, units: int) -> list[tuple[int, int]]:
         """Cut rows into blocks, by about how many units each will reach."""

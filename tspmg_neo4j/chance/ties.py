@@ -114,11 +114,8 @@ class Ties:
         return self.candidates.pairs[self.passes(self.candidates.pairs)]
 
     def hopeful(self) -> Ids:
-        """Return the candidates, less those that are known to fail. Once most have failed, all are tested."""
-        failed = self._failed | (self._merits < self._lowest_bar)
-        if 2 * failed.sum() > np.count_nonzero(~np.isnan(self._merits)):
-            return self.all()
-        return self.candidates.pairs[~failed]
+        """Return the candidates, less those that are known to fail."""
+        return self.candidates.pairs[~(self._failed | (self._merits < self._lowest_bar))]
 
     def _merits_of(self, places: Array) -> Floats:
         fresh = places[np.isnan(self._merits[places])]

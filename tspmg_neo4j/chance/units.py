@@ -134,7 +134,7 @@ class Units:
             return by_holder @ self._of_holders
         units, counts = self._own_units
         holders = by_holder.indices
-        found = (by_holder.data * counts[holders], units[holders], by_holder.indptr)
+        found = (by_holder.data * counts[holders], units[holders], by_holder.indptr.copy())
         gathered = csr_array(found, (by_holder.shape[0], len(self.groups)))
         gathered.eliminate_zeros()
         return gathered

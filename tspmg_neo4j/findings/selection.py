@@ -68,6 +68,9 @@ class Selection:
             if len(taken) == self.wanted or not ranked.last_score or depth == limits.MAX_ROWS:
                 return self._as_array(taken)
             highest = ranked.last_score / 2
+            if len(taken) == before and self.tested:  # most pairs seem to fail, so sift them before searching again
+                for hop in range(options.length):
+                    self.analysis.ties(hop).all()
             if len(taken) == before or self._condensed:
                 depth = min(4 * depth, limits.MAX_ROWS)
 
@@ -96,7 +99,7 @@ class Selection:
         return self.tested and self.options.length == 1 and not self._condensed
 
     def _ranked(self, depth: int, highest: float, used_up: list[int]) -> _Ranked:
-        """Return the `depth` best patterns that may be rows, or all. The first guess at their floor is at most `highest`."""
+        """Return the `depth` best patterns that may be rows, or all. `highest` caps the first guess at their floor."""
         options = self.options
         if self._pairs_are_patterns:
             return _Ranked(self._ordered_pairs, 0)
