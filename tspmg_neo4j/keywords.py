@@ -122,6 +122,7 @@ class ThemeKeywords(SupportKeywords, total=False):
     exclude_items: str | Iterable[str] | None
     min_lift: float | None
     significance: float | None
+    samples: int | None
 
 
 class FrameKeywords(TypedDict, total=False):
@@ -133,6 +134,7 @@ class FrameKeywords(TypedDict, total=False):
     source_column: str | None
     target_column: str | None
     target_separator: str | None
+    target_pattern: str | None
     vertex_column: str | None
     items_column: str | None
     transaction_column: str | None

@@ -25,7 +25,7 @@ CANDIDATES = 5_000
 _PAIR_BUDGET = 5 * 10**10
 _FEWEST_PAIRS = 20_000
 _MOST_PAIRS = 1_000_000
-_FIRST_BATCH = 100
+_FIRST_BATCH = 40
 
 
 class Family(IntEnum):
@@ -137,7 +137,7 @@ class Ties:
             merits = np.zeros(0)
             start = 0
             while start < len(self._merits) and np.count_nonzero(merits >= self._lowest_bar) < self._most_credit:
-                batch = np.arange(start, min(4 * start + _FIRST_BATCH, len(self._merits)))
+                batch = np.arange(start, min(3 * start + _FIRST_BATCH, len(self._merits)))
                 start += len(batch)
                 batch = batch[~(self._merits[batch] < self._lowest_bar)]
                 merits = np.r_[merits, self._merits_of(batch[self._families(batch) == family])]

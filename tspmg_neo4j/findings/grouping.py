@@ -10,6 +10,7 @@ LEAST_ITEMS = 3  # of a theme
 _TIES_PER_ITEM = 3  # that are kept for the map
 _MOST_TIES = 1_500
 _SEED = 1
+_RESOLUTION = 1.0
 
 
 def tie_matrix(pairs: Ids, weights: Floats, items: int) -> csr_array:
@@ -32,7 +33,7 @@ def grouped_items(ties: csr_array) -> list[Array]:
     if not network:
         return []
     themes = []
-    for group in networkx.community.louvain_communities(network, seed=_SEED):
+    for group in networkx.community.louvain_communities(network, resolution=_RESOLUTION, seed=_SEED):
         if len(group) >= LEAST_ITEMS:
             items = np.array(sorted(group))
             centrality = ties[items][:, items].sum(axis=1)

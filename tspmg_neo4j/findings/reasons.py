@@ -48,7 +48,10 @@ def too_few_findings(selection: Selection, rows: int, alike_rows: int) -> Words:
 
 
 def _skipped(selection: Selection) -> Words:
-    counts = Tally(selection.skipped.values())
+    rules = np.array(list(selection.skipped.values()))
+    if selection.tested and len(rules):  # an echo is skipped before it is tested
+        rules = rules[selection.beat_chance(np.array(list(selection.skipped), np.int32))]
+    counts = Tally(rules.tolist())
     words: Words = []
     for rule, cause in _SKIPPED.items():
         if counts[rule]:

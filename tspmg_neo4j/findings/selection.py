@@ -156,23 +156,25 @@ class Selection:
         """
         uses = self._uses(taken)
         waiting = [pattern for pattern in map(tuple, patterns.tolist()) if self._is_new(pattern, taken, uses)]
-        ahead = 0
+        failures = 0
         while True:
+            if self.options.skip_echoes and self.analysis.has_hops:  # this costs little, so it looks far ahead
+                self._kept(waiting[: 10 * (count + failures)], Rule.ECHO, self._echo_nothing)
             first = self._first(waiting, taken, count)
-            sound = self._sound(list(dict.fromkeys(first + waiting[:ahead])))
-            if sound[: len(first)] != first:
-                ahead = 3 * ahead + count
-            elif not self.tested or self._kept(first, Rule.ONE_NODE, self._rest_on_many) == first:
+            judged = list(dict.fromkeys(self._first(waiting, taken, count + failures) + waiting[: 3 * failures]))
+            sound = self._sound(judged)
+            failures += sum(self.skipped.get(pattern) is Rule.CHANCE for pattern in judged)
+            if sound[: len(first)] == first and self._kept(first, Rule.ONE_NODE, self._rest_on_many) == first:
                 return first
             waiting = [pattern for pattern in waiting if pattern not in self.skipped]
 
     def _sound(self, patterns: list[Numbers]) -> list[Numbers]:
         analysis = self.analysis
-        if self.tested:
-            patterns = self._kept(patterns, Rule.CHANCE, self._beat_chance)
-        patterns = self._kept(patterns, Rule.SAMPLING_LUCK, lambda some: self.builder.supported(some, self.options))
         if self.options.skip_echoes and analysis.has_hops:
-            patterns = self._kept(patterns, Rule.ECHO, lambda some: ~analysis.echoes.among(some))
+            patterns = self._kept(patterns, Rule.ECHO, self._echo_nothing)
+        if self.tested:
+            patterns = self._kept(patterns, Rule.CHANCE, self.beat_chance)
+        patterns = self._kept(patterns, Rule.SAMPLING_LUCK, lambda some: self.builder.supported(some, self.options))
         if self.tested and analysis.evidence.transactions.ancestors is not None:
             patterns = self._kept(patterns, Rule.OTHER_LEVEL, self._at_their_level)
         return patterns
@@ -201,7 +203,10 @@ class Selection:
                     self.skipped[pattern] = rule
         return [pattern for pattern in patterns if pattern not in self.skipped]
 
-    def _beat_chance(self, patterns: Ids) -> Mask:
+    def _echo_nothing(self, patterns: Ids) -> Mask:
+        return ~self.analysis.echoes.among(patterns)
+
+    def beat_chance(self, patterns: Ids) -> Mask:
         return _at_every_hop([self.analysis.ties(hop).passes for hop in range(self.options.length)], patterns)
 
     def _at_their_level(self, patterns: Ids) -> Mask:
@@ -212,6 +217,8 @@ class Selection:
         return [Generality(self.analysis, hop) for hop in range(self.options.length)]
 
     def _rest_on_many(self, patterns: Ids) -> Mask:
+        if not self.tested:
+            return np.ones(len(patterns), bool)
         return np.array([node.share <= MOST_TOP_SHARE for node in self.top_nodes.of(patterns)])
 
     def _uses(self, patterns: list[Numbers]) -> Tally[int]:

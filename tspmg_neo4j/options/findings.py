@@ -66,6 +66,7 @@ class ThemeOptions(SequenceOptions):
     weighting: Weighting = like(DiscoverOptions, "weighting")
     distinct_transactions: bool = like(DiscoverOptions, "distinct_transactions")
     time_limit: float | None = Field(None, gt=0, description="Seconds for the whole answer, reading aside: 60.")
+    samples: int | None = like(MineOptions, "samples")
     random_seed: int | None = Field(None, ge=0, lt=2**63, description="Of the sample, if the paths cannot be counted.")
     concurrency: int | None = like(MineOptions, "concurrency")
 
