@@ -57,7 +57,7 @@ def exact_counter(
     """Return a counter of the sequences that count, or raise `NotCountableError` if they cannot be counted exactly."""
     if not (rules and length and graph.transactions.bound_by(rules)):
         rules = None
-    _check_scale(graph, length)
+    check_scale(graph, length)
     listed = partial(_listing_counter, graph, length, weighting, rules, executor=executor)
     most = limits.MAX_LISTED_VERTICES // (length + 1)
     counter = _formula_counter(graph, length, weighting, rules, executor)
@@ -126,7 +126,7 @@ def _weighted(graph: GraphData, length: int) -> bool:
     return any(len(edges.weights) for edges in _adjacencies(graph, length))
 
 
-def _check_scale(graph: GraphData, length: int) -> None:
+def check_scale(graph: GraphData, length: int) -> None:
     """Refuse weights whose products would leave the range of floats."""
     digits = sum(np.log10(edges.weights.max()) for edges in _adjacencies(graph, length) if len(edges.weights))
     if digits > _MOST_DIGITS:
@@ -150,7 +150,7 @@ def baseline_counter(
         count = exact_counter(plain, length, "sequences", executor).total
     except NotCountableError:
         count = walk_paths(plain, length).walks(graph.sizes(length))
-    _check_scale(graph, length)
+    check_scale(graph, length)
     counter = None
     if count <= most:
         counter = _listing_counter(graph, length, weighting, rules or Rules(), most, executor)

@@ -1,7 +1,7 @@
 """The threads of one question."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -40,7 +40,10 @@ class Executor:
         futures = [self._pool.submit(function, task) for task in tasks]
         while wait(futures, POLL_SECONDS).not_done:
             self.clock.check()
-        return [future.result() for future in futures]
+        try:
+            return list(map(Future.result, futures))
+        finally:
+            futures.clear()  # a failed one holds its error, whose traceback holds this frame and all its callers
 
     def starmap(self, function: Callable[..., Outcome], tasks: Iterable[tuple[Any, ...]]) -> list[Outcome]:
         return self.map(lambda task: function(*task), tasks)
