@@ -3,16 +3,19 @@
 import csv
 import io
 import json
+import re
 import signal
 import socket
 import subprocess
 import sys
+from itertools import chain
 
 import pytest
 from shell import EDGES, FILES, TRANSACTIONS, Shell
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j import cli
+from tspmg_neo4j.cli.flags import spell
 from tspmg_neo4j.options.mining import MineOptions
 from tspmg_neo4j.rows.notation import parse_pattern
 
@@ -72,6 +75,17 @@ def test_each_default_of_discover_can_be_lifted(shell):
 
 def test_every_option_of_mine_is_in_its_help(shell):
     assert all(f"--{name.replace('_', '-')} " in shell("mine", "--help") for name in MineOptions.model_fields)
+
+
+def test_help_opens_with_a_dozen_flags_and_lists_each_flag_once(shell):
+    groups = [re.findall(r"^  (?:-k, )?(--[\w-]+)", part, re.M) for part in shell("discover", "-h").split("\n\n")]
+    first, *others = filter(None, groups)
+
+    assert len(first) == 12
+    assert {"--node-labels", "--edges", "--length", "--report"} <= set(first)
+    assert max(map(len, others)) <= 12
+    flags = [spell(flag.name) for flag in cli.tspmg.commands["discover"].params]
+    assert sorted(chain(first, *others)) == sorted(flags)
 
 
 def test_options_of_files(shell, tmp_path):

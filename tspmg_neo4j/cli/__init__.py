@@ -23,7 +23,8 @@ class _Commands(click.Group):
     cls=_Commands,
     commands=[
         *(demo.demo, graphs.inspect, graphs.load),
-        *(questions.mine, questions.discover, questions.compare, questions.trend, questions.count),
+        *(questions.themes, questions.discover, questions.complete, questions.mine),
+        *(questions.compare, questions.trend, questions.count),
         *(tracing.explain, tracing.support, tracing.matches, tracing.features, tracing.link),
         *(graphs.project, graphs.degrees, runs.runs, runs.show, runs.delete, runs.clean),
         *(services.worker, services.plugin, services.server),

@@ -52,13 +52,13 @@ class Given:
     _values: Mapping[str, Any]
 
     def __contains__(self, flag: Flag[Any] | Argument[Any]) -> bool:
-        return getattr(flag, "name", flag) in self._values
+        return flag.name in self._values
 
     def __getitem__(self, flag: Flag[Value] | Argument[Value]) -> Value:
-        return self._values[getattr(flag, "name", flag)]
+        return self._values[flag.name]
 
-    def get(self, flag: Flag[Value] | Argument[Value], default: Any = None) -> Value | None:
-        return self._values.get(getattr(flag, "name", flag), default)
+    def get(self, flag: Flag[Value] | Argument[Value]) -> Value | None:
+        return self._values.get(flag.name)
 
     def every(self, flag: Flag[tuple[Value, ...]] | Argument[tuple[Value, ...]]) -> tuple[Value, ...]:
         """Return the values of a flag that may be repeated, or left out."""
@@ -80,10 +80,6 @@ class Given:
     def replacing(self, flag: Flag[Value], value: Value) -> Self:
         """Return this command line as if `flag` had been given that value."""
         return type(self)({**self._values, flag.name: value})
-
-
-def pick(given: Given, model: type[Options]) -> dict[str, Any]:
-    return given.keywords(model)
 
 
 class _Command(click.Command):

@@ -1,19 +1,23 @@
 """The commands that ask a question of a graph."""
 
 from copy import copy
+from pathlib import Path
 from typing import Any
 
 import click
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.cli.flags import Flag, Given, command, flags_of, spell, switch
+from tspmg_neo4j.cli import patterns
+from tspmg_neo4j.cli.flags import Argument, Flag, Given, command, flags_of, spell, switch
 from tspmg_neo4j.cli.output import FORMAT, OUTPUT, REPORT, WRITE, deliver, show
-from tspmg_neo4j.cli.sources import KINDS, PARAMETER, SOURCE, check_source, source
-from tspmg_neo4j.errors import TspmgError
+from tspmg_neo4j.cli.sources import FILE, KINDS, PARAMETER, SOURCE, check_source, source
+from tspmg_neo4j.errors import Option, TspmgError
 from tspmg_neo4j.options.base import Options
 from tspmg_neo4j.options.changes import CompareOptions, TrendOptions
-from tspmg_neo4j.options.findings import DiscoverOptions
+from tspmg_neo4j.options.complete import CompleteOptions
+from tspmg_neo4j.options.findings import DiscoverOptions, ThemeOptions
 from tspmg_neo4j.options.mining import CountOptions, MineOptions
+from tspmg_neo4j.result import Result
 
 CLUSTER_SECONDS = 10
 
@@ -25,18 +29,39 @@ UNTIL: Flag[str] = Flag("until", _SPAN, "Only sequences before this one.", metav
 AT: Flag[str] = Flag(
     "at", _SPAN, "The position whose transaction gives a sequence its time. [default: 0]", metavar="POSITION"
 )
-GRAPH: list[Flag[Any]] = [SINCE, UNTIL, AT, *SOURCE]
+GROUPED: Flag[Path] = Flag(
+    "grouped",
+    "Themes as items",
+    "Ask about the themes in this file, which `tspmg themes --format json` wrote, in place of their items.",
+    type=FILE,
+    metavar="FILE.json",
+)
+GRAPH: list[Flag[Any]] = [SINCE, UNTIL, AT, GROUPED, *SOURCE]
+
+WITH_BLANK: Argument[str] = Argument("pattern")
+VARIED = switch(
+    "varied", "Question", f"{CompareOptions.model_fields['varied'].description} [default: on with --report]"
+)
+VARIED.secondary_opts = ["--no-varied"]
 
 _NAMING = {name for kind in KINDS for name in kind.needs}
 _SIDED = [flag for flag in GRAPH if flag.name in _NAMING or flag in (PARAMETER, SINCE, UNTIL)]
 
 
 def graph(given: Given) -> Any:
-    """Return the graph that the flags name, within their span of time."""
-    whole: Any = source(given)
+    """Return the graph that the flags name, within their span of time, and perhaps with themes as its items."""
+    groups = _saved_themes(given[GROUPED]) if GROUPED in given else None
+    named: Any = source(given)
     if SINCE in given or UNTIL in given:
-        return whole.between(given.get(SINCE), given.get(UNTIL), given.get(AT) or 0)
-    return whole
+        named = named.between(given.get(SINCE), given.get(UNTIL), given.get(AT) or 0)
+    return named if groups is None else named.grouped(groups)
+
+
+def _saved_themes(path: Path) -> Result:
+    saved = patterns.read_result(path)
+    if saved.question != "themes":
+        raise TspmgError(Option("grouped"), f' takes a result of `tspmg themes`, and "{path}" is none.')
+    return saved
 
 
 def asked(given: Given, model: type[Options]) -> dict[str, Any]:
@@ -74,6 +99,35 @@ def discover(given: Given) -> None:
     deliver(given, lambda: tspmg.discover(client=_cluster(given), graph=graph(given), **options))
 
 
+@command(_question(ThemeOptions), OUTPUT, GRAPH)
+def themes(given: Given) -> None:
+    """Group the items into the themes of the graph.
+
+    Keep them with --format json, and any question takes that file as --grouped.
+    """
+    options = asked(given, ThemeOptions)
+    deliver(given, lambda: tspmg.themes(graph(given), **options))
+
+
+@command([WITH_BLANK], _question(CompleteOptions), OUTPUT, GRAPH)
+def complete(given: Given) -> None:
+    """Find the items that fill the ? of a pattern.
+
+    "(a) -> (?)" asks what follows a, and "(a) -> () -> (?)" what comes two hops on.
+    """
+    options = asked(given, CompleteOptions)
+    deliver(given, lambda: tspmg.complete(graph(given), given[WITH_BLANK], **options))
+
+
+def _about_changes(given: Given, model: type[Options]) -> dict[str, Any]:
+    """Return the arguments of `compare` or `trend`, but for the graphs. A report is for reading, so its rows vary."""
+    options = asked(given, model)
+    named = patterns.any_named(given)
+    if REPORT in given and named is None:
+        options.setdefault("varied", True)
+    return options | {"patterns": named}
+
+
 def _for_side(side: str, flag: Flag[Any]) -> Flag[Any]:
     sided = copy(flag)
     sided.name = f"{side}_{flag.name}"
@@ -84,6 +138,7 @@ def _for_side(side: str, flag: Flag[Any]) -> Flag[Any]:
 
 
 @command(
+    [patterns.PATTERNS, *patterns.KEPT, VARIED],
     _question(CompareOptions, "rank_by"),
     [SCHEDULER],
     [_for_side(side, flag) for side in ("before", "after") for flag in _SIDED],
@@ -97,7 +152,7 @@ def compare(given: Given) -> None:
     """
     before = _one_side(given, "before")
     after = _one_side(given, "after")
-    options = asked(before, CompareOptions)
+    options = _about_changes(before, CompareOptions)
     check_source(after)
     if before == after:
         raise TspmgError("The two graphs are the same. Tell them apart with --before- and --after- flags.")
@@ -116,10 +171,10 @@ def _one_side(given: Given, side: str) -> Given:
     return given
 
 
-@command(_question(TrendOptions, "rank_by"), [SCHEDULER], OUTPUT, GRAPH)
+@command([patterns.PATTERNS, *patterns.KEPT, VARIED], _question(TrendOptions, "rank_by"), [SCHEDULER], OUTPUT, GRAPH)
 def trend(given: Given) -> None:
     """Find what rises and falls most steeply over time."""
-    options = asked(given, TrendOptions)
+    options = _about_changes(given, TrendOptions)
     deliver(given, lambda: tspmg.trend(client=_cluster(given), graph=graph(given), **options))
 
 
@@ -128,6 +183,9 @@ def count(given: Given) -> None:
     """Count the patterns above a frequency."""
     options = asked(given, CountOptions)
     click.echo(tspmg.count_patterns(graph(given), **options))
+
+
+complete.epilog = compare.epilog = trend.epilog = patterns.HELP
 
 
 def _cluster(given: Given) -> Any:

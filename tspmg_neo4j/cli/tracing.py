@@ -100,5 +100,4 @@ def _long_form(frame: Any) -> pd.DataFrame:
     return pd.DataFrame({"vertex": frame.index[cells.row], "pattern": frame.columns[cells.col], "support": cells.data})
 
 
-for _command in (explain, support, matches, features):
-    _command.epilog = patterns.HELP
+explain.epilog = support.epilog = matches.epilog = features.epilog = patterns.HELP
