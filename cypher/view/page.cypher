@@ -15,6 +15,6 @@ CALL (nodes) {
   UNWIND range(0, size(nodes) - 1) AS source
   WITH source, nodes[source] AS n
   {{edges}}
-  RETURN collect(source) AS sources, collect({{target}}) AS targets
+  RETURN collect(source) AS sources, collect({{target}}) AS targets, collect({{weight}}) AS weights
 }
-RETURN rows, keys, owners, values, extras, sources, targets
+RETURN rows, keys, owners, values, extras, sources, targets, weights

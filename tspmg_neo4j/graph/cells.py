@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
-from tspmg_neo4j.graph.columns import TEXT, Column, as_text, is_lists, matches, whole
+from tspmg_neo4j.graph.columns import TEXT, Column, any_opens, as_text, is_lists, matches, whole
 from tspmg_neo4j.runtime.arrays import Mask
 
 _LONG_JSON = 500_000  # Arrow refuses a document of a megabyte
@@ -33,6 +33,7 @@ _MORE = rf"(?:(?:\s*,\s*|\s+){_ELEMENT})*\s*,?\s*"
 _PRINTED = rf"^\s*(?:\[\s*{_ELEMENT}{_MORE}\]|[({{](?:{_QUOTED}){_MORE}[)}}])\s*$"
 _PRINTED_VALUES = re.compile(rf"np\.\w+|({_QUOTED})|({_NUMBER})")
 
+_R_VECTOR = r"(?s)^\s*(?:c\((.*)\)|character\(0\))\s*$"
 _BRACKETED = r"^\s*(?:\[[^\[\]]*\]|\{[^{}]*\})\s*$"
 _ENDS = {"><": "<>", "][": "[]"}  # a separator → the brackets that it stands between
 
@@ -41,12 +42,15 @@ def split(column: Column, separator: str, *, stored: bool = False, most: int | N
     """Return a column of strings, or of lists, as lists. A string is split at `separator`, `most` times at most.
 
     A JSON array of strings is that array. Unless the strings are `stored` ones, as `encode` writes them, so is a list
-    as Python prints it, and with another separator than `|` the brackets around a list are dropped.
+    as Python prints it, and with another separator than `|` the brackets around a list are dropped. With a
+    comma, so is the `c(…)` of R.
     """
     column = whole(column)
     if is_lists(column):
         return column
     strings = as_text(column)
+    if not stored and separator.strip() == "," and any_opens(strings, b"c "):
+        strings = pc.replace_substring_regex(strings, _R_VECTOR, r"[\1]")
     forms: list[tuple[str, bytes, Callable[[pa.Array], pa.Array]]] = [(_JSON_STRINGS, b"[ \t\r\n", _parse_json)]
     if not stored:
         forms.append((_PRINTED, b"[({ ", lambda cells: _each(cells, _parse_printed)))

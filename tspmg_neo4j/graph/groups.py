@@ -12,7 +12,7 @@ from tspmg_neo4j.graph import codec
 from tspmg_neo4j.graph.columns import TEXT, as_names
 from tspmg_neo4j.graph.transactions import Transactions
 
-Groups: TypeAlias = Answer | Mapping[Any, Any]
+Groups: TypeAlias = "Answer | Mapping[Any, Any] | Grouping"
 
 
 class Grouping(NamedTuple):
@@ -24,6 +24,8 @@ class Grouping(NamedTuple):
     @classmethod
     def of(cls, given: Groups) -> "Grouping":
         """Read a result of `themes`, or a mapping from item to group."""
+        if isinstance(given, Grouping):
+            return given
         if isinstance(given, Answer):
             if given.question != "themes":
                 raise TspmgError(f"grouped takes a result of themes, not one of {given.question}.")

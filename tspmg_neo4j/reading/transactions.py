@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,121 +10,185 @@ import pyarrow as pa
 from tspmg_neo4j.errors import Option, TspmgError, listed
 from tspmg_neo4j.graph import codec
 from tspmg_neo4j.graph.columns import TEXT, Coded, Column, as_names, as_text, coded_names, is_lists, united
-from tspmg_neo4j.graph.keys import keys_of_parts, number_keys
+from tspmg_neo4j.graph.edges import pair_keys
 from tspmg_neo4j.graph.transactions import NO_TIME, Transactions
 from tspmg_neo4j.monitor import Advance, Monitor
-from tspmg_neo4j.reading import validation
+from tspmg_neo4j.reading import pipeline
 from tspmg_neo4j.reading.formats.table import ColumnRequest, Table, TableSource, fold
 from tspmg_neo4j.reading.options import FrameOptions
 from tspmg_neo4j.reading.spelling import Spelling
-from tspmg_neo4j.reading.text.sentences import sentences_of
 from tspmg_neo4j.reading.times import is_temporal, read_times
-from tspmg_neo4j.runtime.arrays import Array, Ids, offsets_of
+from tspmg_neo4j.runtime.arrays import Array, Ids
 
 _NAMES = ("vertex_column", "transaction_column")  # no row may leave these empty
 _OPTIONAL = {"transaction_key_column": "transaction_key", "time_column": "time"}
+_OF_EDGES = ("source_column", "target_column")
 
 
-@dataclass
-class Held:
-    """One table, from when its rows are read until they are transactions."""
-
-    label: str
-    owners: Coded
-    transactions: Transactions
-    columns: dict[str, list[pa.Array]]  # option → the batches of its column
-    unmet: dict[str, Table]  # option → a table that lacks its column
-    keys: Column | None = None
-
-    def take_edges(self) -> Iterator[list[pa.Array]]:
-        """Yield the sources and targets that the rows name."""
-        return map(list, zip(*(self.columns.pop(end, []) for end in ("source_column", "target_column")), strict=True))
-
-
-def read_held(
+def read_transactions(
     sources: Sequence[TableSource], options: FrameOptions, monitor: Monitor, advance: Advance, *, with_targets: bool
-) -> list[Held]:
-    """Read tables together, as their keys are compared with each other and their phrases are learnt from all."""
+) -> list["TransactionTable"]:
+    """Read all the tables of a graph. `with_targets`, their rows also name edges."""
     spelling = Spelling(options.fold_case, options.synonyms, getattr(options, "encoding", None))
-    tables = [_rows(source, options, advance, with_targets) for source in sources]
+    tables = [TransactionTable(source, options, spelling, advance, with_targets) for source in sources]
     for option in _OPTIONAL:
-        if (name := getattr(options, option)) and all(option in held.unmet for held in tables):
-            tables[0].unmet[option].field(name, option)  # refuses it
-    if options.text_column:
-        _split_sentences(tables, options, monitor)
-    for held in tables:
-        held.transactions = spelling.items(held.transactions)
-        if options.text_column:
-            held.transactions = replace(held.transactions, from_text=np.ones(len(held.transactions.items), bool))
+        name = getattr(options, option)
+        if name and all(option in table.lacking for table in tables):
+            tables[0].lacking[option].field(name, option)  # refuses it
+    pipeline.finish([table.rows for table in tables], monitor)
+    for table in tables:
         if options.fold_case:
-            names, (codes,) = united([Coded(spelling.names(held.owners.names), held.owners.codes)])
-            held.owners = Coded(names, codes)
-    keyed = [held for held in tables if held.keys is not None]
-    for held, keys in zip(keyed, number_keys([held.keys for held in keyed]), strict=True):
-        held.transactions = replace(held.transactions, keys=keys)
-    for held in tables:
-        if "transaction_column" in held.columns:
-            _merge_rows(held)
+            table.respell_vertices(spelling)
+        table.merge_rows()
     return tables
 
 
-def _rows(source: TableSource, options: FrameOptions, advance: Advance, with_targets: bool) -> Held:
-    """Read one transaction from each row. A text stays in `columns`, and its row has no items yet."""
-    content = "text_column" if options.text_column else "items_column"
-    ends = {"source_column": options.source_column} if "source_column" in options.model_fields_set else {}
-    ends = {**ends, "target_column": options.target_column} if with_targets else {}
-    wanted = {option: [name] for option, name in ({"vertex_column": options.vertex_column} | ends).items()}
-    wanted[content] = [name] if (name := getattr(options, content)) else ["items", "item"]
-    columns: dict[str, list[pa.Array]] = defaultdict(list)
-    unmet: dict[str, Table] = {}
-    is_split = False
+class TransactionTable:
+    """A table with a transaction in each row, or in each group of rows."""
 
-    def cells() -> Iterator[pa.Array]:
-        nonlocal is_split
-        for part in source.parts:
-            with part(ColumnRequest(wanted)) as table:
-                chosen = _columns(table, options, ends)
-                unmet.update({option: table for option in _OPTIONAL if option not in chosen})
-                fields, names = (
-                    [table.field(name, option) for option, name in chosen.items()],
-                    len(chosen.keys() & _NAMES),
+    def __init__(
+        self, source: TableSource, options: FrameOptions, spelling: Spelling, advance: Advance, with_targets: bool
+    ) -> None:
+        self.label = source.label
+        self.lacking: dict[str, Table] = {}  # option → a part of the table that lacks its column
+        self._options = options
+        self._with_targets = with_targets
+        self._columns: dict[str, list[pa.Array]] = defaultdict(list)  # option → the batches of its column
+        splitting = pipeline.Splitting(
+            options.separator,
+            check_separator="separator" not in options.model_fields_set,
+            check_recurrence=options.check_input,
+        )
+        transactions = pipeline.decoded(self._cells(source, advance), splitting, self.label)
+        if sum(map(len, self._columns.get("transaction_column", []))) not in (0, len(transactions)):
+            raise TspmgError(f'Only some of {self.label} have a column "transaction". Give them all the same form.')
+        times = _joined(self._columns.pop("time_column", []))
+        if times is not None:
+            label = f'the column "{options.time_column or "time"}" of {self.label}'
+            transactions = replace(transactions, times=read_times(times, label, options.time_format))
+        self._vertices, owners = coded_names(self._columns.pop("vertex_column", []))
+        self.rows = pipeline.TransactionRows(
+            owners,
+            transactions,
+            keys=_joined(self._columns.pop("transaction_key_column", [])),
+            spelling=spelling,
+            text_options=options.text_options if options.text_column else None,
+            texts=self._columns.pop("text_column", []),
+        )
+
+    @property
+    def owners(self) -> Coded:
+        return Coded(self._vertices, self.rows.owners)
+
+    @property
+    def transactions(self) -> Transactions:
+        return self.rows.transactions
+
+    def take_edges(self) -> Iterator[list[pa.Array]]:
+        """Yield the sources and targets that the rows name."""
+        columns = [self._columns.pop(option) for option in _OF_EDGES if option in self._columns]
+        return map(list, zip(*columns, strict=True))
+
+    def respell_vertices(self, spelling: Spelling) -> None:
+        self._vertices, [self.rows.owners] = united([Coded(spelling.names(self._vertices), self.rows.owners)])
+
+    def merge_rows(self) -> None:
+        """Make one transaction of the rows that agree in their vertex and their group, if they have groups."""
+        if "transaction_column" not in self._columns:
+            return
+        groups = coded_names(self._columns.pop("transaction_column"))
+        pairs = pa.array(pair_keys(self.rows.owners, groups.codes)).dictionary_encode()
+        merged: Ids = pairs.indices.to_numpy()
+        count = len(pairs.dictionary)
+
+        def agreed(values: Array | None, missing: int, what: str) -> Array | None:
+            if values is None:
+                return None
+            own = np.full(count, missing, values.dtype)
+            np.maximum.at(own, merged, values)
+            differing = np.flatnonzero((values != missing) & (values != own[merged]))
+            if len(differing):
+                group = groups.names[groups.codes[differing[0]]]
+                vertex = self._vertices[self.rows.owners[differing[0]]]
+                raise TspmgError(
+                    f"The rows of the transaction {listed([group])} of {listed([vertex])} in {self.label} differ in "
+                    f"their {what}. A transaction has only one: correct them, or choose another ",
+                    Option("transaction_column"),
+                    ".",
                 )
+            return own
+
+        keys = agreed(self.transactions.keys, -1, "key")
+        times = agreed(self.transactions.times, NO_TIME, "time")
+        self.rows.transactions = replace(codec.merge_rows(self.transactions, merged, count), keys=keys, times=times)
+        self.rows.owners = (pairs.dictionary.to_numpy() >> 32).astype(np.int32)
+
+    def _cells(self, source: TableSource, advance: Advance) -> Iterator[pipeline.Cells]:
+        """Yield the items of each batch of rows, and keep its other columns. A row with a text has no items yet."""
+        options = self._options
+        for part in source.parts:
+            with part(ColumnRequest(self._wanted())) as table:
+                chosen = self._chosen(table)
+                self.lacking |= {option: table for option in _OPTIONAL if option not in chosen}
+                fields = [table.field(name, option) for option, name in chosen.items()]
                 if "time_column" in chosen and not options.time_column:
                     fields[-1] = fields[-1]._replace(only=is_temporal)
+                names = len(chosen.keys() & _NAMES)
                 is_long = "transaction_column" in chosen and fold(chosen["items_column"]) != "items"
                 for batch in table.rows(fields[:names], fields[names:], advance):
-                    own = dict(zip(chosen, batch, strict=True))
-                    items = own.pop("items_column", pa.nulls(len(batch[0])))
-                    if with_targets:
-                        own["source_column"] = as_names(own.get("source_column", batch[0]))
-                    for option in {*own, *_OPTIONAL}:
-                        columns[option].append(own.get(option, pa.nulls(len(items))))
-                    is_split |= not (is_long or is_lists(items))
-                    yield pa.FixedSizeListArray.from_arrays(items, 1) if is_long and not is_lists(items) else items
+                    columns = dict(zip(chosen, batch, strict=True))
+                    nothing = pa.nulls(len(batch[0]))
+                    items = columns.pop("items_column", nothing)
+                    if self._with_targets:
+                        columns["source_column"] = as_names(columns.get("source_column", columns["vertex_column"]))
+                    for option in {*columns, *_OPTIONAL}:
+                        self._columns[option].append(columns.get(option, nothing))
+                    if is_long and not is_lists(items):
+                        items = pa.FixedSizeListArray.from_arrays(items, 1)
+                    yield pipeline.Cells(items, has_strings=not is_lists(items))
 
-    transactions = codec.from_batches(cells(), options.separator)
-    if sum(map(len, columns.get("transaction_column", []))) not in (0, len(transactions)):
-        raise TspmgError(f'Only some of {source.label} have a column "transaction". Give them all the same form.')
-    if is_split and "separator" not in options.model_fields_set:
-        validation.check_separator(transactions, source.label)
-    if is_split and options.check_input:
-        validation.check_items_recur(transactions, source.label)
-    times, keys = (_joined(columns.pop(option, [])) for option in ("time_column", "transaction_key_column"))
-    if times is not None:
-        label = f'the column "{options.time_column or "time"}" of {source.label}'
-        transactions = replace(transactions, times=read_times(times, label, options.time_format))
-    return Held(source.label, coded_names(columns.pop("vertex_column", [])), transactions, columns, unmet, keys)
+    def _edge_columns(self) -> dict[str, str]:
+        """Return the names of the columns that give the rows' own edges. Their source is the vertex, unless named."""
+        options = self._options
+        columns = {}
+        if self._with_targets:
+            if "source_column" in options.model_fields_set:
+                columns["source_column"] = options.source_column
+            columns["target_column"] = options.target_column
+        return columns
+
+    def _wanted(self) -> dict[str, list[str]]:
+        """Return, by option, the names under which each necessary column may stand."""
+        options = self._options
+        wanted = {"vertex_column": [options.vertex_column]}
+        wanted |= {option: [name] for option, name in self._edge_columns().items()}
+        if options.text_column:
+            wanted["text_column"] = [options.text_column]
+        else:
+            wanted["items_column"] = [options.items_column] if options.items_column else ["items", "item"]
+        return wanted
+
+    def _chosen(self, table: Table) -> dict[str, str]:
+        """Return the name of each column to read, by its option. Those of `_NAMES` come first, and the time last."""
+        options = self._options
+        chosen = {"vertex_column": options.vertex_column} | _item_columns(table, options) | self._edge_columns()
+        for option, default in _OPTIONAL.items():
+            name = getattr(options, option)
+            if not name and "transaction_column" not in chosen:  # merged rows may well differ in such a column
+                name = default
+            if name and table.has(name):
+                chosen[option] = name
+        return chosen
 
 
-def _columns(table: Table, options: FrameOptions, ends: dict[str, str]) -> dict[str, str]:
-    """Return the name of each column to read, by its option. Those of `_NAMES` come first, and the time last."""
-    chosen = {"vertex_column": options.vertex_column}
-    items = options.items_column or ("item" if table.has("item") and not table.has("items") else "items")
+def _item_columns(table: Table, options: FrameOptions) -> dict[str, str]:
     if options.text_column:
-        chosen["text_column"] = options.text_column
-    elif options.transaction_column or (table.has("transaction") and fold(items) not in ("items", "transaction")):
-        chosen |= {"transaction_column": options.transaction_column or "transaction", "items_column": items}
-    elif items == "item" and not options.items_column:
+        return {"text_column": options.text_column}
+    usual = "item" if table.has("item") and not table.has("items") else "items"
+    items = options.items_column or usual
+    if options.transaction_column or (table.has("transaction") and fold(items) not in ("items", "transaction")):
+        return {"transaction_column": options.transaction_column or "transaction", "items_column": items}
+    if items == "item" and not options.items_column:
         raise TspmgError(
             f'There is a column "item" in {table.label} but no "transaction". Set ',
             Option("transaction_column"),
@@ -133,58 +196,18 @@ def _columns(table: Table, options: FrameOptions, ends: dict[str, str]) -> dict[
             Option("items_column", "item"),
             " for one a row.",
         )
-    else:
-        chosen["items_column"] = items
-    # Rows that are merged may well differ in a column that nobody asked for.
-    defaults = {} if "transaction_column" in chosen else _OPTIONAL
-    optional = {option: getattr(options, option) or defaults.get(option) for option in _OPTIONAL}
-    return chosen | ends | {option: name for option, name in optional.items() if name and table.has(name)}
+    return {"items_column": items}
 
 
 def _joined(batches: list[pa.Array]) -> Column | None:
     """Return batches as one column, which is text if they differ in type, or `None` if it is empty."""
     types = {batch.type for batch in batches if batch.null_count < len(batch)}
+    if not types:
+        return None
     if len(types) > 1:
         return pa.chunked_array(map(as_text, batches), TEXT)
-    for kind in types:
-        return pa.chunked_array([batch if batch.type == kind else pa.nulls(len(batch), kind) for batch in batches])
-    return None
+    [kind] = types
+    return pa.chunked_array([batch if batch.type == kind else pa.nulls(len(batch), kind) for batch in batches])
 
 
-def _split_sentences(tables: list[Held], options: FrameOptions, monitor: Monitor) -> None:
-    texts = [batch for held in tables for batch in held.columns.pop("text_column", [])]
-    starts = offsets_of(np.array([len(held.owners.names) for held in tables]))
-    owners = np.concatenate([start + held.owners.codes for start, held in zip(starts, tables, strict=False)])
-    rows, items = sentences_of(texts, options.text_options, monitor, owners)
-    firsts = offsets_of(np.array([len(held.transactions) for held in tables]))
-    for held, first, (start, end) in zip(tables, firsts, pairwise(np.searchsorted(rows, firsts)), strict=False):
-        own, times = rows[start:end] - first, held.transactions.times
-        held.transactions = replace(codec.from_lists(items[start:end]), times=None if times is None else times[own])
-        held.owners = Coded(held.owners.names, held.owners.codes[own])
-        held.keys = None if held.keys is None else keys_of_parts(held.keys, own)
-
-
-def _merge_rows(held: Held) -> None:
-    """Make one transaction of the rows that agree in their vertex and their group."""
-    rows, groups = held.transactions, coded_names(held.columns.pop("transaction_column"))
-    pairs = pa.array(held.owners.codes.astype(np.int64) << 32 | groups.codes).dictionary_encode()
-    merged: Ids = pairs.indices.to_numpy()
-
-    def agreed(values: Array | None, missing: int, what: str) -> Array | None:
-        if values is None:
-            return None
-        own = np.full(len(pairs.dictionary), missing, values.dtype)
-        np.maximum.at(own, merged, values)
-        for at in np.flatnonzero((values != missing) & (values != own[merged]))[:1]:
-            group, vertex = (listed([column.names[column.codes[at]]]) for column in (groups, held.owners))
-            raise TspmgError(
-                f"The rows of the transaction {group} of {vertex} in {held.label} differ in their {what}. "
-                "A transaction has only one: correct them, or choose another ",
-                Option("transaction_column"),
-                ".",
-            )
-        return own
-
-    keys, times = agreed(rows.keys, -1, "key"), agreed(rows.times, NO_TIME, "time")
-    held.transactions = replace(codec.merge_rows(rows, merged, len(pairs.dictionary)), keys=keys, times=times)
-    held.owners = Coded(held.owners.names, (pairs.dictionary.to_numpy() >> 32).astype(np.int32))
+Held, read_held = TransactionTable, read_transactions  # until their users have the new names

@@ -9,7 +9,9 @@ TEMPORAL = "DATE | ZONED DATETIME | LOCAL DATETIME"
 BETWEEN_STRINGS = "\x1e"
 
 _JOINABLE = ("|", ",", ";", "/")  # separators that no number holds and no JSON array starts with
-_JOINED_ITEMS, _JOINED_STRINGS = 256, 64  # joining takes quadratic time
+_JOINED_ITEMS = 256  # joining takes quadratic time
+_JOINED_STRINGS = 64
+_LARGEST = "1.7976931348623157e308"  # of all floats
 
 
 def with_lists(types: str) -> str:
@@ -72,6 +74,21 @@ def time(value: str) -> str:
         " WHEN NOT 0 < _v.year < 10000 THEN toString(_v)"
         " WHEN _v IS :: DATE THEN datetime({date: _v, timezone: 'UTC'}).epochSeconds * 1000000"
         f" ELSE ({zoned}).epochMillis * 1000 + _v.microsecond % 1000 END][0]"
+    )
+
+
+def weight(value: str) -> str:
+    """A weight as a float, or -1 for anything but a finite number from 0 up."""
+    return (
+        f"CASE WHEN {value} IS :: {NUMBER} AND {value} >= 0 AND {value} <= {_LARGEST}"
+        f" THEN toFloatOrNull({value}) ELSE -1.0 END"
+    )
+
+
+def shown(value: str) -> str:
+    """Any value as text: its type if it has no other, and `''` for a null."""
+    return (  # the map hides the value's type, or the server would refuse to convert a list
+        f"CASE WHEN {value} IS NULL THEN '' ELSE coalesce(toStringOrNull({{v: {value}}}.v), valueType({value})) END"
     )
 
 

@@ -1,145 +1,163 @@
-"""A view's options become its shape, and its description. Nothing here asks the database."""
+"""A view's options become its definition. Nothing here asks the database."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from tspmg_neo4j import limits
 from tspmg_neo4j.database.describing.checks import check_label
+from tspmg_neo4j.database.describing.description import describe_parameters as describe_parameters
 from tspmg_neo4j.database.describing.naming import Naming
 from tspmg_neo4j.database.describing.options import PathOptions, PositionOptions, ViewOptions
-from tspmg_neo4j.database.describing.routes import Element, Route, is_fragment, option_text, route_text, typed
-from tspmg_neo4j.database.describing.transaction_cypher import Contents
-from tspmg_neo4j.database.describing.view_cypher import DEFAULT_PROPERTY, Layout, Shape
+from tspmg_neo4j.database.describing.routes import Element, Route, is_fragment, route_words, typed
+from tspmg_neo4j.database.describing.transaction_cypher import TransactionStorage
+from tspmg_neo4j.database.describing.view_cypher import DEFAULT_PROPERTY, VertexLayout, ViewDefinition
 from tspmg_neo4j.database.session.connection import Connection
 from tspmg_neo4j.database.session.queries import quote
-from tspmg_neo4j.errors import Option, TooLargeError, TspmgError, did_you_mean
-
-_DIRECTIONS = {"NATURAL": "", "REVERSE": ", reversed", "UNDIRECTED": ", in both directions"}
+from tspmg_neo4j.errors import Option, Private, TooLargeError, TspmgError, did_you_mean
 
 
-def label_shape(connection: Connection, options: ViewOptions) -> Shape:
+def label_definition(connection: Connection, options: ViewOptions) -> ViewDefinition:
     parameters = options.parameters or {}
     layout = _layout(connection, Element(options.node_labels), options, parameters)
-    hops: tuple[Route, ...] = ()
-    if options.edge_pattern is not None:
-        hops = (_route("edge_pattern", options.edge_pattern, parameters),)
-    elif options.relationship_types:
-        layout = replace(layout, edge=typed(*options.relationship_types, orientation=options.orientation)[0])
     for name in options.relationship_types:
         quote(name)
         if is_fragment(name):
-            raise TspmgError(Option("relationship_types"), " takes names. Give ", Option("edge_pattern", name), ".")
-    return _within_limits(Shape((layout,), hops, (), options.orientation))
+            given = Option("edge_pattern", Private(name))
+            raise TspmgError(Option("relationship_types"), " takes names. Give ", given, ".")
+    hops: tuple[Route, ...] = ()
+    if options.edge_pattern is not None:
+        hops = _weighted([_route("edge_pattern", options.edge_pattern, parameters)], options.weight_property)
+    elif options.relationship_types:
+        route = typed(*options.relationship_types, orientation=options.orientation)
+        [[edge]] = _weighted([route], options.weight_property)
+        layout = replace(layout, edge=edge, count_edges=options.count_edges)
+    return _within_limits(ViewDefinition((layout,), hops, (), options.orientation, options.count_edges))
 
 
-def path_shape(connection: Connection, options: PathOptions, camel_case: bool = False) -> Shape:
+def path_definition(connection: Connection, options: PathOptions, camel_case: bool = False) -> ViewDefinition:
     from tspmg_neo4j.database.describing.syntax import parse_path
 
-    first, route = parse_path(options.path, options.parameters or {})
+    parameters = options.parameters or {}
+    first, route = parse_path(options.path, parameters)
     nodes = [first, *(step.node for step in route)]
-    places = {node.variable: at for at, node in enumerate(nodes) if node.variable}
-    for name in [name for name in options.positions if name not in places]:
-        raise TspmgError(
-            Option("positions"), f' names "{name}", which is no node of the path.{did_you_mean(name, places)}'
-        )
-    for end in (first, nodes[-1]):
-        if not route or end.variable not in options.positions:
-            raise TspmgError(
-                f"A path must lead from one position to another, but it has ({end.text}) at one end. Give both ends a "
-                "variable, and say in ",
-                Option("positions"),
-                " where their transactions are.",
-            )
-    stops = sorted(places[name] for name in options.positions)
-    if len(stops) > limits.MAX_LENGTH + 1:
-        raise TooLargeError(Option("positions"), f" may have at most {limits.MAX_LENGTH + 1} names.")
+    stops = _stops(nodes, options.positions)
     layouts = []
     for node in (nodes[at] for at in stops):
         try:
             own = PositionOptions.parse(options.positions[node.variable], camel_case=camel_case)
-            layouts.append(_layout(connection, node, own, options.parameters or {}))
+            layouts.append(_layout(connection, node, own, parameters))
         except TspmgError as error:
             raise type(error)(f'At the position "{node.variable}": ', *error.args) from None
-    hops = tuple((*route[start : end - 1], route[end - 1]._replace(node=Element())) for start, end in pairwise(stops))
-    return _within_limits(Shape(tuple(layouts), hops, tuple(nodes[at].variable for at in stops)))
-
-
-def describe(shape: Shape) -> str:
-    """Say what is mined, for the reader of a report."""
-    first = shape.layouts[0]
-    if shape.positions:
-        parts = [f"the paths {path_text(shape)}"]
-        parts += [f"{name} has {_holdings(one)}" for name, one in zip(shape.positions, shape.layouts, strict=True)]
-    else:
-        edges = " or ".join(first.edge.relationship.names if first.edge else map(option_text, shape.hops)) or "nothing"
-        joined = f"{' or '.join(first.vertex.names)} nodes joined by {edges}{_DIRECTIONS[shape.orientation]}"
-        is_default = first.contents == Contents("strings", (DEFAULT_PROPERTY,), is_stored_form=True) and not first.via
-        parts = [joined] if is_default else [joined, f"each has {_holdings(first)}"]
-    values = {condition.parameter: condition.value for condition in shape.conditions if condition.parameter}
-    return "; ".join([*parts, *describe_parameters(values)])
-
-
-def path_text(shape: Shape) -> str:
-    hops = ["", *map(route_text, shape.hops)]
-    return "".join(f"{hop}({layout.vertex.text})" for hop, layout in zip(hops, shape.layouts, strict=True))
-
-
-def describe_parameters(values: Mapping[str, Any]) -> list[str]:
-    texts = {name: repr(value) if isinstance(value, str) else str(value) for name, value in values.items()}
-    return [f"${name} is {text[:200]}{'…' * (len(text) > 200)}" for name, text in texts.items()]
-
-
-def _holdings(layout: Layout) -> str:
-    contents, bands = layout.contents, dict(layout.contents.bands)
-    names = " and ".join(
-        name + (f" in bands at {', '.join(map(str, bands[name]))}" if name in bands else "")
-        for name in contents.properties
+    hops = [(*route[start : end - 1], route[end - 1]._replace(node=Element())) for start, end in pairwise(stops)]
+    definition = ViewDefinition(
+        tuple(layouts),
+        _weighted(hops, options.weight_property),
+        tuple(nodes[at].variable for at in stops),
+        count_edges=options.count_edges,
     )
-    holder = (
-        f"{option_text(layout.via)} relationship" if layout.on else layout.via and f"node via {option_text(layout.via)}"
-    )
-    if contents.form == "items":
-        words = f"a transaction for each {holder}, with" if holder else "one transaction, with"
-        words += f" items from {names}" + (f" via {option_text(contents.items_via)}" if contents.items_via else "")
-    else:
-        unit = "string" if contents.form == "strings" else "sentence"
-        words = f"a transaction for each {unit} in {names}" + (f" of each {holder}" if holder else "")
-        words += f", with its {contents.text_items} as items" * (contents.form == "text")
-    words += ", in lower case" * contents.fold_case + ", with synonyms joined" * bool(contents.synonyms)
-    return words + f", timed by {contents.time_property}" * bool(contents.time_property)
+    return _within_limits(definition)
 
 
-def _layout(connection: Connection, vertex: Element, options: PositionOptions, parameters: Mapping[str, Any]) -> Layout:
-    for name in (*options.item_properties, *(value for key, value in options if key.endswith(("_property", "_on")))):
-        if isinstance(name, str):
+def _stops(nodes: list[Element], positions: Mapping[str, Any]) -> list[int]:
+    """Return the places of the positions among the nodes of a path."""
+    places = {node.variable: at for at, node in enumerate(nodes) if node.variable}
+    for name in positions:
+        if name not in places:
+            near = did_you_mean(name, places)
+            raise TspmgError(Option("positions"), f' names "{name}", which is no node of the path.{near}')
+    for end in (nodes[0], nodes[-1]):
+        if len(nodes) == 1 or end.variable not in positions:
+            raise TspmgError(
+                "A path must lead from one position to another, but it has (",
+                end.words,
+                ") at one end. Give both ends a variable, and say in ",
+                Option("positions"),
+                " where their transactions are.",
+            )
+    if len(positions) > limits.MAX_LENGTH + 1:
+        raise TooLargeError(Option("positions"), f" may have at most {limits.MAX_LENGTH + 1} names.")
+    return sorted(places[name] for name in positions)
+
+
+def _weighted(hops: Sequence[Route], names: Sequence[str]) -> tuple[Route, ...]:
+    """Give the steps their weights. `r.count` is for the relationship `r`, and a bare name is for every hop."""
+    routes = [list(hop) for hop in hops]
+    variables = {
+        step.relationship.variable: (hop, at) for hop, route in enumerate(hops) for at, step in enumerate(route)
+    }
+    for given in names:
+        variable, _, name = given.partition(".")
+        if variable and name and variable in variables:
+            places = [variables[variable]]
+        else:
+            name = given
+            places = [(hop, 0) for hop in range(len(hops))]
+            _refuse_long_hops(hops, given)
+        quote(name)
+        for hop, at in places:
+            if any(step.weight for step in routes[hop]):
+                raise TspmgError(Option("weight_property"), " names two weights for one hop, which can have one.")
+            routes[hop][at] = routes[hop][at]._replace(weight=name)
+    return tuple(map(tuple, routes))
+
+
+def _refuse_long_hops(hops: Sequence[Route], weight: str) -> None:
+    long = [hop for hop in hops if len(hop) > 1]
+    if long:
+        raise TspmgError(
+            route_words(long[0]),
+            " has several relationships. Give the one with the weight a variable, as in -[r:RATED]->, and set ",
+            Option("weight_property", f"r.{weight.rpartition('.')[2]}"),
+            ".",
+        )
+
+
+def _layout(
+    connection: Connection, vertex: Element, options: PositionOptions, parameters: Mapping[str, Any]
+) -> VertexLayout:
+    storage = _storage(options, parameters)
+    for name in (*storage.properties, options.key_property, options.time_property, options.transactions_on):
+        if name is not None:
             quote(name)
-    if is_fragment(options.transactions_on or ""):
+    on = options.transactions_on
+    if on and is_fragment(on):
         raise TspmgError(Option("transactions_on"), " takes the name of a relationship type, not a fragment.")
-    own = options.text_property or options.transactions_property or DEFAULT_PROPERTY
-    contents = Contents(
-        form="items" if options.item_properties else "text" if options.text_property else "strings",
-        properties=options.item_properties or (own,),
+    via = typed(on) if on else _route("transactions_via", options.transactions_via, parameters)
+    naming = Naming(vertex.names)
+    return VertexLayout(connection, vertex, naming, storage, via, bool(on), key_property=options.key_property)
+
+
+def _storage(options: PositionOptions, parameters: Mapping[str, Any]) -> TransactionStorage:
+    form: Literal["strings", "items", "text"]
+    if options.item_properties:
+        form, properties = "items", options.item_properties
+    elif options.text_property is not None:
+        form, properties = "text", (options.text_property,)
+    elif options.transactions_property is not None:
+        form, properties = "strings", (options.transactions_property,)
+    else:
+        form, properties = "strings", (DEFAULT_PROPERTY,)
+    return TransactionStorage(
+        form=form,
+        properties=properties,
         separator=options.separator,
         is_separator_given="separator" in options.model_fields_set,
-        is_stored_form=(options.item_properties or (own,), options.separator) == ((DEFAULT_PROPERTY,), "|"),
-        fold_case=bool(options.fold_case),
+        is_stored_form=properties == (DEFAULT_PROPERTY,) and options.separator == "|",
+        fold_case=options.fold_case,
         synonyms=options.synonyms if isinstance(options.synonyms, Path) else tuple((options.synonyms or {}).items()),
-        language=options.language,
-        stop_words=options.stop_words,
         named=isinstance(options.items_property, tuple) and bool(options.items_property),
         bands=tuple(sorted((options.bands or {}).items())),
         items_via=_route("items_via", options.items_via, parameters),
-        text_items=options.text_items,
+        broader=options.broader,
+        broader_via=_route("broader_via", options.broader_via, parameters),
+        text_options=options.text_options if form == "text" else None,
+        check_input=options.check_input,
         time_property=options.time_property,
         time_format=options.time_format,
     )
-    on = options.transactions_on
-    via = typed(on) if on else _route("transactions_via", options.transactions_via, parameters)
-    naming = Naming(vertex.names)
-    return Layout(connection, vertex, naming, contents, via, bool(on), key_property=options.key_property)
 
 
 def _route(option: str, text: str | None, parameters: Mapping[str, Any]) -> Route:
@@ -153,11 +171,14 @@ def _route(option: str, text: str | None, parameters: Mapping[str, Any]) -> Rout
     return parse_fragment(text, option, parameters)
 
 
-def _within_limits(shape: Shape) -> Shape:
-    if max(map(len, shape.routes)) > limits.MAX_FRAGMENT_RELATIONSHIPS:
+def _within_limits(definition: ViewDefinition) -> ViewDefinition:
+    if max(map(len, definition.routes)) > limits.MAX_FRAGMENT_RELATIONSHIPS:
         raise TooLargeError(f"A hop or fragment may have at most {limits.MAX_FRAGMENT_RELATIONSHIPS} relationships.")
-    for node in shape.nodes:
+    for node in definition.nodes:
         for label in node.names:
             quote(label)
             check_label(label)
-    return shape
+    return definition
+
+
+label_shape, path_shape = label_definition, path_definition  # until their users have the new names

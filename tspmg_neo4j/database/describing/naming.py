@@ -23,7 +23,7 @@ class Naming:
     @property
     def prefixes(self) -> dict[str, str]:
         """A property is unique within its label only, so the keys of several labels start with the label's number."""
-        return {label: f"{at}/" * (len(self.labels) > 1) for at, (label, _) in enumerate(self.keys)}
+        return {label: f"{at}/" if len(self.labels) > 1 else "" for at, (label, _) in enumerate(self.keys)}
 
     def key(self, node: str) -> str:
         """Cypher for the key of `node`. Where that is a property, it stays with the node when ids are reused."""

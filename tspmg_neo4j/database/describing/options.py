@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -10,7 +10,7 @@ from tspmg_neo4j import limits
 from tspmg_neo4j.errors import Option, TspmgError, either
 from tspmg_neo4j.options.base import Names, Options, like
 from tspmg_neo4j.options.mining import Guide, PatternOptions
-from tspmg_neo4j.reading.options import FrameOptions, TextItems, TimeFormat
+from tspmg_neo4j.reading.options import FrameOptions, TextItems, TextOptions, TimeFormat
 
 _EXCLUSIVE = (
     ("transactions_property", "items_property"),
@@ -21,6 +21,16 @@ _EXCLUSIVE = (
     ("items_via", "text_property"),
     ("relationship_types", "edge_pattern"),
 )
+_ANY_TRANSACTIONS = ("items_property", "text_property", "transactions_property")
+_NEEDS = {  # an option → those of which it needs one
+    "bands": ("items_property",),
+    "items_via": ("items_property",),
+    "transactions_on": _ANY_TRANSACTIONS,
+    "transactions_via": _ANY_TRANSACTIONS,
+    "min_count": ("text_property",),
+    "vocabulary": ("text_property",),
+}
+_MEANINGS = {"items_property": "the property of the items", "text_property": "the property of the text"}
 
 
 def _ascending(bounds: tuple[int | float, ...]) -> tuple[int | float, ...]:
@@ -41,9 +51,13 @@ class TableOptions(Options):
 
 class _ReadingOptions(Options):
     separator: str = like(FrameOptions, "separator")
-    fold_case: bool | None = Field(None, description="Make items lower-case.")
+    fold_case: bool | None = Field(
+        None, description="Make items lower-case. Unset, spellings that differ in case may be refused."
+    )
     synonyms: dict[str, str] | Path | None = FrameOptions.model_fields["synonyms"]  # type: ignore[assignment]
     time_format: TimeFormat | None = FrameOptions.model_fields["time_format"]  # type: ignore[assignment]
+    check_input: bool = like(FrameOptions, "check_input")
+    broader: ClassVar[Any] = None
 
 
 class _HoldingOptions(Options):
@@ -63,10 +77,13 @@ class _HoldingOptions(Options):
     items_via: str | None = Field(None, description="Type or fragment to item nodes, named by items_property.")
     transactions_on: str | None = Field(None, description="Relationship type of which each is one transaction.")
     text_property: str | None = Field(None, description="Holds text, of which each sentence is a transaction.")
-    text_items: TextItems = Field("phrases", description="The items of a sentence.")
+    text_items: TextItems = like(TextOptions, "items")
+    min_count: int | None = like(TextOptions, "min_count")
+    vocabulary: Names = like(TextOptions, "vocabulary")
     language: str = like(FrameOptions, "language")
     stop_words: Names = like(FrameOptions, "stop_words")
     time_property: str | None = Field(None, description="Holds a transaction's date, date-time or year.")
+    broader_via: ClassVar[str | None] = None
 
 
 class PositionOptions(_ReadingOptions, _HoldingOptions):
@@ -78,20 +95,34 @@ class PositionOptions(_ReadingOptions, _HoldingOptions):
         for pair in _EXCLUSIVE:
             if {*pair} <= given:
                 raise TspmgError("Give ", *either(*pair), ", not both.")
-        for name in sorted(given & {"transactions_via", "transactions_on", "items_via", "bands"}):
-            others = {"text_property", "transactions_property"} if name.startswith("transactions") else set()
-            if not given & {"items_property", *others}:
-                raise TspmgError(Option(name), " needs ", Option("items_property"), ", the property of the items.")
-        for name in sorted({*(self.bands or ())} - {*self.item_properties}):
-            raise TspmgError(Option("bands"), f' names "{name}", which is not in ', Option("items_property"), ".")
+        for name, needed in _NEEDS.items():
+            if name in given and given.isdisjoint(needed):
+                raise TspmgError(Option(name), " needs ", Option(needed[0]), f", {_MEANINGS[needed[0]]}.")
+        strangers = sorted(set(self.bands or ()) - set(self.item_properties))
+        if strangers:
+            raise TspmgError(
+                Option("bands"), f' names "{strangers[0]}", which is not in ', Option("items_property"), "."
+            )
         if len(self.item_properties) > limits.MAX_VIEW_NAMES:
             raise TspmgError(Option("items_property"), f" may name at most {limits.MAX_VIEW_NAMES} properties.")
         return self
 
     @property
+    def text_options(self) -> TextOptions:
+        shared = self.model_dump(include={"min_count", "vocabulary", "language", "stop_words"})
+        return TextOptions.parse({"items": self.text_items, **shared})
+
+    @property
     def item_properties(self) -> tuple[str, ...]:
         given = self.items_property
         return (given,) if isinstance(given, str) else tuple(dict.fromkeys(given or ()))
+
+
+class WeightOptions(Options):
+    """What the edges of a view or a path view weigh."""
+
+    weight_property: ClassVar[tuple[str, ...]] = ()
+    count_edges: ClassVar[bool] = False
 
 
 class _EdgeOptions(Options):
@@ -101,7 +132,7 @@ class _EdgeOptions(Options):
     orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] = Field("NATURAL", description="The way edges point.")
 
 
-class ViewOptions(PositionOptions, _EdgeOptions):
+class ViewOptions(PositionOptions, WeightOptions, _EdgeOptions):
     """The options of `Database.view`."""
 
     parameters: dict[str, Any] | None = Field(
@@ -115,7 +146,7 @@ class ViewOptions(PositionOptions, _EdgeOptions):
         return self
 
 
-class PathOptions(Options):
+class PathOptions(WeightOptions):
     """The arguments of `Database.path_view`."""
 
     path: str = Field(description="A path such as (a:User)-[:ASKED]->(q:Question).")
@@ -126,7 +157,8 @@ class PathOptions(Options):
 class CypherOptions(_ReadingOptions):
     """How `Database.cypher_view` reads the rows of its queries."""
 
-    check_input: bool = like(FrameOptions, "check_input")
+    weight_column: ClassVar[str | None] = None
+    count_edges: ClassVar[bool] = False
 
 
 class CypherQueries(CypherOptions):

@@ -2,10 +2,12 @@
 
 import hashlib
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tspmg_neo4j.database.session.queries import NOT_OURS, quote
+from tspmg_neo4j.errors import Private
 
 _ARROWS = {"NATURAL": "-[{}]->", "REVERSE": "<-[{}]-", "UNDIRECTED": "-[{}]-"}
 _OPPOSITE = {"NATURAL": "REVERSE", "REVERSE": "NATURAL", "UNDIRECTED": "UNDIRECTED"}
@@ -47,7 +49,9 @@ class Element:
 
     def labels(self, may_be_ours: bool = True) -> str:
         """The label expression of such a node, which none of the package's own meets."""
-        return "&".join([f"({self.any_of})"] * bool(self.names) + [NOT_OURS] * (may_be_ours or not self.names))
+        if not self.names:
+            return NOT_OURS
+        return f"({self.any_of})&{NOT_OURS}" if may_be_ours else f"({self.any_of})"
 
     def test(self, node: str, may_be_ours: bool = True) -> str:
         """Whether the variable `node` is such a node."""
@@ -57,9 +61,22 @@ class Element:
 
     @property
     def text(self) -> str:
-        labels = ":" + "|".join(map(written, self.names)) if self.names else ""
-        where = " AND ".join(condition.text(self.variable) for condition in self.conditions)
-        return f"{written(self.variable) if self.variable else ''}{labels}{' WHERE ' * bool(where)}{where}"
+        text = written(self.variable) if self.variable else ""
+        if self.names:
+            text += ":" + "|".join(map(written, self.names))
+        if self.conditions:
+            text += " WHERE " + " AND ".join(condition.text(self.variable) for condition in self.conditions)
+        return text
+
+    @property
+    def bare(self) -> "Element":
+        """The labels or types alone."""
+        return Element(self.names)
+
+    @property
+    def words(self) -> Private:
+        """The text, for a message. Its conditions are private."""
+        return Private(self.text, self.bare.text if self.conditions else self.text)
 
 
 class Step(NamedTuple):
@@ -68,12 +85,16 @@ class Step(NamedTuple):
     relationship: Element
     orientation: str = "NATURAL"
     node: Element = Element()
+    weight: str | None = None  # the property of the relationship that a match weighs
 
     def arrow(self, variable: str = "", hops: str = "") -> str:
         """The relationship alone. It needs a `variable` if it has conditions. `hops` is like `*0..3`."""
-        types, conditions = self.relationship.any_of, self.relationship.conditions
-        where = " AND ".join(condition.cypher(variable) for condition in conditions)
-        inside = f"{variable}{':' * bool(types)}{types}{hops}{' WHERE ' * bool(where)}{where}"
+        inside = variable
+        if self.relationship.names:
+            inside += f":{self.relationship.any_of}"
+        inside += hops
+        if self.relationship.conditions:
+            inside += " WHERE " + " AND ".join(condition.cypher(variable) for condition in self.relationship.conditions)
         return _ARROWS[self.orientation].format(inside)
 
     def cypher(self, relationship: str, node: str) -> str:
@@ -85,7 +106,8 @@ class Step(NamedTuple):
 
     def overlaps(self, other: "Step") -> bool:
         """Whether one relationship could serve both steps."""
-        own, others = {*self.relationship.names}, {*other.relationship.names}
+        own = set(self.relationship.names)
+        others = set(other.relationship.names)
         return not own or not others or bool(own & others)
 
 
@@ -125,7 +147,22 @@ def route_text(route: Route) -> str:
 def option_text(route: Route) -> str:
     """Write a route as the value of `transactions_via`: a type, where that says it all."""
     types = route[0].relationship.names
-    return types[0] if len(types) == 1 and route == typed(*types) and not is_fragment(types[0]) else route_text(route)
+    if len(types) == 1 and route == typed(*types) and not is_fragment(types[0]):
+        return types[0]
+    return route_text(route)
+
+
+def outline(route: Route) -> str:
+    """Write a route by its types and directions alone."""
+    return route_text(tuple(Step(step.relationship.bare, step.orientation) for step in route))
+
+
+def route_words(route: Route, write: Callable[[Route], str] = route_text) -> Private:
+    """Write a route for a message. Its conditions are private."""
+    if not parameters_of(route):
+        return Private(write(route), write(route))
+    bare = tuple(Step(step.relationship.bare, step.orientation, step.node.bare) for step in route)
+    return Private(write(route), write(bare))
 
 
 def is_fragment(text: str) -> bool:

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from tspmg_neo4j import limits
 from tspmg_neo4j.database.describing.routes import Element, Route, Step
-from tspmg_neo4j.database.describing.view_cypher import Layout
+from tspmg_neo4j.database.describing.view_cypher import VertexLayout
 from tspmg_neo4j.database.session.connection import Connection
 from tspmg_neo4j.database.session.queries import OWN_LABELS, quote, template
 
 SAMPLE = 5_000  # nodes of a label, or relationships of a type, that are looked at
 MOST_STEPS = 3
 _BRANCHES = 8  # links that are followed from one label
-_TRIAL_STARTS, _TRIAL_MATCHES = 500, 20_000
+_TRIAL_STARTS = 500
+_TRIAL_MATCHES = 20_000
 
 
 class Link(NamedTuple):
@@ -46,8 +47,9 @@ def links_of(connection: Connection) -> list[Link]:
             continue
         rows = connection.read(template("schema/relationships", label=quote(source), type=quote(kind)), most=SAMPLE)
         seen: Counter[str] = Counter()
-        for row in (row for row in rows if not {*row["targets"]} & {*OWN_LABELS}):
-            seen.update({label: row["seen"] for label in row["targets"] if "\\" not in label})
+        for row in rows:
+            if set(row["targets"]).isdisjoint(OWN_LABELS):
+                seen.update({label: row["seen"] for label in row["targets"] if "\\" not in label})
         scale = rows[0]["total"] / sum(row["seen"] for row in rows) if rows else 0
         links += [Link(kind, source, target, round(count * scale)) for target, count in seen.items()]
     return sorted(links, key=lambda link: (-link.relationships, link))
@@ -83,7 +85,7 @@ def route_of(chain: Chain, links: Sequence[Link], to_vertex: bool = False) -> Ro
     return tuple(steps)
 
 
-def works(layout: Layout, route: Route, first_relationships: int = 0) -> bool:
+def works(layout: VertexLayout, route: Route, first_relationships: int = 0) -> bool:
     """Try a route on a few vertices: it must lead to other nodes, and not to so many that it would be refused."""
     steps = (
         f"MATCH (n){step.cypher('r', 'm')} WITH origin, {'lead' if at else 'r'} AS lead, m AS n LIMIT $most"

@@ -13,7 +13,7 @@ from lark.exceptions import VisitError
 from tspmg_neo4j import limits
 from tspmg_neo4j.database.describing.routes import Condition, Element, Route, Step
 from tspmg_neo4j.database.session.queries import quote
-from tspmg_neo4j.errors import Option, TooLargeError, TspmgError, did_you_mean
+from tspmg_neo4j.errors import Option, Private, TooLargeError, TspmgError, did_you_mean
 
 _GRAMMAR = r"""
 path: node (relationship node)*
@@ -75,7 +75,8 @@ def _parse(text: str, start: str, option: str, parameters: Mapping[str, Any]) ->
         return _Builder(parameters).transform(_parser().parse(text, start))
     except UnexpectedInput as error:
         ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
-        place, fault = len(text) if ended else error.pos_in_stream or 0, [_expected(error)]
+        place = len(text) if ended else error.pos_in_stream or 0
+        fault = [_expected(error)]
         if text[place : place + 1] in ("*", "{", "&", "!", ",") or re.match(r"(?i)(or|not|in|is)\b", text[place:]):
             fault += [" A view takes labels, types and comparisons joined by AND. All else needs your own Cypher."]
     except VisitError as error:
@@ -83,9 +84,19 @@ def _parse(text: str, start: str, option: str, parameters: Mapping[str, Any]) ->
             raise error.orig_exc from None
         token, *fault = error.orig_exc.args
         place = token.start_pos
-    before, after = text[max(0, place - _CONTEXT) : place], text[place : place + _CONTEXT]
-    shown = " ".join(f"{'…' * (place > _CONTEXT)}{before}▶{after}{'…' * (len(text) > place + _CONTEXT)}".split())
-    raise TspmgError("In ", Option(option), f", at character {place + 1} of {shown} : ", *fault)
+    shown = Private(f" of {_around(text, place)} ")
+    raise TspmgError("In ", Option(option), f", at character {place + 1}", shown, ": ", *fault)
+
+
+def _around(text: str, place: int) -> str:
+    """Show a place in a text, on one line."""
+    before = text[:place]
+    after = text[place:]
+    if len(before) > _CONTEXT:
+        before = "…" + before[-_CONTEXT:]
+    if len(after) > _CONTEXT:
+        after = after[:_CONTEXT] + "…"
+    return " ".join(f"{before}▶{after}".split())
 
 
 def _expected(error: Any) -> str:
@@ -123,9 +134,9 @@ class _Builder(Transformer[Token, Any]):
         return tuple(step._replace(node=node) for step, node in zip(parts[::2], nodes, strict=False))
 
     def relationship(self, left: Token | None, element: Element | None, right: Token | None) -> Step:
-        return Step(
-            element or Element(), "UNDIRECTED" if bool(left) == bool(right) else "REVERSE" if left else "NATURAL"
-        )
+        if bool(left) == bool(right):
+            return Step(element or Element(), "UNDIRECTED")
+        return Step(element or Element(), "REVERSE" if left else "NATURAL")
 
     def element(self, token: Token | None, names: tuple[str, ...] | None, where: Any) -> Element:
         variable = _name(token) if token else ""
@@ -144,15 +155,19 @@ class _Builder(Transformer[Token, Any]):
         return comparisons
 
     def comparison(self, one: Any, operator: Token, other: Any) -> tuple[Token, Condition]:
-        flipped = isinstance(one, dict)
-        (owner, name), value = (other, one) if flipped else (one, other)
-        return owner, Condition(name, _FLIPPED.get(operator, str(operator)) if flipped else str(operator), **value)
+        sign = str(operator)
+        if isinstance(one, dict):  # the value stands first
+            one, other = other, one
+            sign = _FLIPPED.get(sign, sign)
+        owner, name = one
+        return owner, Condition(name, sign, **other)
 
     def property(self, owner: Token, name: Token) -> tuple[Token, str]:
         return owner, _name(name)
 
     def value(self, *tokens: Token) -> dict[str, Any]:
-        token, function = tokens[-1], tokens[0].lower() if len(tokens) > 1 else ""
+        token = tokens[-1]
+        function = tokens[0].lower() if len(tokens) > 1 else ""
         if function and function not in _FUNCTIONS:
             raise _MisplacedError(tokens[0], f"the only functions are {', '.join(_FUNCTIONS)}.")
         value = self._literal(token)
@@ -164,7 +179,8 @@ class _Builder(Transformer[Token, Any]):
 
     def _literal(self, token: Token) -> Any:
         if token.type == "PARAMETER":
-            if (name := _name(token)) not in self._parameters:
+            name = _name(token)
+            if name not in self._parameters:
                 near = did_you_mean(name, self._parameters)
                 raise _MisplacedError(token, f'"{name}" has no value in ', Option("parameters"), f".{near}")
             return self._parameters[name]

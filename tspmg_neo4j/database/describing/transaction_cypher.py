@@ -1,15 +1,16 @@
 """How a holder keeps its transactions. A holder is the vertex itself, a node that it reaches, or a relationship."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tspmg_neo4j.database.describing import expressions
 from tspmg_neo4j.database.describing.expressions import ITEM, NUMBER, STRINGS, TEMPORAL, with_lists
 from tspmg_neo4j.database.describing.routes import Route, pattern
 from tspmg_neo4j.database.session.queries import quote
+from tspmg_neo4j.reading.options import TextOptions
 
 
 class Demand(NamedTuple):
@@ -22,7 +23,7 @@ class Demand(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Contents:
+class TransactionStorage:
     """A method that takes `holder` writes Cypher about the variable of that name."""
 
     form: Literal["strings", "items", "text"]  # a transaction for each string, a single one, or one for each sentence
@@ -30,18 +31,24 @@ class Contents:
     separator: str = "|"
     is_separator_given: bool = False
     is_stored_form: bool = False  # the strings are as `load` writes them
-    fold_case: bool = False
+    fold_case: bool | None = None
     synonyms: tuple[tuple[str, str], ...] | Path = ()
     named: bool = False  # items carry the name of their property
     bands: tuple[tuple[str, tuple[float, ...]], ...] = ()
     items_via: Route = ()
-    text_items: str = "phrases"
-    language: str = "en"
-    stop_words: tuple[str, ...] = ()
+    broader: Mapping[str, Any] | Path | None = field(default=None, hash=False)  # the parents of items
+    broader_via: Route = ()  # from an item node to its parents
+    text_options: TextOptions | None = None  # in the form `text`
+    check_input: bool = True
     time_property: str | None = None
     time_format: str | None = None
     keys_property: str | None = None  # a list parallel to the strings
     is_item: bool = False  # the holder is itself an item node, whose name is never split
+
+    @property
+    def checks_items(self) -> bool:
+        """Whether to refuse items that hardly recur. Those that `load` wrote were checked when they were read."""
+        return self.check_input and not (self.is_stored_form or self.named)
 
     def present(self, holder: str) -> str:
         """Whether a holder has anything of which to make a transaction."""
@@ -55,7 +62,7 @@ class Contents:
         return pattern(holder, self.items_via, "_i")
 
     def cells(self, holder: str) -> list[str]:
-        """What a holder has in each property, for `values.cells_of`."""
+        """What a holder has in each property, for `cells_of`."""
         if self.form != "items":
             (value,) = self.values(holder)
             return [expressions.strings(value if self.form == "strings" else f"[] + {value}")]
@@ -77,8 +84,10 @@ class Contents:
             types, words = self._expected(name)
             yield Demand(name, f"{value} IS :: {types}", words, bool(self.items_via))
         count = "1" if self.form == "items" else f"size([] + {self.values(holder)[0]})"
-        times = f"{ITEM} | {TEMPORAL}", "a date, a date-time or a year"
-        for own, (types, words) in ((self.time_property, times), (self.keys_property, (ITEM, "a string or a number"))):
+        for own, types, words in (
+            (self.time_property, f"{ITEM} | {TEMPORAL}", "a date, a date-time or a year"),
+            (self.keys_property, ITEM, "a string or a number"),
+        ):
             if own:
                 value = f"{holder}.{quote(own)}"
                 met = f"{value} IS :: {types} OR {value} IS :: {with_lists(types)} AND size([] + {value}) = {count}"
@@ -109,9 +118,14 @@ class Contents:
             return STRINGS, "a list of strings, one for each transaction"
         if self.form == "text":
             return with_lists("STRING"), "a string or a list of strings"
-        one = "a string, a boolean or a number" if self.named else "a string or a number"
-        types, words = (NUMBER, "a number") if name in dict(self.bands) else (self._item_types, one)
-        return (types, words) if self.items_via else (with_lists(types), f"{words}, or a list of them")
+        if name in dict(self.bands):
+            types, words = NUMBER, "a number"
+        else:
+            types = self._item_types
+            words = "a string, a boolean or a number" if self.named else "a string or a number"
+        if self.items_via:
+            return types, words
+        return with_lists(types), f"{words}, or a list of them"
 
 
 def _key(value: str) -> str:

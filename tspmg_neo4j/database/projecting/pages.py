@@ -9,18 +9,18 @@ import numpy as np
 import pyarrow as pa
 
 from tspmg_neo4j.database.describing.checks import check_types
-from tspmg_neo4j.database.describing.view_cypher import Layout
-from tspmg_neo4j.database.projecting.transaction_arrays import Cells, cells_of
+from tspmg_neo4j.database.describing.view_cypher import VertexLayout
+from tspmg_neo4j.database.projecting.transaction_arrays import CellPage, cells_of
 from tspmg_neo4j.database.session.batches import Batches
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.graph.columns import TEXT
-from tspmg_neo4j.runtime.arrays import Array
+from tspmg_neo4j.runtime.arrays import Array, Floats
 
 PAGE_NODES = 4_000
 
 
 class UnreadableError(Exception):
-    """A value has the wrong type. `faults_traced` finds its vertex."""
+    """A value has the wrong type, or is no weight. `faults_traced` finds its vertex or edge."""
 
 
 class Page(NamedTuple):
@@ -28,29 +28,36 @@ class Page(NamedTuple):
 
     nodes: Array  # those that are still there
     keys: pa.LargeStringArray
-    cells: Cells | None
+    cells: CellPage | None
     sources: Array
     targets: pa.LargeStringArray  # the key at the end of each outgoing relationship
+    weights: Floats  # of those relationships, if they are read from a property
+
+    @property
+    def bytes(self) -> int:
+        return self.keys.nbytes + self.targets.nbytes + self.weights.nbytes + (self.cells.bytes if self.cells else 0)
 
 
-def element_ids(layout: Layout) -> list[str]:
+def element_ids(layout: VertexLayout) -> list[str]:
     """Return the ids of the nodes that are the layout's vertices now, if they have transactions."""
     return [*chain.from_iterable(ids for (ids,) in layout.read(layout.query("view/ids"), page=PAGE_NODES))]
 
 
-def read_pages(layout: Layout, ids: Sequence[str], *, cells: bool = True, holders: bool = False) -> Iterator[Page]:
+def read_pages(
+    layout: VertexLayout, ids: Sequence[str], *, cells: bool = True, holders: bool = False
+) -> Iterator[Page]:
     """Read nodes with their keys, their edges as stored, their `cells`, and the ids of the `holders` of those."""
-    contents, holder = layout.contents, layout.holder
-    extras = contents.extras(holder) | ({"holders": f"elementId({holder})"} if holders else {})
-    edge = layout.edge and layout.edge._replace(orientation="NATURAL").arrow()
+    storage = layout.storage
+    extras = storage.extras(layout.holder)
+    if holders:
+        extras["holders"] = f"elementId({layout.holder})"
     query = layout.query(
         "view/page",
         key=layout.naming.key("n") if layout.naming.labels else "null",
         holders=layout.holders if cells else "WITH * LIMIT 0",
-        values=collected(contents.cells(holder) * cells),
-        extras=collected([*extras.values()] * cells),
-        edges=f"MATCH (n){edge}(m:{layout.labels})" if edge else "WITH *, n AS m LIMIT 0",
-        target=layout.naming.key("m"),
+        values=collected(storage.cells(layout.holder) if cells else []),
+        extras=collected(list(extras.values()) if cells else []),
+        **_edge_fragments(layout),
     )
 
     def read(batch: range) -> Page:
@@ -60,11 +67,23 @@ def read_pages(layout: Layout, ids: Sequence[str], *, cells: bool = True, holder
         if cells:
             with as_unreadable():
                 named = dict(zip(extras, page["extras"], strict=True))
-                found = cells_of(contents, nodes[numbers(page["owners"])], page["values"], named)
-        keys, targets = pa.array(page["keys"], TEXT), pa.array(page["targets"], TEXT)
-        return Page(nodes, keys, found, nodes[numbers(page["sources"])], targets)
+                found = cells_of(storage, nodes[numbers(page["owners"])], page["values"], named)
+        weights = np.array(page["weights"], np.float64)
+        if (weights < 0).any():
+            raise UnreadableError
+        sources = nodes[numbers(page["sources"])]
+        return Page(nodes, pa.array(page["keys"], TEXT), found, sources, pa.array(page["targets"], TEXT), weights)
 
     return Batches(PAGE_NODES).map(read, range(len(ids)))
+
+
+def _edge_fragments(layout: VertexLayout) -> dict[str, str]:
+    fragments = {"edges": "WITH *, n AS m LIMIT 0", "target": layout.naming.key("m"), "weight": "null"}
+    if layout.edge:
+        fragments["edges"] = f"MATCH (n){layout.stored_edge('r')}(m:{layout.labels})"
+        if layout.edge.weight and layout.weight:
+            fragments["weight"] = layout.weight
+    return fragments
 
 
 def collected(columns: Sequence[str]) -> str:
@@ -85,7 +104,7 @@ def as_unreadable() -> Iterator[None]:
 
 
 @contextmanager
-def faults_traced(*layouts: Layout) -> Iterator[None]:
+def faults_traced(*layouts: VertexLayout) -> Iterator[None]:
     """Turn an `UnreadableError` into one that names the property and its vertex."""
     with suppress(UnreadableError):
         yield

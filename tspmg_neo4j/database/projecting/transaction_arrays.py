@@ -1,43 +1,32 @@
-"""Turn the values that Cypher returns for transactions into arrays."""
+"""Turns the values that Cypher returns for transactions into the cells that the readers' pipeline takes."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, pairwise
-from operator import itemgetter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tspmg_neo4j.database.describing.checks import VertexError
+from tspmg_neo4j.database.describing.checks import quoting_privately
 from tspmg_neo4j.database.describing.expressions import BETWEEN_STRINGS
-from tspmg_neo4j.database.describing.transaction_cypher import Contents
+from tspmg_neo4j.database.describing.transaction_cypher import TransactionStorage
 from tspmg_neo4j.errors import Option, TspmgError
 from tspmg_neo4j.graph import codec
 from tspmg_neo4j.graph.columns import TEXT, whole
-from tspmg_neo4j.graph.keys import keys_of_parts, number_keys
+from tspmg_neo4j.graph.keys import keys_of_parts
 from tspmg_neo4j.graph.transactions import NO_TIME, Transactions
-from tspmg_neo4j.monitor import Monitor
-from tspmg_neo4j.reading.validation import check_separator
-from tspmg_neo4j.runtime.arrays import Array, entry_rows, offsets_of
+from tspmg_neo4j.reading import pipeline
+from tspmg_neo4j.reading.pipeline import finish as finish
+from tspmg_neo4j.runtime.arrays import Array, entry_rows
+
+if TYPE_CHECKING:
+    from tspmg_neo4j.reading.spelling import Spelling
 
 LISTS = pa.large_list(TEXT)
-
-
-class Cells(NamedTuple):
-    """What one query returned, with an entry for each transaction, or for each text."""
-
-    owners: Array
-    values: list[pa.Array]  # for each property, strings to split or lists of items
-    keys: pa.Array | None = None
-    times: "Times | None" = None
-    written: tuple[bool, ...] = ()  # for each property, whether the user wrote any as a string
-
-    @property
-    def bytes(self) -> int:
-        return self.owners.nbytes + sum(column.nbytes for column in (*self.values, self.keys) if column is not None)
+_OPTIONS_OF_VIEWS = {Option("items_column"): Option("items_property"), Option("text_column"): Option("text_property")}
 
 
 class Times(NamedTuple):
@@ -45,91 +34,119 @@ class Times(NamedTuple):
     written: pa.Array  # the others, else ""
 
 
-@dataclass
-class Held:
-    """Transactions and their owners. In the form `text` these are still texts, until `finish` has split them."""
+class CellPage(NamedTuple):
+    """What one query returned, with an entry for each transaction, or for each text."""
 
-    contents: Contents
     owners: Array
-    transactions: Transactions
-    keys: pa.Array | None
-    texts: pa.Array | None
+    properties: list[pipeline.Cells]
+    keys: pa.Array | None = None
+    times: Times | None = None
+
+    @property
+    def bytes(self) -> int:
+        keys = 0 if self.keys is None else self.keys.nbytes
+        return self.owners.nbytes + keys + sum(cells.values.nbytes for cells in self.properties)
 
 
-def cells_of(contents: Contents, owners: Array, values: list[list[Any]], extras: dict[str, list[Any]]) -> Cells:
-    """Read the answer to `Contents.cells` and `extras`, which may also have the ids of the `holders`.
+def cells_of(
+    storage: TransactionStorage, owners: Array, values: list[list[Any]], extras: dict[str, list[Any]]
+) -> CellPage:
+    """Read the answer to `TransactionStorage.cells` and `extras`, which may also have the ids of the `holders`.
 
     Raises `TypeError` if a value does not meet the `demands`.
     """
     holders = pa.array(extras["holders"], TEXT) if "holders" in extras else None
-    if contents.form == "items":
-        columns, sizes = [to_array(column, contents.separator) for column in values], np.ones(len(owners), np.int64)
+    if storage.form == "items":
+        properties = [item_cells(column, storage.separator) for column in values]
+        sizes = np.ones(len(owners), np.int64)
     else:
-        lists = _mixed(values[0], lambda strings: pc.split_pattern(strings, BETWEEN_STRINGS).cast(LISTS), split=True)
-        columns, sizes = [lists.flatten()], pc.list_value_length(lists).to_numpy()
-        owners, holders = np.repeat(owners, sizes), holders and keys_of_parts(holders, entry_rows(sizes))
+        lists = _string_lists(values[0])
+        properties = [pipeline.Cells(lists.flatten(), _any_written(values[0], storage.separator))]
+        sizes = pc.list_value_length(lists).to_numpy()
+        owners = np.repeat(owners, sizes)
+        if holders is not None:
+            holders = keys_of_parts(holders, entry_rows(sizes))
     keys = holders
     if "keys" in extras:
         keys = pa.array(_beside(extras["keys"], sizes), TEXT)
-        keys = pc.if_else(pc.equal(keys, ""), holders, keys) if holders else keys
+        if holders is not None:
+            keys = pc.if_else(pc.equal(keys, ""), holders, keys)
     times = to_times(_beside(extras["times"], sizes)) if "times" in extras else None
-    return Cells(owners, columns, keys, times, tuple(any_written(column, contents.separator) for column in values))
+    return CellPage(owners, properties, keys, times)
 
 
-def gather(contents: Contents, pages: Iterable[Cells], check: bool = False) -> Held:
-    """Decode pages as they arrive, so that their text need not all be held at once. `check` the separator, if asked."""
-    kept: list[Cells] = []
+def gather(
+    storage: TransactionStorage, pages: Iterable[CellPage], check: bool = False, is_whole: bool = False
+) -> pipeline.TransactionRows:
+    """Decode pages as they arrive, so that their text need not all be held at once. `pipeline.finish` does the rest.
 
-    def first_property() -> Iterator[pa.Array]:
+    With `check`, refuse a separator that looks wrong. `is_whole` says that the pages have every transaction of every
+    vertex, so that items which hardly recur are refused too.
+    """
+    kept: list[CellPage] = []
+
+    def first_property() -> Iterator[pipeline.Cells]:
         for page in pages:
-            kept.append(page._replace(values=page.values[1:]))
-            yield page.values[0]
+            kept.append(page._replace(properties=page.properties[1:]))
+            yield page.properties[0]
 
-    texts = joined_text(first_property()) if contents.form == "text" else None
-    columns = [first_property() if texts is None else iter(())]
-    columns += [map(itemgetter(at), (page.values for page in kept)) for at in range(len(contents.properties) - 1)]
-    tables = [codec.from_batches(column, contents.separator, stored=contents.is_stored_form) for column in columns]
-    for at, (name, table) in enumerate(zip(contents.properties, tables, strict=True)):
-        if check and not contents.is_separator_given and any(page.written[at] for page in kept):
-            _check_separator(table, f'the property "{name}"')
-    transactions = _respelt(_renamed(tables, contents) if contents.named or contents.bands else tables[0], contents)
+    def decoded(name: str, batches: Iterable[pipeline.Cells]) -> Transactions:
+        splitting = pipeline.Splitting(
+            storage.separator,
+            check_separator=check and not storage.is_separator_given,
+            check_recurrence=is_whole and storage.checks_items,
+            stored=storage.is_stored_form,
+        )
+        label = f'the property "{name}"'
+        try:
+            with quoting_privately(f"The strings in {label} do not look like items joined by their separator."):
+                return pipeline.decoded(batches, splitting, label)
+        except TspmgError as error:
+            error.args = tuple(_OPTIONS_OF_VIEWS.get(part, part) for part in error.args)
+            raise
+
+    first, *others = storage.properties
+    texts = [cells.values for cells in first_property()] if storage.text_options else []
+    tables = [decoded(first, () if storage.text_options else first_property())]
+    tables += [decoded(name, [page.properties[at] for page in kept]) for at, name in enumerate(others)]
+    transactions = _labelled(tables, storage) if storage.named or storage.bands else tables[0]
     times = [page.times for page in kept if page.times]
     if times:
-        label = f'the property "{contents.time_property}"'
-        transactions = replace(transactions, times=read_times(times, label, contents.time_format))
+        label = f'the property "{storage.time_property}"'
+        transactions = replace(transactions, times=read_times(times, label, storage.time_format))
     keys = [page.keys for page in kept if page.keys is not None]
-    return Held(
-        contents, joined(page.owners for page in kept), transactions, joined_text(keys) if keys else None, texts
+    return pipeline.TransactionRows(
+        joined(page.owners for page in kept),
+        transactions,
+        keys=joined_text(keys) if keys else None,
+        spelling=spelling_of(storage) if storage.fold_case or storage.synonyms else None,
+        text_options=storage.text_options,
+        texts=texts,
     )
 
 
-def finish(tables: Sequence[Held], monitor: Monitor) -> None:
-    """Split texts, with phrases that are learnt from all the tables, and number the keys of all alike."""
-    texts = {id(held): (held.contents.text_items, held.contents.language, held.contents.stop_words) for held in tables}
-    for alike in dict.fromkeys(texts[id(held)] for held in tables if held.texts is not None):
-        _split([held for held in tables if held.texts is not None and texts[id(held)] == alike], monitor)
-    keyed = [held for held in tables if held.keys is not None]
-    for held, keys in zip(keyed, number_keys([held.keys for held in keyed]) if keyed else (), strict=True):
-        held.transactions, held.keys = replace(held.transactions, keys=keys), None
+def spelling_of(storage: TransactionStorage) -> "Spelling":
+    from tspmg_neo4j.reading.spelling import Spelling  # it imports the readers of files
+
+    synonyms = storage.synonyms if isinstance(storage.synonyms, Path) else dict(storage.synonyms)
+    with quoting_privately("The synonyms cannot be used."):
+        return Spelling(storage.fold_case, synonyms)
 
 
-def to_array(values: Sequence[Any], separator: str) -> pa.Array:
+def item_cells(values: Sequence[Any], separator: str) -> pipeline.Cells:
     """Return strings if all values are strings, else lists of strings. Raise `TypeError` if some are neither."""
-    return _mixed(values, lambda strings: as_lists(strings, separator), split=False)
+    strings, lists, order = _by_kind(values)
+    cells = pa.concat_arrays([as_lists(strings, separator), lists]).take(order) if len(lists) else strings
+    return pipeline.Cells(cells, _any_written(values, separator))
 
 
 def as_lists(values: pa.Array, separator: str) -> pa.LargeListArray:
     return codec.split(values, separator).cast(LISTS)
 
 
-def any_written(values: Sequence[Any], separator: str) -> bool:
-    """Whether some value is a string, other than the lists that `expressions.packed` has joined."""
-    return any(type(value) is str and value and not value.startswith(separator) for value in values)
-
-
 def to_times(values: Sequence[Any]) -> Times:
     """Read values of `expressions.time`. Raise `TypeError` if some are none."""
-    kinds = {*map(type, values)}
+    kinds = set(map(type, values))
     if not kinds <= {int, str}:
         raise TypeError(kinds)
     if kinds == {str}:
@@ -140,15 +157,13 @@ def to_times(values: Sequence[Any]) -> Times:
 
 def read_times(pages: Sequence[Times], label: str, time_format: str | None) -> Array | None:
     """Return the times of all pages in microseconds, or `None` if there is none."""
-    times, written = joined(page.instants for page in pages), joined_text(page.written for page in pages)
-    if pc.any(pc.not_equal(written, "")).as_py():
-        from tspmg_neo4j.reading import times as reading  # this imports pandas
+    times = joined(page.instants for page in pages)
+    written = joined_text(page.written for page in pages)
+    if pc.not_equal(written, "").true_count:
+        from tspmg_neo4j.reading.times import read_times as read_written  # it imports pandas
 
-        try:
-            times = np.maximum(times, reading.read_times(written, label, time_format))
-        except TspmgError as error:
-            anonymous = TspmgError(f"Some values of {label} cannot be read as times. Try ", Option("time_format"), ".")
-            raise VertexError(*error.args, anonymous=anonymous) from None
+        with quoting_privately(f"Some values of {label} cannot be read as times."):
+            times = np.maximum(times, read_written(written, label, time_format))
     return times if (times != NO_TIME).any() else None
 
 
@@ -157,41 +172,50 @@ def joined(arrays: Iterable[Array]) -> Array:
 
 
 def joined_text(columns: Iterable[pa.Array]) -> pa.Array:
-    return whole(pa.chunked_array([*columns], TEXT))
+    return whole(pa.chunked_array(list(columns), TEXT))
 
 
-def _mixed(values: Sequence[Any], to_lists: Callable[[pa.Array], pa.Array], split: bool) -> pa.Array:
-    """Read strings and lists of strings as lists. Strings alone stay strings, unless they are to be `split`."""
+def _string_lists(values: Sequence[Any]) -> pa.LargeListArray:
+    """Read values of `expressions.strings`."""
+    strings, lists, order = _by_kind(values)
+    split = pc.split_pattern(strings, BETWEEN_STRINGS).cast(LISTS)
+    return pa.concat_arrays([split, lists]).take(order) if len(lists) else split
+
+
+def _by_kind(values: Sequence[Any]) -> tuple[pa.Array, pa.Array, Array]:
+    """Return the strings, the lists of strings, and if there are lists, each value's place among both together."""
     kinds = set(map(type, values))
     if kinds <= {str}:
-        return to_lists(pa.array(values, TEXT)) if split else pa.array(values, TEXT)
-    if kinds == {list}:
-        return pa.array(values, LISTS)
-    if kinds != {str, list}:
+        return pa.array(values, TEXT), pa.array([], LISTS), np.zeros(0, int)
+    if not kinds <= {str, list}:
         raise TypeError(kinds)
-    is_list = np.array([isinstance(value, list) for value in values])
-    order = np.argsort(is_list, kind="stable")
-    ordered, strings = [values[at] for at in order], len(values) - is_list.sum()
-    parts = [to_lists(pa.array(ordered[:strings], TEXT)), pa.array(ordered[strings:], LISTS)]
-    return pa.concat_arrays(parts).take(np.argsort(order))
+    strings = pa.array([value for value in values if type(value) is str], TEXT)
+    lists = pa.array([value for value in values if type(value) is list], LISTS)
+    is_list = np.array([type(value) is list for value in values])
+    return strings, lists, np.argsort(np.argsort(is_list, kind="stable"))
+
+
+def _any_written(values: Sequence[Any], separator: str) -> bool:
+    """Whether some value is a string, other than the lists that `expressions.packed` has joined."""
+    return any(type(value) is str and value and not value.startswith(separator) for value in values)
 
 
 def _beside(cells: list[Any], sizes: Array) -> list[Any]:
     """Return a value for each transaction, from each holder's one value for all or its list of one for each."""
-    if list not in {*map(type, cells)} and (sizes == 1).all():
+    if list not in set(map(type, cells)) and (sizes == 1).all():
         return cells
     lists = [cell if type(cell) is list else [cell] * size for cell, size in zip(cells, sizes.tolist(), strict=True)]
-    if [*map(len, lists)] != sizes.tolist():
+    if list(map(len, lists)) != sizes.tolist():
         raise TypeError("A list has another length than the transactions.")
-    return [*chain.from_iterable(lists)]
+    return list(chain.from_iterable(lists))
 
 
-def _renamed(tables: list[Transactions], contents: Contents) -> Transactions:
+def _labelled(tables: list[Transactions], storage: TransactionStorage) -> Transactions:
     """Merge the items of each property, as `plan=pro` or as their bands."""
     renamed = []
-    for name, table in zip(contents.properties, tables, strict=True):
-        if name in dict(contents.bands):
-            items = pa.array(contents.band_names(name), TEXT).take(table.items.cast(pa.int32()))
+    for name, table in zip(storage.properties, tables, strict=True):
+        if name in dict(storage.bands):
+            items = pa.array(storage.band_names(name), TEXT).take(table.items.cast(pa.int32()))
         else:
             items = pc.binary_replace_slice(table.items, 0, 0, f"{name}=")
         renamed.append(codec.renamed(table, items))
@@ -199,35 +223,4 @@ def _renamed(tables: list[Transactions], contents: Contents) -> Transactions:
     return codec.merge_rows(codec.concatenate(renamed), np.tile(np.arange(count, dtype=np.int32), len(tables)), count)
 
 
-def _respelt(transactions: Transactions, contents: Contents) -> Transactions:
-    if not (contents.fold_case or contents.synonyms):
-        return transactions
-    from tspmg_neo4j.reading.spelling import Spelling
-
-    synonyms = contents.synonyms
-    return Spelling(contents.fold_case, synonyms if isinstance(synonyms, Path) else dict(synonyms)).items(transactions)
-
-
-def _check_separator(transactions: Transactions, label: str) -> None:
-    try:
-        check_separator(transactions, label)
-    except TspmgError as error:
-        anonymous = TspmgError(
-            f'The items in {label} are not joined by "|", but look like lists. Set ', *error.args[1:]
-        )
-        raise VertexError(*error.args, anonymous=anonymous) from None
-
-
-def _split(tables: list[Held], monitor: Monitor) -> None:
-    from tspmg_neo4j.reading.options import TextOptions
-    from tspmg_neo4j.reading.text.sentences import sentences_of
-
-    like = tables[0].contents
-    options = TextOptions.parse({"items": like.text_items, "language": like.language, "stop_words": like.stop_words})
-    rows, items = sentences_of([held.texts for held in tables], options, monitor)
-    firsts = offsets_of(np.array([len(held.owners) for held in tables]))
-    for held, first, (start, end) in zip(tables, firsts, pairwise(np.searchsorted(rows, firsts)), strict=False):
-        own, times = rows[start:end] - first, held.transactions.times
-        sentences = _respelt(codec.from_lists(items[start:end]), held.contents)
-        held.transactions = replace(sentences, times=None if times is None else times[own])
-        held.owners, held.keys, held.texts = held.owners[own], held.keys and keys_of_parts(held.keys, own), None
+Cells = CellPage  # until its users have the new name

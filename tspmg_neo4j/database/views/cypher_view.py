@@ -11,17 +11,27 @@ import pyarrow.compute as pc
 from neo4j import Record, ResultSummary, Transaction
 
 from tspmg_neo4j.database.describing import expressions
-from tspmg_neo4j.database.describing.from_options import describe_parameters
+from tspmg_neo4j.database.describing.checks import quoting_privately
+from tspmg_neo4j.database.describing.description import describe_parameters
 from tspmg_neo4j.database.describing.options import CypherOptions, CypherQueries
-from tspmg_neo4j.database.projecting import transaction_arrays as values
 from tspmg_neo4j.database.projecting.footprint import Footprint
 from tspmg_neo4j.database.projecting.pages import PAGE_NODES, collected
+from tspmg_neo4j.database.projecting.transaction_arrays import (
+    LISTS,
+    as_lists,
+    item_cells,
+    joined,
+    joined_text,
+    read_times,
+    to_times,
+)
 from tspmg_neo4j.database.session.batches import overlapped
 from tspmg_neo4j.database.session.connection import Connection, QueryError, ServerMemoryError, no_waiting_for_memory
-from tspmg_neo4j.database.session.queries import DIALECT, template
+from tspmg_neo4j.database.session.queries import DIALECT, quote, template
 from tspmg_neo4j.database.views.view import View
-from tspmg_neo4j.errors import Option, TspmgError
+from tspmg_neo4j.errors import Option, Private, TspmgError
 from tspmg_neo4j.graph.columns import TEXT
+from tspmg_neo4j.graph.weights import unasked_weight_note
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.reading.assembly import read_tables
 from tspmg_neo4j.reading.graph import Graph
@@ -32,7 +42,9 @@ from tspmg_neo4j.runtime.arrays import Array, entry_places, offsets_of
 _COLUMNS = {"edges": ("source", "target"), "transactions": ("vertex", "items")}
 _OPTIONAL = {"transactionKey": "transaction_key", "time": "time"}  # → their names in a frame
 _FAULTS = {
+    "source": "a source that is null, or neither text nor a number",
     "target": "a target that is null, or neither text nor a number",
+    "vertex": "a vertex that is null, or neither text nor a number",
     "items": "items that are not a list and neither text nor a number",
     "transactionKey": "a transactionKey that is neither text nor a number",
     "time": "a time that is no date, date-time or year",
@@ -47,41 +59,68 @@ class _Query(NamedTuple):
     label: str  # for messages
     preamble: str  # the version of Cypher, and any options
     text: str
-    columns: tuple[str, ...] = ()  # those to read beside the first
+    returned: tuple[str, ...] = ()  # the names of all its columns
+
+    @property
+    def owner(self) -> str:
+        """The column by which the rows are grouped."""
+        return _COLUMNS[self.role][0]
+
+
+class _Page(NamedTuple):
+    """Some owners, and for each column the values of all their rows."""
+
+    owners: pa.Array
+    sizes: Array
+    columns: dict[str, Any]  # `Times` for the time, and else `Cells`
+
+
+class _Rows(NamedTuple):
+    """What a query returned, as a frame that the readers take."""
+
+    frame: pa.Table
+    has_strings: bool  # some items came as a string, whose separator could be wrong
 
 
 class CypherView(View):
     """Queries that return `source, target`, and others that return `vertex, items`. All are run read-only."""
 
     def __init__(self, connection: Connection, options: CypherQueries) -> None:
-        self.connection, self._options, self._parameters = connection, options, options.parameters or {}
+        self.connection = connection
         self.positions = tuple(options.positions or ())
-        counts = (len(self.positions) - 1, len(self.positions)) if self.positions else (1, 1)
-        if (len(options.edges), len(options.transactions)) != counts or not counts[0]:
+        self._options = options
+        self._parameters = options.parameters or {}
+        hops = len(self.positions) - 1 if self.positions else 1
+        if not hops or len(options.edges) != hops or len(options.transactions) != (len(self.positions) or 1):
             raise TspmgError(
                 "Give one query for the edges and one for the transactions. With two or more ",
                 Option("positions"),
                 ", give one for each hop and one for each position.",
             )
-        self._texts = [(role, text) for role in _COLUMNS for text in getattr(options, role)]
-        for role in (role for role, text in self._texts if not text.strip()):
-            raise TspmgError(f"The {role} query is empty. It must return {' and '.join(_COLUMNS[role])}.")
-        parts = [f"{role} from the query {' '.join(text.split())}" for role, text in dict.fromkeys(self._texts)]
+        self._texts = list(dict.fromkeys((role, text) for role in _COLUMNS for text in getattr(options, role)))
+        for role, text in self._texts:
+            if not text.strip():
+                raise TspmgError(f"The {role} query is empty. It must return {' and '.join(_COLUMNS[role])}.")
+        parts = [f"{role} from the query {' '.join(text.split())}" for role, text in self._texts]
         self.description = "; ".join([*parts, *describe_parameters(self._parameters)])
 
     def project(self, monitor: Monitor | None = None) -> Graph:
-        monitor, options = monitor or Monitor(), self._options
+        monitor = monitor or Monitor()
+        options = self._options
         footprint = Footprint(monitor)
         with monitor.stage("project"):
-            queries = {given: self._checked(*given) for given in self._texts}
-            read = overlapped(lambda query: self._table(query, footprint, monitor), queries.values())
-            tables = dict(zip(queries, read, strict=True))
-            edges, held = ([tables[given] for given in self._texts if given[0] == role] for role in _COLUMNS)
-            reading = options.model_dump(include={*CypherOptions.model_fields} - {"time_format"}, exclude_unset=True)
-            if not any(table.schema.metadata for table in held):  # there is no string whose separator could be wrong
-                reading["separator"] = options.separator
+            queries = [self._checked(role, text) for role, text in self._texts]
+            self._check_weight([query for query in queries if query.role == "edges"], monitor)
+            read = overlapped(lambda query: self._rows(query, footprint, monitor), queries)
+            rows = dict(zip(self._texts, read, strict=True))
+            edges = [rows["edges", text].frame for text in options.edges]
+            held = [rows["transactions", text].frame for text in options.transactions]
+            reading = options.model_dump(include=set(CypherOptions.model_fields) - {"time_format"}, exclude_unset=True)
+            if not any(own.has_strings for own in rows.values()):
+                reading["separator"] = options.separator  # a separator that is given is not doubted
             sources = frame_sources(edges, held, options.positions)
-            graph = read_tables(*sources, options.positions, FrameOptions.parse(reading), monitor, is_view=True)
+            with quoting_privately("The rows of the queries cannot be read as a graph."):
+                graph = read_tables(*sources, options.positions, FrameOptions.parse(reading), monitor, is_view=True)
         if any(map(len, held)) and not len(graph.transactions.items):
             raise TspmgError("No row of the transactions query has any items. Is the property spelt right?")
         return Graph.of(graph, self.description)
@@ -98,28 +137,41 @@ class CypherView(View):
 
     def _checked(self, role: str, given: str) -> _Query:
         """Check a query without running it. One that names no version is Cypher 5 if it can be, and else Cypher 25."""
-        texts, opening = getattr(self._options, role), _PREAMBLE.match(given)
+        texts = getattr(self._options, role)
+        label = f"The {role} query {texts.index(given) + 1}" if len(texts) > 1 else f"The {role} query"
+        opening = _PREAMBLE.match(given)
         assert opening
-        label = f"The {role} query" + f" {texts.index(given) + 1}" * (len(texts) > 1)
-        text, settings = given[opening.end() :].strip().removesuffix(";"), opening[3] or ""
-        faults = []
+        text = given[opening.end() :].strip().removesuffix(";")
+        settings = opening[3] or ""
+        fault = None
         for dialect in [f"CYPHER {opening[2]}"] if opening[2] else [DIALECT, _LATER_DIALECT]:
             query = _Query(role, label, dialect + settings, text)
             try:
                 columns, summary = self._explain(query)
                 break
             except QueryError as error:
-                faults.append(error)
+                if fault is None or error.code.endswith("SyntaxError"):  # and not that the server lacks the dialect
+                    fault = error
         else:
-            fault = [faults[0], *(later for later in faults if later.code.endswith("SyntaxError"))][-1]
-            raise TspmgError(f"{label} cannot be run. {fault}") from fault
+            raise TspmgError(f"{label} cannot be run.", Private(f" {fault}")) from fault
         if summary.query_type != "r":
             raise TspmgError(f"{label} writes to the database, and a view may only read.")
-        if not {*_COLUMNS[role]} <= {*columns}:
+        if not set(_COLUMNS[role]) <= set(columns):
             needed = " and ".join(_COLUMNS[role])
-            raise TspmgError(f"{label} must return {needed}, not {', '.join(columns)}. Name them with AS.")
-        optional = [name for name in _OPTIONAL if name in columns and role == "transactions"]
-        return query._replace(columns=(_COLUMNS[role][1], *optional))
+            raise TspmgError(
+                f"{label} must return {needed}", Private(f", not {', '.join(columns)}"), ". Name them with AS."
+            )
+        return query._replace(returned=tuple(columns))
+
+    def _check_weight(self, queries: list[_Query], monitor: Monitor) -> None:
+        name = self._options.weight_column
+        returned = {column for query in queries for column in query.returned}
+        if name and name not in returned - set(_COLUMNS["edges"]):
+            raise TspmgError(
+                Option("weight_column"), f' names "{name}", which no edges query returns beside source and target.'
+            )
+        if not name and not self._options.count_edges and "weight" in returned:
+            monitor.note(unasked_weight_note("your query", "weight_column"))
 
     def _explain(self, query: _Query) -> tuple[Iterable[str], ResultSummary]:
         def explain(tx: Transaction) -> tuple[Iterable[str], ResultSummary]:
@@ -129,7 +181,7 @@ class CypherView(View):
         try:
             return self.connection.transact(explain, read_only=True)
         except (TypeError, ValueError, OverflowError) as error:
-            raise TspmgError(f"A parameter cannot be sent to Neo4j: {error}") from error
+            raise TspmgError("A parameter cannot be sent to Neo4j", Private(f": {error}", ".")) from error
 
     def _refuse_unknown_names(self, query: _Query) -> None:
         """To Neo4j a misspelt name is no fault, only a query with no rows."""
@@ -137,28 +189,61 @@ class CypherView(View):
             summary = session.run(f"{query.preamble} EXPLAIN {query.text}", self._parameters).consume()
         for status in summary.gql_status_objects:
             if status.raw_classification == "UNRECOGNIZED":
-                raise TspmgError(f"{query.label} returns no rows. Neo4j says: {status.status_description}")
+                raise TspmgError(
+                    f"{query.label} returns no rows. ",
+                    Private(f"Neo4j says: {status.status_description}", "It has a name that the database lacks."),
+                )
 
-    def _table(self, query: _Query, footprint: Footprint, monitor: Monitor) -> pa.Table:
-        """Return a query's rows, ordered by their vertex."""
-        owner, separator = _COLUMNS[query.role][0], self._options.separator
-        written = {
-            "target": f"coalesce({expressions.name('target')}, false)",
-            "items": expressions.transaction("items", separator),
+    def _cells(self, query: _Query) -> dict[str, str]:
+        """Return Cypher for the value of each column that is read beside the owner."""
+        if query.role == "edges":
+            cells = {"target": f"coalesce({expressions.name('target')}, false)"}
+            weight = self._options.weight_column
+            if weight and weight in query.returned:
+                cells[weight] = expressions.shown(quote(weight))  # the readers take numbers as text, and name a fault
+            return cells
+        cells = {
+            "items": expressions.transaction("items", self._options.separator),
             "transactionKey": f"coalesce({expressions.name('transactionKey')}, '')",
             "time": expressions.time("time"),
         }
-        cells = [written[name] for name in query.columns]
+        return {name: cell for name, cell in cells.items() if name in query.returned}
 
-        def read(path: str, columns: str, pages: Callable[[Any], Iterable[Any]]) -> list[_Page]:
-            fragments = {"query": query.text, "owner": expressions.name(owner), "columns": columns}
+    def _rows(self, query: _Query, footprint: Footprint, monitor: Monitor) -> _Rows:
+        """Return a query's rows, ordered by their owner."""
+        pages = self._pages(query, footprint, monitor)
+        names = joined_text(page.owners for page in pages)
+        sizes = joined(page.sizes for page in pages)
+        frame = {query.owner: names.take(np.repeat(np.arange(len(names)), sizes))}
+        for name in self._cells(query):
+            parts = [page.columns[name] for page in pages]
+            if query.role == "edges":
+                frame[name] = pa.chunked_array([cells.values for cells in parts])
+            elif name == "time":
+                times = read_times(parts, f"the column time of {query.label.lower()}", self._options.time_format)
+                if times is not None:
+                    frame[name] = pa.array(times.view("datetime64[us]"), from_pandas=True)
+            else:
+                columns = [cells.values for cells in parts]
+                if any(column.type == LISTS for column in columns):
+                    columns = [as_lists(column, self._options.separator) for column in columns]
+                frame[_OPTIONAL.get(name, name)] = pa.chunked_array(columns)
+        order = pc.sort_indices(names).to_numpy()
+        has_strings = query.role == "transactions" and any(page.columns["items"].has_strings for page in pages)
+        return _Rows(pa.table(frame).take(entry_places(sizes[order], offsets_of(sizes)[order])), has_strings)
+
+    def _pages(self, query: _Query, footprint: Footprint, monitor: Monitor) -> list[_Page]:
+        cells = list(self._cells(query).values())
+
+        def read(path: str, columns: str, in_pages: Callable[[Any], Iterable[Any]]) -> list[_Page]:
+            fragments = {"query": query.text, "owner": expressions.name(query.owner), "columns": columns}
             cypher = query.preamble + template(path, page=PAGE_NODES, **fragments).removeprefix(DIALECT)
-            return self.connection.transact(
-                lambda tx: [
-                    self._page(query, one, rows, footprint) for one, rows in pages(tx.run(cypher, self._parameters))
-                ],
-                read_only=True,
-            )
+
+            def work(tx: Transaction) -> list[_Page]:
+                result = tx.run(cypher, self._parameters)
+                return [self._page(query, owners, rows, footprint) for owners, rows in in_pages(result)]
+
+            return self.connection.transact(work, read_only=True)
 
         try:
             with no_waiting_for_memory():
@@ -166,48 +251,28 @@ class CypherView(View):
         except ServerMemoryError:
             monitor.note(f"{query.label} has more rows than fit Neo4j's heap, so they are read one by one.")
             pages = read("view/own_rows", f"[{', '.join(f'[{cell}]' for cell in cells)}]", _in_pages)
-        if not any(len(page.owners) for page in pages):
-            self._refuse_unknown_names(query)
-            pages = [self._page(query, [], [], footprint)]
-        names, sizes = values.joined_text(page.owners for page in pages), values.joined(page.sizes for page in pages)
-        table = {owner: names.take(np.repeat(np.arange(len(names)), sizes))}
-        for at, name in enumerate(query.columns):
-            parts = [page.columns[at] for page in pages]
-            if name == "time":
-                times = values.read_times(parts, f"the column time of {query.label.lower()}", self._options.time_format)
-                table |= {} if times is None else {name: pa.array(times.view("datetime64[us]"), from_pandas=True)}
-            else:
-                is_mixed = any(part.type == values.LISTS for part in parts)
-                parts = [values.as_lists(part, separator) for part in parts] if is_mixed else parts
-                table[_OPTIONAL.get(name, name)] = pa.chunked_array(parts)
-        order = pc.sort_indices(names).to_numpy()
-        about = {"has": "strings"} if any(page.written for page in pages) else None
-        return pa.table(table, metadata=about).take(entry_places(sizes[order], offsets_of(sizes)[order]))
+        if any(len(page.owners) for page in pages):
+            return pages
+        self._refuse_unknown_names(query)
+        return [self._page(query, [], [], footprint)]
 
-    def _page(self, query: _Query, owners: list[Any], rows: list[list[Any]], footprint: Footprint) -> "_Page":
+    def _page(self, query: _Query, owners: list[Any], rows: list[list[Any]], footprint: Footprint) -> _Page:
         """Read a page that has, for each owner and column, the list of its values."""
-        fault = f"a {_COLUMNS[query.role][0]} that is null, or neither text nor a number"
+        name = query.owner
+        columns: dict[str, Any] = {}
         try:
-            names, columns = pa.array(owners, TEXT), list[Any]()
-            for at, name in enumerate(query.columns):
-                fault, cells = _FAULTS[name], [*chain.from_iterable(row[at] for row in rows)]
-                columns.append(
-                    values.to_times(cells) if name == "time" else values.to_array(cells, self._options.separator)
-                )
+            names = pa.array(owners, TEXT)
+            for at, name in enumerate(self._cells(query)):
+                values = list(chain.from_iterable(row[at] for row in rows))
+                is_time = query.role == "transactions" and name == "time"
+                columns[name] = to_times(values) if is_time else item_cells(values, self._options.separator)
         except TypeError:
-            raise TspmgError(f"{query.label} returns {fault}.") from None
+            raise TspmgError(f"{query.label} returns {_FAULTS[name]}.") from None
         sizes = np.array([len(row[0]) for row in rows], np.int64)
         # Each row gets a copy of its vertex's name, and the table is copied once to sort it.
-        footprint.add(2 * (columns[0].nbytes + names.nbytes * int(sizes.sum()) // max(1, len(names))))
-        written = query.role != "edges" and any(values.any_written(row[0], self._options.separator) for row in rows)
-        return _Page(names, sizes, columns, written)
-
-
-class _Page(NamedTuple):
-    owners: pa.Array
-    sizes: Array
-    columns: list[Any]
-    written: bool  # some items came as a string
+        name_bytes = names.nbytes * int(sizes.sum()) // max(1, len(names))
+        footprint.add(2 * (columns[_COLUMNS[query.role][1]].values.nbytes + name_bytes))
+        return _Page(names, sizes, columns)
 
 
 def _in_pages(result: Any) -> Iterator[tuple[list[Any], list[Any]]]:
