@@ -123,7 +123,7 @@ def test_the_description_says_what_is_mined():
     assert view.positions == ("a", "b")
     assert view.description == (
         "the paths (a:User WHERE a.age > $age)-[:ASKED]->(b); a has one transaction, with items from plan and age in "
-        "bands at 30, 60; b has a transaction for each sentence in body, with its phrases as items, timed by created; "
+        "bands at 30, 60; b has a transaction for each sentence in body, with its terms as items, timed by created; "
         "$age is 17"
     )
     reversed_view = DB.view(node_labels="Paper", relationship_types="CITES", orientation="REVERSE")

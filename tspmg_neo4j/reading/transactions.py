@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from tspmg_neo4j.errors import Option, TspmgError, listed
 from tspmg_neo4j.graph import codec
-from tspmg_neo4j.graph.columns import TEXT, Coded, Column, as_names, as_text, coded_names, is_lists, united
+from tspmg_neo4j.graph.columns import TEXT, Coded, Column, as_text, coded_names, is_lists, united
 from tspmg_neo4j.graph.edges import pair_keys
 from tspmg_neo4j.graph.transactions import NO_TIME, Transactions
 from tspmg_neo4j.monitor import Advance, Monitor
@@ -22,15 +22,14 @@ from tspmg_neo4j.runtime.arrays import Array, Ids
 
 _NAMES = ("vertex_column", "transaction_column")  # no row may leave these empty
 _OPTIONAL = {"transaction_key_column": "transaction_key", "time_column": "time"}
-_OF_EDGES = ("source_column", "target_column")
 
 
 def read_transactions(
-    sources: Sequence[TableSource], options: FrameOptions, monitor: Monitor, advance: Advance, *, with_targets: bool
+    sources: Sequence[TableSource], options: FrameOptions, monitor: Monitor, advance: Advance
 ) -> list["TransactionTable"]:
-    """Read all the tables of a graph. `with_targets`, their rows also name edges."""
+    """Read all the tables of a graph."""
     spelling = Spelling(options.fold_case, options.synonyms, getattr(options, "encoding", None))
-    tables = [TransactionTable(source, options, spelling, advance, with_targets) for source in sources]
+    tables = [TransactionTable(source, options, spelling, advance) for source in sources]
     for option in _OPTIONAL:
         name = getattr(options, option)
         if name and all(option in table.lacking for table in tables):
@@ -46,13 +45,10 @@ def read_transactions(
 class TransactionTable:
     """A table with a transaction in each row, or in each group of rows."""
 
-    def __init__(
-        self, source: TableSource, options: FrameOptions, spelling: Spelling, advance: Advance, with_targets: bool
-    ) -> None:
+    def __init__(self, source: TableSource, options: FrameOptions, spelling: Spelling, advance: Advance) -> None:
         self.label = source.label
         self.lacking: dict[str, Table] = {}  # option → a part of the table that lacks its column
         self._options = options
-        self._with_targets = with_targets
         self._columns: dict[str, list[pa.Array]] = defaultdict(list)  # option → the batches of its column
         splitting = pipeline.Splitting(
             options.separator,
@@ -83,11 +79,6 @@ class TransactionTable:
     @property
     def transactions(self) -> Transactions:
         return self.rows.transactions
-
-    def take_edges(self) -> Iterator[list[pa.Array]]:
-        """Yield the sources and targets that the rows name."""
-        columns = [self._columns.pop(option) for option in _OF_EDGES if option in self._columns]
-        return map(list, zip(*columns, strict=True))
 
     def respell_vertices(self, spelling: Spelling) -> None:
         self._vertices, [self.rows.owners] = united([Coded(spelling.names(self._vertices), self.rows.owners)])
@@ -139,29 +130,16 @@ class TransactionTable:
                     columns = dict(zip(chosen, batch, strict=True))
                     nothing = pa.nulls(len(batch[0]))
                     items = columns.pop("items_column", nothing)
-                    if self._with_targets:
-                        columns["source_column"] = as_names(columns.get("source_column", columns["vertex_column"]))
                     for option in {*columns, *_OPTIONAL}:
                         self._columns[option].append(columns.get(option, nothing))
                     if is_long and not is_lists(items):
                         items = pa.FixedSizeListArray.from_arrays(items, 1)
                     yield pipeline.Cells(items, has_strings=not is_lists(items))
 
-    def _edge_columns(self) -> dict[str, str]:
-        """Return the names of the columns that give the rows' own edges. Their source is the vertex, unless named."""
-        options = self._options
-        columns = {}
-        if self._with_targets:
-            if "source_column" in options.model_fields_set:
-                columns["source_column"] = options.source_column
-            columns["target_column"] = options.target_column
-        return columns
-
     def _wanted(self) -> dict[str, list[str]]:
         """Return, by option, the names under which each necessary column may stand."""
         options = self._options
         wanted = {"vertex_column": [options.vertex_column]}
-        wanted |= {option: [name] for option, name in self._edge_columns().items()}
         if options.text_column:
             wanted["text_column"] = [options.text_column]
         else:
@@ -171,7 +149,7 @@ class TransactionTable:
     def _chosen(self, table: Table) -> dict[str, str]:
         """Return the name of each column to read, by its option. Those of `_NAMES` come first, and the time last."""
         options = self._options
-        chosen = {"vertex_column": options.vertex_column} | _item_columns(table, options) | self._edge_columns()
+        chosen = {"vertex_column": options.vertex_column} | _item_columns(table, options)
         for option, default in _OPTIONAL.items():
             name = getattr(options, option)
             if not name and "transaction_column" not in chosen:  # merged rows may well differ in such a column
@@ -210,4 +188,10 @@ def _joined(batches: list[pa.Array]) -> Column | None:
     return pa.chunked_array([batch if batch.type == kind else pa.nulls(len(batch), kind) for batch in batches])
 
 
-Held, read_held = TransactionTable, read_transactions  # until their users have the new names
+Held = TransactionTable  # until its users have the new name
+
+
+def read_held(
+    sources: Sequence[TableSource], options: FrameOptions, monitor: Monitor, advance: Advance, *, with_targets: bool
+) -> list[TransactionTable]:  # until its users have the new name
+    return read_transactions(sources, options, monitor, advance)

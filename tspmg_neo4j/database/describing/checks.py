@@ -82,6 +82,3 @@ def _check_weights(layout: VertexLayout) -> None:
         source, target, found = wrong[0]
         ends = layout.naming.bare(source), layout.naming.bare(target)
         raise weight_error(found, ends, f'the property "{layout.edge.weight}"')
-
-
-VertexError = TspmgError  # until its users have dropped it

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -10,7 +10,7 @@ from tspmg_neo4j import limits
 from tspmg_neo4j.errors import Option, TspmgError, either
 from tspmg_neo4j.options.base import Names, Options, like
 from tspmg_neo4j.options.mining import Guide, PatternOptions
-from tspmg_neo4j.reading.options import FrameOptions, TextItems, TextOptions, TimeFormat
+from tspmg_neo4j.reading.options import Broader, FrameOptions, TextItems, TextOptions, TimeFormat
 
 _EXCLUSIVE = (
     ("transactions_property", "items_property"),
@@ -25,12 +25,21 @@ _ANY_TRANSACTIONS = ("items_property", "text_property", "transactions_property")
 _NEEDS = {  # an option → those of which it needs one
     "bands": ("items_property",),
     "items_via": ("items_property",),
+    "broader_via": ("items_via",),
     "transactions_on": _ANY_TRANSACTIONS,
     "transactions_via": _ANY_TRANSACTIONS,
     "min_count": ("text_property",),
     "vocabulary": ("text_property",),
 }
-_MEANINGS = {"items_property": "the property of the items", "text_property": "the property of the text"}
+_MEANINGS = {
+    "items_property": "the property of the items",
+    "items_via": "the way to the item nodes",
+    "text_property": "the property of the text",
+}
+
+
+def _two_weights(option: str) -> TspmgError:
+    return TspmgError("An edge has one weight. Give ", *either(option, "count_edges"), ", not both.")
 
 
 def _ascending(bounds: tuple[int | float, ...]) -> tuple[int | float, ...]:
@@ -57,7 +66,7 @@ class _ReadingOptions(Options):
     synonyms: dict[str, str] | Path | None = FrameOptions.model_fields["synonyms"]  # type: ignore[assignment]
     time_format: TimeFormat | None = FrameOptions.model_fields["time_format"]  # type: ignore[assignment]
     check_input: bool = like(FrameOptions, "check_input")
-    broader: ClassVar[Any] = None
+    broader: Broader = FrameOptions.model_fields["broader"]  # type: ignore[assignment]
 
 
 class _HoldingOptions(Options):
@@ -75,6 +84,7 @@ class _HoldingOptions(Options):
     )
     transactions_via: str | None = Field(None, description="Type or fragment. Each node it reaches is a transaction.")
     items_via: str | None = Field(None, description="Type or fragment to item nodes, named by items_property.")
+    broader_via: str | None = Field(None, description="Type or fragment from an item node to its parents.")
     transactions_on: str | None = Field(None, description="Relationship type of which each is one transaction.")
     text_property: str | None = Field(None, description="Holds text, of which each sentence is a transaction.")
     text_items: TextItems = like(TextOptions, "items")
@@ -83,7 +93,6 @@ class _HoldingOptions(Options):
     language: str = like(FrameOptions, "language")
     stop_words: Names = like(FrameOptions, "stop_words")
     time_property: str | None = Field(None, description="Holds a transaction's date, date-time or year.")
-    broader_via: ClassVar[str | None] = None
 
 
 class PositionOptions(_ReadingOptions, _HoldingOptions):
@@ -103,6 +112,15 @@ class PositionOptions(_ReadingOptions, _HoldingOptions):
             raise TspmgError(
                 Option("bands"), f' names "{strangers[0]}", which is not in ', Option("items_property"), "."
             )
+        if self.broader_via and (self.bands or not isinstance(self.items_property, str)):
+            raise TspmgError(
+                Option("broader_via"),
+                " needs item nodes with one name each. Give a single ",
+                Option("items_property"),
+                ", not a list, and no ",
+                Option("bands"),
+                ".",
+            )
         if len(self.item_properties) > limits.MAX_VIEW_NAMES:
             raise TspmgError(Option("items_property"), f" may name at most {limits.MAX_VIEW_NAMES} properties.")
         return self
@@ -121,8 +139,16 @@ class PositionOptions(_ReadingOptions, _HoldingOptions):
 class WeightOptions(Options):
     """What the edges of a view or a path view weigh."""
 
-    weight_property: ClassVar[tuple[str, ...]] = ()
-    count_edges: ClassVar[bool] = False
+    weight_property: Names = Field(
+        (), description="The relationship property that an edge weighs, summed over its matches: count, or r.count."
+    )
+    count_edges: bool = Field(False, description="Weigh each edge by the number of its matches.")
+
+    @model_validator(mode="after")
+    def _one_weight(self) -> Self:
+        if self.weight_property and self.count_edges:
+            raise _two_weights("weight_property")
+        return self
 
 
 class _EdgeOptions(Options):
@@ -143,6 +169,8 @@ class ViewOptions(PositionOptions, WeightOptions, _EdgeOptions):
     def _has_edges(self) -> Self:
         if "relationship_types" not in self.model_fields_set and self.edge_pattern is None:
             raise TspmgError("The option ", *either("relationship_types", "edge_pattern"), " is required.")
+        if (self.weight_property or self.count_edges) and not (self.relationship_types or self.edge_pattern):
+            raise TspmgError("There are no edges to weigh. Give ", *either("relationship_types", "edge_pattern"), ".")
         return self
 
 
@@ -157,8 +185,14 @@ class PathOptions(WeightOptions):
 class CypherOptions(_ReadingOptions):
     """How `Database.cypher_view` reads the rows of its queries."""
 
-    weight_column: ClassVar[str | None] = None
-    count_edges: ClassVar[bool] = False
+    weight_column: str | None = like(FrameOptions, "weight_column")
+    count_edges: bool = like(FrameOptions, "count_edges")
+
+    @model_validator(mode="after")
+    def _one_weight(self) -> Self:
+        if self.weight_column and self.count_edges:
+            raise _two_weights("weight_column")
+        return self
 
 
 class CypherQueries(CypherOptions):

@@ -165,12 +165,12 @@ class CypherView(View):
 
     def _check_weight(self, queries: list[_Query], monitor: Monitor) -> None:
         name = self._options.weight_column
-        returned = {column for query in queries for column in query.returned}
-        if name and name not in returned - set(_COLUMNS["edges"]):
-            raise TspmgError(
-                Option("weight_column"), f' names "{name}", which no edges query returns beside source and target.'
-            )
-        if not name and not self._options.count_edges and "weight" in returned:
+        if name in _COLUMNS["edges"]:
+            raise TspmgError(Option("weight_column"), " must differ from source and target.")
+        for query in queries:
+            if name and name not in query.returned:
+                raise TspmgError(f'{query.label} must return "{name}", as ', Option("weight_column"), " names it.")
+        if not name and not self._options.count_edges and any("weight" in query.returned for query in queries):
             monitor.note(unasked_weight_note("your query", "weight_column"))
 
     def _explain(self, query: _Query) -> tuple[Iterable[str], ResultSummary]:
@@ -199,7 +199,7 @@ class CypherView(View):
         if query.role == "edges":
             cells = {"target": f"coalesce({expressions.name('target')}, false)"}
             weight = self._options.weight_column
-            if weight and weight in query.returned:
+            if weight:
                 cells[weight] = expressions.shown(quote(weight))  # the readers take numbers as text, and name a fault
             return cells
         cells = {
