@@ -42,7 +42,7 @@ def movement(result: Result, earlier: Sequence[EarlierRow] | None) -> Annotation
     now = run_format.read_at(result)
     before = {_identity(row.itemsets, row.text): row for row in earlier or ()}
     identities = [_identity(run_format.itemsets_of(row), row["text"]) for row in result.rows]
-    patterns = []
+    patterns: list[dict[str, Any]] = []
     for identity in identities:
         same = before.get(identity)
         if same is None:
