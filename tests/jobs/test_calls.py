@@ -165,6 +165,32 @@ def test_themes_are_yielded_stored_and_followed_like_patterns(db, start, call, c
     assert_same(call("themes", PAPERS), expected)
 
 
+def test_weights_and_parents_reach_calls_and_jobs(db, start, call, cypher):
+    cypher("""CREATE (japan:Tag {name: 'japan'}), (tokyo:Tag {name: 'tokyo'})-[:PART_OF]->(japan),
+                     (kyoto:Tag {name: 'kyoto'})-[:PART_OF]->(japan), (rail:Tag {name: 'rail'}),
+                     (a:Post)-[:TAGGED]->(tokyo), (b:Post)-[:TAGGED]->(kyoto), (c:Post)-[:TAGGED]->(rail),
+                     (a)-[:LINKS {clicks: 30}]->(c), (a)-[:LINKS {clicks: 10}]->(c), (b)-[:LINKS {clicks: 2}]->(c)""")
+    start(allow_properties=["name", "clicks"])
+    tags = {"itemsVia": "TAGGED", "itemsProperty": "name"}
+    posts = tags | {"nodeLabels": "Post", "relationshipTypes": "LINKS", "length": 1}
+    path = {"path": "(a:Post)-[r:LINKS]->(b:Post)", "positions": {"a": tags | {"broaderVia": "PART_OF"}, "b": tags}}
+    parents = {"tokyo": "japan", "kyoto": ["japan"]}
+    for keys, expected in [
+        (posts | {"weightProperty": "clicks"}, {"tokyo": 40, "kyoto": 2}),
+        (posts | {"countEdges": True}, {"tokyo": 2, "kyoto": 1}),
+        (posts | {"broader": parents}, {"japan": 2, "tokyo": 1, "kyoto": 1}),
+        (posts | {"broaderVia": "PART_OF", "weightProperty": "clicks"}, {"japan": 42, "tokyo": 40, "kyoto": 2}),
+        (path | {"weightProperty": "r.clicks"}, {"japan": 42, "tokyo": 40, "kyoto": 2}),
+    ]:
+        supports = {f"({item}) → (rail)": support for item, support in expected.items()}
+        assert {row["text"]: row["support"] for row in call("mine", keys)} == supports
+        flat = {key: json.dumps(value) if isinstance(value, dict) else value for key, value in keys.items()}
+        cypher("CREATE (j:TspmgJob {name: 'job'}) SET j += $keys", keys=flat)
+        until(lambda: cypher("MATCH (j:TspmgJob) WHERE j.status IN ['done', 'failed'] RETURN j"))
+        assert {row["text"]: row["support"] for row in db.read("job").rows} == supports
+        cypher("MATCH (j:TspmgJob) DETACH DELETE j")
+
+
 def test_a_call_works_inside_a_larger_query(db, few, start, cypher):
     start(allow_properties="id")
     found = cypher(

@@ -24,6 +24,7 @@ from tspmg_neo4j.jobs.worker import run_worker
 PAPERS = {"nodeLabels": ["Paper"], "relationshipTypes": ["CITES"], "length": 1}
 NO_LABELS = {"nodeLabels": None, "relationshipTypes": None}
 NAMED = {"question": "support", "length": None}
+ITEM_NODES = {"itemsVia": "-[:CITES]->(:Paper)", "itemsProperty": "transactions"}
 
 
 def path(text="(a:Paper)-[:CITES]->(b)", **at_b):
@@ -150,6 +151,15 @@ def test_discover_names_vertices_only_by_an_allowed_key(db, job):
         (path(itemsVia="-->(n WHERE n.salary > 's')", itemsProperty="transactions"), {}, "as a WHERE would"),
         (path(keyProperty="salary"), {}, "as keyProperty would"),
         (path(synonyms="views.toml"), {}, "cannot name a file"),
+        (path(broader="parents.csv"), {}, "cannot name a file"),
+        ({"broader": "parents.csv"}, {}, "broader must be JSON text"),
+        ({"broader": '"parents.csv"'}, {}, "cannot name a file"),
+        ({"question": "compare", "after": json.dumps({"broader": '"parents.csv"'})}, {}, "cannot name a file"),
+        ({"weightProperty": "salary"}, {}, "as weightProperty would"),
+        (path("(a)-[r:CITES]->(b)") | {"weightProperty": "r.salary"}, {}, "as weightProperty would"),
+        (ITEM_NODES | {"broaderVia": "-->(n WHERE n.salary > 's')"}, {}, "as a WHERE would"),
+        (ITEM_NODES | {"broaderVia": "CITES"}, {"allow_labels": "Paper"}, "every node"),
+        (ITEM_NODES | {"broaderVia": "-->(:Author)"}, {"allow_labels": "Paper"}, '--allow-labels "Author"'),
         (path("(a)-->(b) DETACH DELETE a"), {}, "In path, at character 11"),
         (path("(a)-->(:TspmgJob)-->(b)"), {}, "never part of a graph"),
         (path(f"(a:{'|'.join(f'L{n}' for n in range(101))})-->(b)"), {}, "at most 100 labels"),
@@ -213,6 +223,18 @@ def test_a_job_and_the_workers_file_take_a_path(db, papers, job, tmp_path):
     assert db.read(job({"view": "onward"}, views=views)["name"]).rows == expected.rows
 
 
+def test_a_node_that_a_hop_passes_through_is_named_only_by_an_allowed_key(db, job, cypher):
+    cypher("CREATE CONSTRAINT FOR (u:User) REQUIRE u.email IS UNIQUE")
+    cypher("""CREATE (u:User {email: 'ann@example.org'})
+              WITH u UNWIND range(1, 9) AS n
+              CREATE (u)-[:ASKED]->(:Post {transactions: ['x']}), (u)-[:ANSWERED]->(:Post {transactions: ['y']})""")
+    asked = {"nodeLabels": "Post", "edgePattern": "<-[:ASKED]-()-[:ANSWERED]->", "length": 1, "discover": True}
+    asked |= {"significance": "none", "minLift": "none"}
+    for allowed, shown in (("email", "User:ann@example.org"), ((), None)):
+        [row] = db.read(job(asked, allow_properties=allowed)["name"]).rows
+        assert row["top_vertex"] == shown
+
+
 def test_every_key_of_a_job_has_been_judged():
     """A new option reaches jobs by itself. Before listing it here, ask what it lets a stranger read or spend."""
     judged = """name discover view nodeLabels relationshipTypes orientation separator transactionsVia itemsVia
@@ -222,7 +244,7 @@ def test_every_key_of_a_job_has_been_judged():
         skipEchoes sampleLimit distinctTransactions timeOrder within minConfidence significance
         edgePattern path positions parameters bands timeProperty timeFormat foldCase synonyms language stopWords
         question write link maxAge since until at before after pattern patterns direction by top examples
-        every reasonIfEmpty hop"""
+        every reasonIfEmpty hop varied minCount vocabulary checkInput weightProperty countEdges broader broaderVia"""
     assert {*judged.split()} == JOB_KEYS
 
 
@@ -404,7 +426,7 @@ def test_a_job_checks_its_view_once_and_counts_an_explanation_once(papers, job, 
     stages, stage = [], Attempt.stage
     monkeypatch.setattr(Attempt, "stage", lambda self, name, *total: stages.append(name) or stage(self, name, *total))
     with (
-        patch.object(DeclaredView, "shape", autospec=True, side_effect=DeclaredView.shape) as bindings,
+        patch.object(DeclaredView, "definition", autospec=True, side_effect=DeclaredView.definition) as bindings,
         patch.object(DeclaredView, "project", autospec=True, side_effect=DeclaredView.project) as reads,
     ):
         assert job(PAPERS | {"link": True}, allow_links=True)["status"] == "done"

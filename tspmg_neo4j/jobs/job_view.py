@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from functools import cached_property
 
-from tspmg_neo4j.database.describing.view_cypher import Shape
+from tspmg_neo4j.database.describing.view_cypher import ViewDefinition
 from tspmg_neo4j.database.views.view import DeclaredView, View
 from tspmg_neo4j.jobs.reads import Read, Reads
 from tspmg_neo4j.jobs.views import AllowedView
@@ -23,10 +23,10 @@ class _BoundOnce(DeclaredView):
         self.description = view.description
 
     @cached_property
-    def _bound(self) -> Shape:
-        return super().shape()
+    def _bound(self) -> ViewDefinition:
+        return super().definition()
 
-    def shape(self) -> Shape:
+    def definition(self) -> ViewDefinition:
         return self._bound
 
 
@@ -66,13 +66,13 @@ class JobView(View):
         return needed
 
     def key_properties(self) -> set[str]:
-        """Return the properties that name the vertices in an answer from this view."""
+        """Return the properties that name the nodes in an answer from this view."""
         if self.read is not None and self.was_projected:
             return self.read.key_properties
         return self._bound_keys()
 
-    def shape(self) -> Shape:
-        return self._view.shape()
+    def definition(self) -> ViewDefinition:
+        return self._view.definition()
 
     def property_of(self, position: int, names: list[str], property: str) -> dict[str, str]:
         return self._view.property_of(position, names, property)
@@ -88,4 +88,4 @@ class JobView(View):
     def _bound_keys(self) -> set[str]:
         if not isinstance(self._view, DeclaredView):
             return set()
-        return {name for layout in self.shape().layouts for name in layout.naming.properties}
+        return self.definition().key_properties

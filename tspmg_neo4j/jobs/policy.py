@@ -81,7 +81,7 @@ class Policy:
             raise TspmgError("Links start at a stored run, so link needs write.")
         if request.job.question == "themes":
             raise TspmgError("Links start at patterns, and the rows of themes are groups of items.")
-        view.shape()
+        view.definition()
         return LinkOptions.parse({"top": None if wish is True else wish}).top
 
     def _recalled(self, request: Request, views: list[JobView], options: dict[str, Any]) -> Result | None:

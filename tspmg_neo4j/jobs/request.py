@@ -68,7 +68,7 @@ _QUESTION_KEYS = {name: keys | _FURTHER_KEYS.get(name, set()) for name, keys in 
 JOB_KEYS = keys_of(JobOptions).union(GRAPH_KEYS, *_QUESTION_KEYS.values())
 
 _CYPHER_KEYS = {"edges", "transactions", "cypher", "query"}
-_NESTED_KEYS = ("positions", "bands", "parameters", "synonyms", *_SIDES)  # on a node, these are JSON text
+_NESTED_KEYS = ("positions", "bands", "parameters", "synonyms", "broader", *_SIDES)  # on a node, these are JSON text
 _LIFTED_KEYS = ("significance", "minLift", "maxItems")  # by 'none', since a property cannot be null
 
 

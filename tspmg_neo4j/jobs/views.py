@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, get_args
 from pydantic.alias_generators import to_camel
 
 from tspmg_neo4j.database.database import Database
-from tspmg_neo4j.database.describing.from_options import describe_parameters, label_shape, path_shape
+from tspmg_neo4j.database.describing.description import describe_parameters
+from tspmg_neo4j.database.describing.from_options import label_definition, path_definition
 from tspmg_neo4j.database.describing.options import CypherQueries, PathOptions, ViewOptions
-from tspmg_neo4j.database.describing.view_cypher import DEFAULT_PROPERTY, TIMES_PROPERTY, Shape
+from tspmg_neo4j.database.describing.view_cypher import DEFAULT_PROPERTY, TIMES_PROPERTY, ViewDefinition
 from tspmg_neo4j.database.session.queries import template
 from tspmg_neo4j.database.views.view import DeclaredView, View
 from tspmg_neo4j.errors import Option, TspmgError, did_you_mean, either, listed
@@ -72,26 +73,28 @@ class Views:
             path = PathOptions.parse(asked, camel_case=True)
             for position in path.positions.values():
                 _refuse_files(position)
-            shape = path_shape(self.db.connection, path, camel_case=True)
+            definition = path_definition(self.db.connection, path, camel_case=True)
         else:
             _refuse_files(asked)
-            shape = label_shape(self.db.connection, ViewOptions.parse(asked, camel_case=True))
-        self._check_properties(shape)
-        edges = [layout.edge.relationship for layout in shape.layouts if layout.edge]
-        if sum(len(part.names) for part in (*shape.nodes, *shape.relationships, *edges)) > MAX_VIEW_NAMES:
+            definition = label_definition(self.db.connection, ViewOptions.parse(asked, camel_case=True))
+        self._check_properties(definition)
+        edges = [layout.edge.relationship for layout in definition.layouts if layout.edge]
+        if sum(len(part.names) for part in (*definition.nodes, *definition.relationships, *edges)) > MAX_VIEW_NAMES:
             raise TspmgError(f"A job may name at most {MAX_VIEW_NAMES} labels and relationship types.")
         if not self._any_label:
-            self._check_labels(shape)
-        return DeclaredView(shape)
+            self._check_labels(definition)
+        return DeclaredView(definition)
 
-    def _check_properties(self, shape: Shape) -> None:
+    def _check_properties(self, definition: ViewDefinition) -> None:
         """Refuse a view that reads a property which is not allowed. A comparison reveals one just as well."""
-        read: list[tuple[str | None, str | Option]] = [(condition.name, "a WHERE") for condition in shape.conditions]
-        for layout in shape.layouts:
-            contents = layout.contents
-            option = Option(_PROPERTY_OPTIONS[contents.form])
-            read += [(name, option) for name in contents.properties]
-            read += [(layout.key_property, Option("key_property")), (contents.time_property, Option("time_property"))]
+        read: list[tuple[str | None, str | Option]] = []
+        read += [(condition.name, "a WHERE") for condition in definition.conditions]
+        read += [(name, Option("weight_property")) for name in definition.weight_properties]
+        for layout in definition.layouts:
+            storage = layout.storage
+            option = Option(_PROPERTY_OPTIONS[storage.form])
+            read += [(name, option) for name in storage.properties]
+            read += [(layout.key_property, Option("key_property")), (storage.time_property, Option("time_property"))]
         for name, reader in read:
             if name is not None and name not in self.readable:
                 raise TspmgError(
@@ -100,18 +103,19 @@ class Views:
                     f' would. To let them, start the worker with `--allow-properties "{name}"`.',
                 )
 
-    def _check_labels(self, shape: Shape) -> None:
+    def _check_labels(self, definition: ViewDefinition) -> None:
         """Refuse a view that could touch a node without an allowed label, be it only on the way to another."""
-        forbidden = [name for node in shape.nodes for name in node.names if name not in self.options.allow_labels]
+        forbidden = [name for node in definition.nodes for name in node.names if name not in self.options.allow_labels]
         if forbidden:
             label = forbidden[0]
             raise TspmgError(
                 f'Jobs may not read the label "{label}". To let them, start the worker with `--allow-labels "{label}"`.'
             )
-        ways = [hop[:-1] for hop in shape.hops]  # a hop ends at a position
-        ways += [layout.via for layout in shape.layouts if not layout.on]
-        ways += [layout.contents.items_via for layout in shape.layouts]
-        nodes = [layout.vertex for layout in shape.layouts]
+        ways = [hop[:-1] for hop in definition.hops]  # a hop ends at a position
+        ways += [layout.via for layout in definition.layouts if not layout.on]
+        ways += [layout.storage.items_via for layout in definition.layouts]
+        ways += [layout.storage.broader_via for layout in definition.layouts]
+        nodes = [layout.vertex for layout in definition.layouts]
         nodes += [step.node for way in ways for step in way]
         if not all(node.names for node in nodes):
             raise TspmgError(
@@ -141,12 +145,12 @@ class Views:
         if "edges" in table or "transactions" in table:
             return self.db.cypher_view(**CypherQueries.parse(table).model_dump(exclude_unset=True))
         if "path" in table:
-            return self.db.path_view(**dict(PathOptions.parse(table)))
+            return DeclaredView(path_definition(self.db.connection, PathOptions.parse(table)))
         return self.db.view(**table)
 
 
 def _refuse_files(keys: Keys) -> None:
-    """Where Python takes a file's name, a job must give the contents."""
+    """Where Python takes a file's name, a job must give what it holds."""
     for name in _FILE_OPTIONS:
         if not isinstance(keys.get(to_camel(name)), dict | list | None):
             raise TspmgError("A job cannot name a file. Give what it holds as ", Option(name), ".")
