@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from tspmg_neo4j.answers import Answer, Record
-from tspmg_neo4j.errors import Option, TspmgError
+from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.report import export, table
 
 if TYPE_CHECKING:
@@ -61,22 +62,38 @@ class Result(Answer):
         self,
         title: str | None = None,
         *,
+        graph: Any = None,
         view: Any = None,
         vertex_property: str | None = None,
         show_keys: bool = False,
+        link: str | None = None,
+        noun: str | Sequence[str] = (),
+        verb: str | Sequence[str] = (),
+        preposition: str | Sequence[str] = (),
     ) -> str:
         """Return one self-contained page, which a colleague can understand alone. It names no vertex unless asked.
 
         Args:
             title: Its heading.
-            view, vertex_property: Show each vertex by this property of its node in the view.
-            show_keys: Show each vertex by its key.
+            graph: The graph or view that was asked. The page then opens with its map of themes, and if vertices are
+                shown, each of the first rows unfolds to those behind it.
+            view: Where the vertices' properties are, if `graph` is not that view.
+            vertex_property, show_keys, link, noun, verb, preposition: As in `ExploreOptions`.
         """
         from tspmg_neo4j.report.nodes import NodeDisplay
         from tspmg_neo4j.report.page import page  # Jinja takes a while to import
+        from tspmg_neo4j.report.terms import Terms
 
-        display = NodeDisplay(view, vertex_property) if vertex_property or show_keys else None
-        return page(self, title, display=display)
+        display = None
+        if vertex_property or show_keys or link:
+            display = NodeDisplay(graph if view is None else view, vertex_property, link)
+        background = None
+        if graph is not None:
+            from tspmg_neo4j.explorer.frozen import background_of
+
+            background = background_of(self, graph, display)
+        terms = Terms.of_result(self, noun=noun, verb=verb, preposition=preposition)
+        return page(self, title, terms, display, background)
 
     def plot(self, rows: int = 20) -> Figure:
         """Draw the flow of itemsets, a trend's series as lines, or the map of themes. Needs the extra `plot`."""

@@ -1,16 +1,14 @@
 import csv
 import io
 import json
-import os
 import re
-import shutil
-import subprocess
 import sys
 from dataclasses import replace
 from html.parser import HTMLParser
 from itertools import combinations
 
 import pytest
+from browser import TOO_WIDE, launched, texts, watched_page
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
@@ -62,12 +60,12 @@ def drawn():
     """Plot a result, render it, and return its texts."""
     from matplotlib import pyplot
 
-    def texts(result, **options):
+    def written(result, **options):
         figure = plot(result, **options)
         figure.savefig(io.BytesIO(), format="png")
         return [text.get_text() for text in figure.axes[0].texts]
 
-    yield texts
+    yield written
     pyplot.close("all")
 
 
@@ -202,26 +200,23 @@ def test_a_picture_has_a_box_for_each_itemset_and_none_overlap(patterns):
     assert all(0 < x < picture.width and 0 < y < picture.height for shape in picture.marks for x, y in shape.points)
 
 
-def test_the_table_sorts_and_filters_in_a_browser(tmp_path):
-    if not (browser := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
-    result = result_of(pair("b", HOSTILE[0]), pair("c", "x"), pair("a", "x"), pair("d", "X"), paths=[9, None, 1000, 80])
-    steps = """<script>
-        const seen = [];
-        const look = () => seen.push([...document.querySelectorAll("tbody tr:not([hidden])")].map(r => r.innerText[0]));
-        const click = (name) => look([...document.querySelectorAll("th")].find(h => h.innerText == name).click());
-        click("paths"); click("paths"); click("pattern");
-        const filter = Object.assign(document.querySelector("input"), {value: "x"});
-        look(filter.dispatchEvent(new Event("input")));
-        document.title = seen.map(ranks => ranks.join("")).join(" ");
-    </script>"""
-    (tmp_path / "page.html").write_text(page.page(result) + steps, encoding="utf-8")
-    quiet = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    flags = [*quiet.split(), "disable-sync", "dump-dom", f"user-data-dir={tmp_path / 'profile'}"]
-    flags += ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = [browser, *(f"--{flag}" for flag in flags), (tmp_path / "page.html").as_uri()]
-    dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True).stdout
-    assert "<title>3412 1432 3124 324</title>" in dom
+def test_in_a_browser_the_table_sorts_and_filters_and_long_names_leave_it_whole(chromium):
+    patterns = pair("b", HOSTILE[0]), pair("c", "x"), pair("a", "x"), pair("d", "X")
+    result = result_of(*patterns, paths=[9, None, 1000, 80], top_vertex=["A long title " * 30, "W" * 500, "", "v"])
+    with launched(chromium) as browser, watched_page(browser) as tab:
+        tab.set_content(result.to_html("W" * 200, show_keys=True))
+
+        def ranks():
+            return "".join(texts(tab, "tbody tr:not([hidden]) td:first-child"))
+
+        for heading, order in (("paths", "3412"), ("paths", "1432"), ("pattern", "3124")):
+            tab.click(f"th :text-is('{heading}')")
+            assert ranks() == order
+        tab.fill("input", "x")
+        assert ranks() == "324"
+        assert tab.locator(".scroll").evaluate("box => box.scrollWidth == box.clientWidth && box.clientHeight < 200")
+        tab.set_viewport_size({"width": 390, "height": 800})
+        assert not tab.evaluate(TOO_WIDE)
 
 
 def test_plot_names_what_it_needs(monkeypatch):

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 
 import click
 
-from tspmg_neo4j.cli import demo, graphs, questions, runs, services, tracing
+from tspmg_neo4j.cli import demo, explore, graphs, questions, runs, services, tracing
 from tspmg_neo4j.cli.flags import spell
 from tspmg_neo4j.cli.interrupt import INTERRUPTED, interruptible, prompt_interrupt
 from tspmg_neo4j.errors import Option, TspmgError
@@ -22,7 +22,7 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     commands=[
-        *(demo.demo, graphs.inspect, graphs.load),
+        *(demo.demo, explore.explore, graphs.inspect, graphs.load),
         *(questions.themes, questions.discover, questions.complete, questions.mine),
         *(questions.compare, questions.trend, questions.count),
         *(tracing.explain, tracing.support, tracing.matches, tracing.features, tracing.link),

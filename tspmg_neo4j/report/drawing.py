@@ -44,12 +44,12 @@ PALETTE = {
     **{f"theme{number}": colour for number, colour in enumerate(_THEME_COLOURS)},
 }
 FONT = 12
-LETTER = 6.8  # the usual width of a letter of that size
 LINE = 15  # the height of a line
 MARGIN = 16
 TOP = 84  # below a title and a legend
 LABEL_LETTERS = 30
 LABEL_LINES = 3
+_LETTER_WIDTHS = {"ijl .,'": 0.31, "ftr-()/": 0.41, "cksvxyz": 0.57, "w": 0.83, "mMW%@…": 1.0}  # for a size of 1
 
 Point = tuple[float, float]
 
@@ -133,12 +133,15 @@ def theme_colour(rank: int) -> str:
 
 def text_width(text: str, size: float = FONT, bold: bool = False) -> float:
     """Guess how wide a line is in a broad font, as the reader's is not known."""
-    capitals = sum(letter.isupper() for letter in text)
-    broad = sum(letter in "mwMW%@" for letter in text)
-    narrow = sum(letter in "ijl .,'" for letter in text)
-    letters = cell_len(text) + capitals / 4 + broad * 0.7 - narrow / 4
     weight = 1.14 if bold else 1
-    return LETTER * letters * weight * size / FONT
+    return size * weight * sum(map(_letter_width, text))
+
+
+def _letter_width(letter: str) -> float:
+    for letters, width in _LETTER_WIDTHS.items():
+        if letter in letters:
+            return width
+    return 0.76 if letter.isupper() else 0.63 * cell_len(letter)
 
 
 def wrapped(text: str, letters: int = LABEL_LETTERS, most_lines: int = LABEL_LINES) -> list[str]:

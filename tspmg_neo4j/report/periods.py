@@ -6,7 +6,7 @@ from tspmg_neo4j.answers import Answer, Row
 
 LEAST_SEQUENCES = 30
 LEAST_SHARE = 0.05  # of the mean period's sequences. One paper can have hundreds, so a count alone does not tell
-LEAST_HITS = 5  # behind a lift
+LEAST_HITS = 10  # behind a lift
 
 
 def large_periods(result: Answer) -> list[int]:
@@ -25,12 +25,12 @@ def drawn_periods(result: Answer) -> list[int]:
 
 
 def quotable_periods(result: Answer, row: Row) -> list[int]:
-    """Return the large periods in which a row's frequency is known better than to within its own peak."""
+    """Return the large periods in which a row's frequency has an interval no wider than its peak."""
     large = large_periods(result)
     if "series_low" not in row or not large:
         return large
     peak = max(row["series"][place] for place in large)
-    return [place for place in large if row["series_high"][place] - row["series_low"][place] <= 2 * peak]
+    return [place for place in large if row["series_high"][place] - row["series_low"][place] <= peak]
 
 
 def has_quotable_lift(result: Answer, place: int, frequency: float) -> bool:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from tspmg_neo4j.answers import Answer
+from tspmg_neo4j.answers import Answer, Row
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.report import wording
 from tspmg_neo4j.report.drawing import MARGIN, PALETTE, Disc, Drawing, Label, Line, Polygon
@@ -24,10 +25,16 @@ _POINTS = 72 / DPI  # in a pixel
 _ALIGNMENTS = {"start": "left", "middle": "center", "end": "right"}
 
 
-def draw(result: Answer, rows: int = DEFAULT_ROWS, terms: Terms | None = None) -> Drawing:
-    """Lay out the first `rows` rows under their title: themes as a map, a trend as lines, and others as a flow."""
-    shown = result.rows[:rows] or result.like_with_like[:rows]
-    drawing = Drawing(wording.title(result, len(shown)).removesuffix(": exact"))
+def draw(result: Answer, rows: int = DEFAULT_ROWS, terms: Terms | None = None, among: Sequence[Row] = ()) -> Drawing:
+    """Lay out the first `rows` rows under their title: themes as a map, a trend as lines, and others as a flow.
+
+    With `among`, the rows are the first of that choice of the result's.
+    """
+    shown = (among or result.rows or result.like_with_like)[:rows]
+    title = wording.title(result, len(shown)).removesuffix(": exact")
+    if tuple(shown) != result.rows[: len(shown)]:
+        title = title.removeprefix("The first ")
+    drawing = Drawing(title)
     drawing.write(Label(MARGIN, 22, drawing.title, size=15))
     if not shown:
         return drawing

@@ -1,12 +1,23 @@
 """A result in whole sentences, for a reader who was not there when it was made."""
 
+import math
 import re
 from datetime import datetime
 
 from tspmg_neo4j.answers import Answer, Origin, Row
 from tspmg_neo4j.report import periods
 from tspmg_neo4j.report.terms import Terms, capitalised
-from tspmg_neo4j.report.wording import counted, earlier_chance, lift, percent, percents, unit, visible
+from tspmg_neo4j.report.wording import (
+    counted,
+    counting,
+    earlier_chance,
+    is_weighted,
+    lift,
+    percent,
+    percents,
+    unit,
+    visible,
+)
 
 _HEADINGS = {
     "mine": "The commonest patterns",
@@ -42,6 +53,7 @@ _SETTINGS = {
 _HARMLESS = re.compile(
     r"the files? |tables in memory|a NetworkX graph|the paper's example|(who helps whom in the|the|a) generated "
 )
+_SPAN = re.compile(r", with the transaction at [^,]*")
 _MUCH = 1.5  # times, by which two lifts differ before a sentence gives both
 
 
@@ -59,9 +71,11 @@ def source(origin: Origin) -> str:
             words += f", joined by {' then '.join(origin.relationships)}"
     elif _HARMLESS.match(origin.description):
         words = origin.description
+        if origin.spans:
+            words = _SPAN.sub("", words)
     else:
         words = "a graph in Neo4j"
-    spans = [span for span in origin.spans if span not in words]
+    spans = [span.removesuffix(", at position 0") for span in origin.spans]
     return visible(", ".join([words, *spans]))
 
 
@@ -97,6 +111,8 @@ def _dated(result: Answer, terms: Terms) -> str:
 def reading(result: Answer) -> str:
     """Say what the figures do and do not show."""
     sentences = [_chance(result), earlier_chance(result)]
+    if is_weighted(result):
+        sentences.append("A link counts as much as it weighs.")
     if result.options.get("time_order"):
         sentences.insert(0, f"Time matters here: a path counts only if {_steps_in_time(result)}.")
     return " ".join(filter(None, sentences))
@@ -128,7 +144,7 @@ def _steps_in_time(result: Answer) -> str:
 
 def settings(result: Answer) -> list[str]:
     """List the options that shaped the rows."""
-    lines = [f"Every {unit(result)} counts once"]
+    lines = [counting(result)]
     for name, words in _SETTINGS.items():
         value = result.options.get(name)
         if value and name not in result.idle_options:
@@ -149,6 +165,10 @@ def beats_chance(result: Answer, row: Row) -> bool | None:
     return None
 
 
+def verdict(result: Answer, row: Row) -> str:
+    return {True: "beats chance", False: "may be chance", None: "not tested"}[beats_chance(result, row)]
+
+
 def sentence(result: Answer, row: Row, terms: Terms) -> str:
     """Put a row into words. They name no vertex."""
     if result.question == "themes":
@@ -156,7 +176,8 @@ def sentence(result: Answer, row: Row, terms: Terms) -> str:
     if result.question == "discover" and result.length:
         return _finding(result, row, terms)
     if result.length:
-        share = f"The share of {unit(result)}s in which {terms.clause(row['pattern'])}"
+        by_weight = ", by weight," if is_weighted(result) else ""
+        share = f"The share of {unit(result)}s{by_weight} in which {terms.clause(row['pattern'])}"
     else:
         share = f"The share of {terms.clause(row['pattern'])}"
     if result.length and result.options.get("time_order"):
@@ -205,7 +226,8 @@ def _finding(result: Answer, row: Row, terms: Terms) -> str:
     if row.get("paths"):
         sentences.append(f"It is seen on {_about(result)}{counted(row['paths'], 'path')}.")
     if row.get("top_share"):
-        sentences.append(f"At most {max(0.01, row['top_share'] or 0):.0%} of it rests on any one node.")
+        most = math.ceil(round(100 * (row["top_share"] or 0), 6))
+        sentences.append(f"At most {_about(result)}{most}% of it rests on any one node.")
     return " ".join(sentences)
 
 
@@ -219,18 +241,20 @@ def movement(result: Answer, row: Row) -> str:
     quotable = periods.quotable_periods(result, row)
     if len(quotable) < 2:
         return words
-    first, last = quotable[0], quotable[-1]
     series = row["series"]
-    early = f"{percent(series[first])} in {result.periods[first]}"
-    late = f"{percent(series[last])} in {result.periods[last]}"
-    if (series[last] - series[first]) * row["slope"] > 0:
-        words += f" It was {early} and {late}."
-    else:  # the two ends alone would seem to deny the slope
-        peak = max(quotable, key=series.__getitem__)
-        words += f" Its peak was {percent(series[peak])} in {result.periods[peak]}."
+
+    def level(place: int) -> str:
+        return f"{percent(series[place])} in {result.periods[place]}"
+
+    first, last = quotable[0], quotable[-1]
+    peak = max(quotable, key=series.__getitem__)
+    ends_agree = (series[last] - series[first]) * row["slope"] > 0
+    if series[peak] >= _MUCH * max(series[first], series[last]) or (peak not in (first, last) and not ends_agree):
+        return f"{words} It went from {level(first)} to a peak of {level(peak)}, and was {level(last)}."
+    words += f" It was {level(first)} and {level(last)}."
     lifts = row.get("series_lift")
     if lifts and all(periods.has_quotable_lift(result, place, series[place]) for place in (first, last)):
-        words += _lifts_then_and_now(result, lifts[first], lifts[last])
+        words += _lifts_then_and_now(row, lifts[first], lifts[last])
     return words
 
 
@@ -243,15 +267,13 @@ def _change(result: Answer, row: Row) -> str:
     words = f"{way} from {_about(result)}{before} to {_about(result)}{after}."
     frequencies = row["before"], row["frequency"]
     if sizes and all(periods.has_quotable_lift(result, *side) for side in enumerate(frequencies)):
-        words += _lifts_then_and_now(result, row.get("before_lift"), row["lift"])
+        words += _lifts_then_and_now(row, row.get("before_lift"), row["lift"])
     return words
 
 
-def _lifts_then_and_now(result: Answer, then: float | None, now: float | None) -> str:
-    """Say whether the tie changed, or only its items."""
-    if not (result.length and then and now):
+def _lifts_then_and_now(row: Row, then: float | None, now: float | None) -> str:
+    """Let the reader see whether the tie changed, or only its items."""
+    has_a_tie = sum(map(bool, row["pattern"])) > 1
+    if not (has_a_tie and then and now):
         return ""
-    if max(then, now) < _MUCH * min(then, now):
-        return f" The items moved, more than the tie between them: its lift went from {lift(then)} to {lift(now)}."
-    way = "tighter" if now > then else "looser"
-    return f" The tie itself grew {way}: its lift went from {lift(then)} to {lift(now)}."
+    return f" Its lift, which measures the tie itself, went from {lift(then)} to {lift(now)}."

@@ -35,9 +35,9 @@ class Terms:
         preposition: Sequence[str] = (),
     ) -> "Terms":
         """Take the words that are given, and make the others from a view's labels and types."""
-        nouns = tuple(noun) or _nouns(origin.labels, positions)
-        verbs = tuple(verb) or tuple(map(_verb, origin.relationships)) or cls.verbs
-        prepositions = tuple(preposition) or tuple("on" if one in _DOCUMENTS else "with" for one in nouns)
+        nouns = _several(noun) or _nouns(origin.labels, positions)
+        verbs = _several(verb) or tuple(map(_verb, origin.relationships)) or cls.verbs
+        prepositions = _several(preposition) or tuple("on" if one in _DOCUMENTS else "with" for one in nouns)
         return cls(*(tuple(map(visible, words)) for words in (nouns, verbs, prepositions)))
 
     @classmethod
@@ -57,7 +57,7 @@ class Terms:
         return _at(self.verbs, hop)
 
     def lead_in(self, position: int) -> str:
-        """Write the words before a position's items: `papers on`, `cite papers on`, `which cite papers on`."""
+        """Write the words before a position's items: `papers on`, `cite papers on`, `that cite papers on`."""
         return f"{self._link(position)}{self.noun(position)} {_at(self.prepositions, position)}"
 
     def holders(self, position: int, itemset: Sequence[str]) -> str:
@@ -71,20 +71,31 @@ class Terms:
         """Write `papers on “a” cite papers on “b”` for one hop of a pattern."""
         return f"{self.holders(hop, pattern[hop])} {self.verb(hop)} {self.holders(hop + 1, pattern[hop + 1])}"
 
+    def question(self, pattern: Pattern, blank: int) -> str:
+        """Write `papers on “a” cite papers on what`, for the hop between a blank and the itemset beside it."""
+        unknown = f"{self.noun(blank)} {_at(self.prepositions, blank)} what"
+        if any(pattern[:blank]):
+            return f"{self.holders(blank - 1, pattern[blank - 1])} {self.verb(blank - 1)} {unknown}"
+        return f"{unknown} {self.verb(blank)} {self.holders(blank + 1, pattern[blank + 1])}"
+
     def clause(self, pattern: Pattern) -> str:
-        """Write `papers on “a” cite papers on “b” which cite papers on “c”`."""
-        parts = (self._link(position) + self.holders(position, itemset) for position, itemset in enumerate(pattern))
+        """Write `papers on “a” cite papers on “b” that cite papers on “c”`."""
+        parts = [self._link(position) + self.holders(position, itemset) for position, itemset in enumerate(pattern)]
         return " ".join(parts)
 
     def _link(self, position: int) -> str:
         if position == 0:
             return ""
         verb = self.verb(position - 1)
-        return f"{verb} " if position == 1 else f"which {verb} "
+        return f"{verb} " if position == 1 else f"that {verb} "
 
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def _several(words: Sequence[str]) -> tuple[str, ...]:
+    return (words,) if isinstance(words, str) else tuple(words)
 
 
 def _at(words: tuple[str, ...], place: int) -> str:

@@ -4,8 +4,8 @@ Themes that are tied lie near each other. Every label has a box of its own, whic
 """
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,14 +14,15 @@ from tspmg_neo4j.answers import Answer, Row, Tie
 from tspmg_neo4j.report.drawing import Disc, Drawing, Label, Line, Point, Target, text_width, theme_colour, wrapped
 from tspmg_neo4j.report.wording import visible
 
-_FILLED = 0.6  # the share of the picture that the discs cover
+_FILLED = 0.62  # the share of the picture that the discs cover
 _GAP = 10  # between discs
 _MOST_POINTS = 70  # in a theme
 _MOST_TIES_BETWEEN = 110
 _MOST_TIES_WITHIN = 260
 _SLOT = 7  # the distance between the places that an item can take
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
-_STEPS = 300
+_STEPS = 200
+_STARTS = 10
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 
@@ -31,10 +32,11 @@ def draw_map(result: Answer, rows: Sequence[Row], drawing: Drawing, width: float
     theme_of = {item: index for index, row in enumerate(rows) for item in row["items"]}
     ties = [tie for tie in result.ties if tie.first in theme_of and tie.second in theme_of]
     pulls = np.zeros((len(rows), len(rows)))
-    strengths: Counter[str] = Counter()
+    strengths: defaultdict[str, float] = defaultdict(float)
     for first, second, weight in ties:
         pulls[theme_of[first], theme_of[second]] += weight
-        strengths.update({first: weight, second: weight})  # type: ignore[arg-type]
+        strengths[first] += weight
+        strengths[second] += weight
 
     centres, radii = _arrange(pulls + pulls.T, _radii(rows, width, height), width, height)
     centres[:, 1] += drawing.height
@@ -46,10 +48,7 @@ def draw_map(result: Answer, rows: Sequence[Row], drawing: Drawing, width: float
         for disc in discs:
             fill(disc)
 
-    for disc in discs:
-        row = disc.row
-        about = {"ranks": (row["rank"],), "tip": visible(row["text"]), "target": Target("theme", row["text"])}
-        drawing.marks.append(Disc(disc.x, disc.y, disc.radius, disc.colour, opacity=0.11, **about))  # type: ignore[arg-type]
+    drawing.marks += [disc.mark() for disc in discs]
     drawing.marks += _tie_lines(ties, canvas.places, {item: rows[index]["rank"] for item, index in theme_of.items()})
     drawing.marks += canvas.points
 
@@ -58,34 +57,44 @@ def _radii(rows: Sequence[Row], width: float, height: float) -> np.ndarray:
     """Let a disc grow with its items, but so slowly that the smallest can hold its name."""
     areas = np.array([(len(row["items"]) + 4) ** 0.7 for row in rows])
     radii = np.sqrt(areas / areas.sum() * _FILLED * width * height / math.pi)
-    return np.minimum(radii, 0.3 * min(width, height))
+    return np.minimum(radii, 0.44 * min(width, height))
 
 
 def _arrange(pulls: np.ndarray, radii: np.ndarray, width: float, height: float) -> tuple[np.ndarray, np.ndarray]:
-    """Return the centres and radii of discs that fit the picture and do not touch, with tied ones near each other."""
+    """Return the centres and radii of discs that fit the picture and do not touch, with tied ones near each other.
+
+    Several layouts settle side by side, each from another start, and the one with the shortest ties is taken.
+    A point is a complex number here, and arrays are [start, disc] or [start, disc, other disc].
+    """
     np.fill_diagonal(pulls, 0)
-    totals = np.sqrt(pulls.sum(axis=1)) + 1e-300
-    affinity = np.sqrt(pulls / totals[:, None] / totals[None, :])
-    size = np.array([width, height])
-    centres = _spiral(len(radii)) / math.sqrt(len(radii)) * size * 0.4
+    totals = np.sqrt(pulls.sum(axis=1)) + 1e-150
+    affinity = pulls / totals[:, None] / totals[None, :]
+    others = ~np.eye(len(radii), dtype=bool)
+    touching = radii[:, None] + radii[None, :]
+    random = np.random.default_rng(0)
+    shape = _STARTS, len(radii)
+    centres = random.uniform(-0.3, 0.3, shape) * width + 1j * random.uniform(-0.3, 0.3, shape) * height
     for step in range(_STEPS):
-        # The discs start small, so that they can pass each other, and the pull fades as they grow.
-        progress = min(1, step / (0.75 * _STEPS))
-        grown = radii * (0.35 + 0.65 * progress)
-        apart = centres[:, None] - centres[None, :]
-        distances = np.hypot(apart[..., 0], apart[..., 1]) + 1e-9
-        clear = distances - grown[:, None] - grown[None, :] - _GAP
-        push = 0.5 * np.maximum(0, -clear) + 0.25 * radii.mean() * np.exp(-np.maximum(0, clear) / radii.mean()) / 4
-        pull = (1 - progress) * 0.12 * affinity * np.maximum(0, clear)
-        force = push - pull
-        np.fill_diagonal(force, 0)
-        centres += (apart * (force / distances)[..., None]).sum(axis=1) - 0.004 * centres * size.min() / size
-        reach = size / 2 - grown[:, None] - 4
-        centres = np.clip(centres, -reach, reach)
-    distances = np.hypot(*(centres[:, None] - centres[None, :]).T)
-    room = distances / (radii[:, None] + radii[None, :] + 4)
-    np.fill_diagonal(room, 1)
-    return centres + size / 2, radii * min(1, room.min())
+        # The discs start small, so that they can pass each other. The pull of the ties fades as they grow.
+        progress = min(1, step / (0.8 * _STEPS))
+        grown = 0.4 + 0.6 * progress
+        apart = centres[:, :, None] - centres[:, None, :]
+        distances = abs(apart) + 1e-9
+        clear = distances - grown * touching - _GAP
+        push = 0.5 * np.maximum(0, -clear) + (1 - progress) * 40 / (1 + distances / 20)
+        pull = (1 - progress) * 0.3 * affinity * np.maximum(0, clear)
+        centres += (apart * ((push - pull) * others / distances)).sum(axis=2)
+        across = width / 2 - grown * radii - 4
+        down = height / 2 - grown * radii - 4
+        # Gravity is weaker along the picture's longer side.
+        x = np.clip(centres.real * (1 - 0.008 * (height / width) ** 1.5), -across, across)
+        y = np.clip(centres.imag * (1 - 0.008 * (width / height) ** 0.5), -down, down)
+        centres = x + 1j * y
+    distances = abs(centres[:, :, None] - centres[:, None, :])
+    scales = np.where(others, distances / (touching + 4), 1).min(axis=(1, 2)).clip(max=1)  # at which none touch
+    lengths = (pulls * distances).sum(axis=(1, 2)) + 1e-150
+    best = np.argmin(lengths / scales**4)
+    return np.column_stack([centres[best].real + width / 2, centres[best].imag + height / 2]), radii * scales[best]
 
 
 def _spiral(count: int) -> np.ndarray:
@@ -108,13 +117,21 @@ class _ThemeDisc:
         count = max(1, int((max(0, self.radius - 6) / spacing) ** 2))
         self.slots = _spiral(count) * spacing + (self.x, self.y)
 
+    def mark(self) -> Disc:
+        name = self.row["text"]
+        ranks = (self.row["rank"],)
+        target = Target("theme", name)
+        return Disc(
+            self.x, self.y, self.radius, self.colour, opacity=0.11, ranks=ranks, tip=visible(name), target=target
+        )
+
 
 @dataclass
 class _Canvas:
     """Gives out places for items, and remembers which are taken."""
 
     drawing: Drawing
-    strengths: Counter[str]
+    strengths: defaultdict[str, float]
     boxes: list[Box] = field(default_factory=list)
     places: dict[str, Point] = field(default_factory=dict)
     points: list[Disc] = field(default_factory=list)
@@ -123,26 +140,21 @@ class _Canvas:
         """Write the leading item as the theme's name, as large as it fits."""
         item = disc.row["items"][0]
         target = Target("theme", disc.row["text"])
-        for size in (18, 16, 15, 14, 13, 12, 11, 10):
-            letters = max(9, int(1.7 * disc.radius / text_width("n", size, bold=True)))
-            lines = wrapped(visible(item), letters, most_lines=3)
-            whole_words = " ".join(lines).replace("- ", "-") == visible(item)
-            if size > 10 and (size > 9 + disc.radius / 9 or not whole_words):
-                continue
-            if not whole_words:
-                lines = wrapped(visible(item), 18, most_lines=2)
+        for size, lines in _ways_to_write(visible(item), disc.radius):
             if self._add_labelled(disc, item, lines, size, target, overhang=20):
                 return
 
     def add_named_items(self, disc: _ThemeDisc) -> None:
         most = int(disc.radius**2 / 850)
+        spacing = disc.radius / math.sqrt(len(disc.row["items"]))  # a theme with room to spare uses it
+        size = 12 if spacing > 40 else 10.5
         for item in disc.row["items"][1 : 1 + most]:
             lines = wrapped(visible(item), 20, most_lines=2)
-            self._add_labelled(disc, item, lines, 10.5, Target("item", item), overhang=3)
+            self._add_labelled(disc, item, lines, size, Target("item", item), 3, apart=max(0, 0.8 * (spacing - 22)))
 
     def add_other_items(self, disc: _ThemeDisc) -> None:
         """Spread the items that have no label over the room that is left."""
-        free = disc.slots[self._is_free(disc.slots, 5, 5, 5)]
+        free = disc.slots[self._is_free(disc.slots, 5, 5)]
         if not len(free):
             return
         left_over = [item for item in disc.row["items"][:_MOST_POINTS] if item not in self.places]
@@ -156,13 +168,23 @@ class _Canvas:
             room = np.minimum(room, np.hypot(*(free - free[best]).T))
 
     def _add_labelled(
-        self, disc: _ThemeDisc, item: str, lines: list[str], size: float, target: Target, overhang: float
+        self,
+        disc: _ThemeDisc,
+        item: str,
+        lines: list[str],
+        size: float,
+        target: Target,
+        overhang: float,
+        apart: float = 0,
     ) -> bool:
-        """Put an item's point, with its label below, as near the centre as there is room. Tell whether there was."""
+        """Put an item's point, with its label below, as near the centre as there is room. Tell whether there was.
+
+        The label may pass the disc's edge by `overhang`, and stays `apart` from others if it can.
+        """
         is_name = target.kind == "theme"
         line_height = 1.25 * size
         radius = 6 if is_name else 4.4
-        half_width = max(text_width(line, size, is_name) for line in lines) / 2 + 2
+        half_width = 0.53 * max(text_width(line, size, is_name) for line in lines) + 2  # small type runs wide
         half_height = radius + line_height * len(lines) / 2 + 2
         offsets = abs(disc.slots - (disc.x, disc.y))
         inside = np.hypot(offsets[:, 0] + 0.9 * half_width, offsets[:, 1] + half_height) <= disc.radius + overhang
@@ -170,10 +192,11 @@ class _Canvas:
         if is_name:
             inside |= offsets.sum(axis=1) < 0.5 * disc.radius
         slots = disc.slots[inside & on_paper]
-        slots = slots[self._is_free(slots, half_width, half_height, half_height)]
+        slots = slots[self._is_free(slots, half_width, half_height)]
         if not len(slots):
             return False
-        x, y = slots[0].tolist()
+        roomy = self._is_free(slots, half_width + apart, half_height + apart)
+        x, y = slots[roomy.argmax()].tolist()
         top = y - half_height
         self.boxes.append((x - half_width, top, x + half_width, y + half_height))
         self._add_point(disc, item, x, top + radius + 1, radius)
@@ -196,12 +219,23 @@ class _Canvas:
             Disc(x, y, radius, disc.colour, opacity=0.85, ranks=ranks, tip=visible(item), target=Target("item", item))
         )
 
-    def _is_free(self, slots: np.ndarray, sideways: float, above: float, below: float) -> np.ndarray:
+    def _is_free(self, slots: np.ndarray, sideways: float, upright: float) -> np.ndarray:
         """Tell for each slot whether a box around it meets none of the labels."""
         left, top, right, bottom = np.array(self.boxes).reshape(-1, 4).T
         x, y = slots[:, :1], slots[:, 1:]
-        meets = (x + sideways > left) & (x - sideways < right) & (y + below > top) & (y - above < bottom)
+        meets = (x + sideways > left) & (x - sideways < right) & (y + upright > top) & (y - upright < bottom)
         return ~meets.any(axis=1)
+
+
+def _ways_to_write(name: str, radius: float) -> Iterator[tuple[float, list[str]]]:
+    """Yield sizes and lines for a theme's name, the best first: whole in ever smaller type, then ever more cut."""
+    for size in range(min(18, int(9 + radius / 9)), 9, -1):
+        letters = max(9, int(1.9 * radius / text_width("n", size, bold=True)))
+        lines = wrapped(name, letters, most_lines=3)
+        if " ".join(lines).replace("- ", "-") == name:
+            yield size, lines
+    for letters, most_lines in ((18, 2), (12, 2), (8, 1), (4, 1)):
+        yield 10, wrapped(name, letters, most_lines)
 
 
 def _tie_lines(ties: Sequence[Tie], places: dict[str, Point], rank_of: dict[str, int]) -> list[Line]:

@@ -252,11 +252,14 @@ def _order(result: Answer) -> str:
 
 def basis(result: Answer) -> str:
     """Say what the frequencies are shares of, and what an estimate rests on."""
-    size = round(result.total) if result.total < 1e15 else result.total
+    size = result.total
+    if size < 1e15 and (size >= 1000 or not is_weighted(result)):
+        size = round(size)
     total = counted(size, unit(result))
-    # Under an order of time, most of a path's weight may be gone.
-    if result.exact and unit(result) == "path" and result.options.get("time_order"):
-        total = f"sequences that weigh as much as {total}"
+    if is_weighted(result):
+        total = f"{unit(result)}s that weigh {numbers([size])[0]} in all"
+    elif result.exact and unit(result) == "path" and result.options.get("time_order"):
+        total = f"sequences that weigh as much as {total}"  # most of a path's weight may be gone
     if result.exact:
         return f"Counted over {total}."
     words = "Every figure is an estimate"
@@ -280,6 +283,17 @@ def earlier_chance(result: Answer) -> str:
             "peers, so a row may only reflect their size or era. Ask again for today's test."
         )
     return "An earlier release made this run, with a rougher test of chance. Ask again for today's test."
+
+
+def is_weighted(result: Answer) -> bool:
+    """Tell whether the weights of edges count in a result. At length 0 it has none."""
+    return result.length > 0 and any(origin.weighted for origin in result.origins)
+
+
+def counting(result: Answer) -> str:
+    if is_weighted(result):
+        return f"Every {unit(result)} counts as the product of its links' weights"
+    return f"Every {unit(result)} counts once"
 
 
 def unit(result: Answer) -> str:
