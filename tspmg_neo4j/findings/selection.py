@@ -22,7 +22,7 @@ from tspmg_neo4j.search.ranking import Ranking, Scorer
 MOST_TOP_SHARE = 0.6
 ALIKE_ROWS = 3
 _PAIRS_PER_ROW = 5  # that are ranked at first
-_CHAINS_PER_ROW = 100
+_CHAINS_PER_ROW = 15
 
 Numbers = tuple[int, ...]  # a pattern, as numbers in the catalogue
 
@@ -156,22 +156,20 @@ class Selection:
         """
         uses = self._uses(taken)
         waiting = [pattern for pattern in map(tuple, patterns.tolist()) if self._is_new(pattern, taken, uses)]
+        if self.options.skip_echoes and self.analysis.has_hops:
+            waiting = self._kept(waiting, Rule.ECHO, lambda some: ~self.analysis.echoes.among(some))
         failures = 0
         while True:
-            if self.options.skip_echoes and self.analysis.has_hops:  # this costs little, so it looks far ahead
-                self._kept(waiting[: 10 * (count + failures)], Rule.ECHO, self._echo_nothing)
             first = self._first(waiting, taken, count)
             judged = list(dict.fromkeys(self._first(waiting, taken, count + failures) + waiting[: 3 * failures]))
             sound = self._sound(judged)
-            failures += sum(self.skipped.get(pattern) is Rule.CHANCE for pattern in judged)
+            failures += len(judged) - len(sound)
             if sound[: len(first)] == first and self._kept(first, Rule.ONE_NODE, self._rest_on_many) == first:
                 return first
             waiting = [pattern for pattern in waiting if pattern not in self.skipped]
 
     def _sound(self, patterns: list[Numbers]) -> list[Numbers]:
         analysis = self.analysis
-        if self.options.skip_echoes and analysis.has_hops:
-            patterns = self._kept(patterns, Rule.ECHO, self._echo_nothing)
         if self.tested:
             patterns = self._kept(patterns, Rule.CHANCE, self.beat_chance)
         patterns = self._kept(patterns, Rule.SAMPLING_LUCK, lambda some: self.builder.supported(some, self.options))
@@ -193,7 +191,9 @@ class Selection:
     def _is_new(self, pattern: Numbers, taken: list[Numbers], uses: Tally[int]) -> bool:
         if pattern in self.skipped or pattern in taken or (self.folds and pattern[::-1] in taken):
             return False
-        return all(uses[item] < self.options.rows_per_item for item in self._items(pattern))
+        itemsets = self.builder.catalogue.itemsets
+        most = self.options.rows_per_item
+        return all(uses.get(item, 0) < most for number in pattern for item in itemsets[number])
 
     def _kept(self, patterns: list[Numbers], rule: Rule, test: Callable[[Ids], Mask]) -> list[Numbers]:
         """Return the patterns that pass a test, and note the rule for the others."""
@@ -202,9 +202,6 @@ class Selection:
                 if not passes:
                     self.skipped[pattern] = rule
         return [pattern for pattern in patterns if pattern not in self.skipped]
-
-    def _echo_nothing(self, patterns: Ids) -> Mask:
-        return ~self.analysis.echoes.among(patterns)
 
     def beat_chance(self, patterns: Ids) -> Mask:
         return _at_every_hop([self.analysis.ties(hop).passes for hop in range(self.options.length)], patterns)
