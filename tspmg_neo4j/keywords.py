@@ -50,6 +50,7 @@ class CompareKeywords(MineKeywords, total=False):
     direction: Literal["both", "rising", "falling"] | None
     significance: float | None
     fold_mirrors: bool | None
+    varied: bool | None
 
 
 class TrendKeywords(CompareKeywords, total=False):
@@ -129,6 +130,9 @@ class FrameKeywords(TypedDict, total=False):
     separator: str | None
     fold_case: bool | None
     synonyms: str | Path | Mapping[str, str] | None
+    broader: str | Path | Mapping[str, str | Iterable[str]] | None
+    weight_column: str | None
+    count_edges: bool | None
     orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] | None
     check_input: bool | None
     source_column: str | None
@@ -149,41 +153,6 @@ class FrameKeywords(TypedDict, total=False):
     stop_words: str | Iterable[str] | None
 
 
-class PositionKeywords(TypedDict, total=False):
-    key_property: str | None
-    transactions_property: str | None
-    items_property: str | Sequence[str] | None
-    bands: Mapping[str, Sequence[float]] | None
-    transactions_via: str | None
-    items_via: str | None
-    transactions_on: str | None
-    text_property: str | None
-    text_items: Literal["terms", "phrases", "words"] | None
-    language: str | None
-    stop_words: str | Iterable[str] | None
-    time_property: str | None
-    separator: str | None
-    fold_case: bool | None
-    synonyms: str | Path | Mapping[str, str] | None
-    time_format: str | None
-
-
-class ViewKeywords(PositionKeywords, total=False):
-    node_labels: Required[str | Iterable[str]]
-    relationship_types: str | Iterable[str] | None
-    edge_pattern: str | None
-    orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] | None
-    parameters: Mapping[str, Any] | None
-
-
-class CypherKeywords(TypedDict, total=False):
-    separator: str | None
-    fold_case: bool | None
-    synonyms: str | Path | Mapping[str, str] | None
-    time_format: str | None
-    check_input: bool | None
-
-
 class TextKeywords(TypedDict, total=False):
     vertex_column: str | None
     text_column: str | None
@@ -195,10 +164,58 @@ class TextKeywords(TypedDict, total=False):
     stop_words: str | Iterable[str] | None
 
 
+class PositionKeywords(TypedDict, total=False):
+    key_property: str | None
+    transactions_property: str | None
+    items_property: str | Sequence[str] | None
+    bands: Mapping[str, Sequence[float]] | None
+    transactions_via: str | None
+    items_via: str | None
+    broader_via: str | None
+    transactions_on: str | None
+    text_property: str | None
+    text_items: Literal["terms", "phrases", "words"] | None
+    min_count: int | None
+    vocabulary: str | Iterable[str] | None
+    language: str | None
+    stop_words: str | Iterable[str] | None
+    time_property: str | None
+    separator: str | None
+    fold_case: bool | None
+    synonyms: str | Path | Mapping[str, str] | None
+    time_format: str | None
+    check_input: bool | None
+    broader: str | Path | Mapping[str, str | Iterable[str]] | None
+
+
+class ViewKeywords(PositionKeywords, total=False):
+    node_labels: Required[str | Iterable[str]]
+    relationship_types: str | Iterable[str] | None
+    edge_pattern: str | None
+    orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] | None
+    weight_property: str | Iterable[str] | None
+    count_edges: bool | None
+    parameters: Mapping[str, Any] | None
+
+
+class CypherKeywords(TypedDict, total=False):
+    separator: str | None
+    fold_case: bool | None
+    synonyms: str | Path | Mapping[str, str] | None
+    time_format: str | None
+    check_input: bool | None
+    broader: str | Path | Mapping[str, str | Iterable[str]] | None
+    weight_column: str | None
+    count_edges: bool | None
+
+
 class ReadKeywords(TypedDict, total=False):
     separator: str | None
     fold_case: bool | None
     synonyms: str | Path | Mapping[str, str] | None
+    broader: str | Path | Mapping[str, str | Iterable[str]] | None
+    weight_column: str | None
+    count_edges: bool | None
     orientation: Literal["NATURAL", "REVERSE", "UNDIRECTED"] | None
     check_input: bool | None
 
