@@ -144,3 +144,8 @@ def test_the_call_for_xml_works(saved):
         Graph.from_files(path)
     call = str(refusal.value).partition("With pandas, ")[2].partition(" makes")[0]
     assert contents(Graph.from_frames(eval(call, {"pandas": pd, "path": path})))[1] == {"007": [["a", "b"]]}
+
+
+def test_vectors_of_r_are_read_with_that_advice():
+    assert items_of(['c("a", "b, c")', "d", "character(0)"], separator=",") == [[], ["a", "b, c"], ["d"]]
+    assert edges_to(['c("a", "b")'], ["a", "b"], target_separator=",") == ["a", "b"]
