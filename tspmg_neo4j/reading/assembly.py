@@ -24,7 +24,7 @@ from tspmg_neo4j.reading.options import FileOptions, FrameOptions
 from tspmg_neo4j.reading.records import Records
 from tspmg_neo4j.reading.sources import Positions
 from tspmg_neo4j.reading.spelling import Spelling
-from tspmg_neo4j.reading.transactions import Held, read_held
+from tspmg_neo4j.reading.transactions import TransactionTable, read_transactions
 from tspmg_neo4j.runtime.arrays import Ids, each_once
 
 
@@ -53,7 +53,7 @@ def read_tables(
     """
     with monitor.stage("read files" if isinstance(options, FileOptions) else "read frames") as advance:
         records = {id(source): Records(source, options, is_alone=not edges) for source in transactions}
-        read = read_held([own.source for own in records.values()], options, monitor, advance, with_targets=False)
+        read = read_transactions([own.source for own in records.values()], options, monitor, advance)
         by_source = dict(zip(records, read, strict=True))
         tables = [by_source[id(source)] for source in transactions]
 
@@ -112,7 +112,7 @@ def _stands(hop_count: int, positions: Positions | None, options: FrameOptions) 
 
 
 def _numbered(
-    tables: list[Held], hops: list[Ends], stands: list[tuple[int, int]], positions: Positions | None
+    tables: list[TransactionTable], hops: list[Ends], stands: list[tuple[int, int]], positions: Positions | None
 ) -> _Numbered:
     """Equal names are one vertex only within a kind. A column that is given twice becomes the same array."""
     kinds = list(positions.values()) if positions else [""]
@@ -136,7 +136,7 @@ def _numbered(
 
 
 def _check_hops(
-    tables: list[Held],
+    tables: list[TransactionTable],
     hops: list[Ends],
     stands: list[tuple[int, int]],
     ids: _Numbered,
