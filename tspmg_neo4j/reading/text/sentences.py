@@ -41,11 +41,11 @@ def text_transactions(frame: Any, *, monitor: Monitor | None = None, **options: 
 
 
 def sentences_of(
-    batches: list[pa.Array], options: TextOptions, monitor: Monitor, owners: Array | None = None
+    batches: list[pa.Array], options: TextOptions, monitor: Monitor, owners: Array
 ) -> tuple[Array, pa.Array]:
     """Return, for each sentence in a column of texts or of lists of texts, its row and the list of its items.
 
-    `owners` numbers the vertex of each row. Without it, each row is a vertex of its own.
+    `owners` numbers the vertex of each row.
     """
     from tspmg_neo4j.reading.text.items import sentence_items
 
@@ -53,5 +53,5 @@ def sentences_of(
     counts = pa.chunked_array([pc.list_value_length(each).fill_null(0).cast("int64") for each in lists], pa.int64())
     texts = pa.chunked_array([as_text(each.flatten()) for each in lists], TEXT)
     rows = entry_rows(counts.to_numpy())
-    places, items = sentence_items(texts.to_pylist(), rows if owners is None else owners[rows], options, monitor)
+    places, items = sentence_items(texts.to_pylist(), owners[rows], options, monitor)
     return rows[places], items
