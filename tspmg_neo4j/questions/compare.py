@@ -25,6 +25,10 @@ from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
 from tspmg_neo4j.runtime.tolerances import EQUAL, SLACK, rounded
 from tspmg_neo4j.sampling.sample import Sample
 from tspmg_neo4j.search.measures import excess
+from tspmg_neo4j.search.overlap import differing_weight
+
+_ALIKE = 0.9  # where one total is below this share of the other, too much differs to be worth a bound
+_LEAST_TOLD = 0.5  # a sample cannot tell a difference below this share of the least frequency of its rows
 
 
 def compare(
@@ -56,7 +60,7 @@ def compare(
     asked, named = parse_question(CompareOptions, [before, after], patterns, {"length": length, "k": k, **options})
 
     def differences(options: CompareOptions, earlier: Evidence, later: Evidence) -> RowTable:
-        return change_table(_Differences(earlier, later), options, named)
+        return change_table(_Differences(options, earlier, later), options, named)
 
     return Run([before, after], asked, monitor, client).answer(differences)
 
@@ -64,7 +68,7 @@ def compare(
 class _Differences:
     """The `Changes` between two graphs."""
 
-    def __init__(self, earlier: Evidence, later: Evidence) -> None:
+    def __init__(self, options: CompareOptions, earlier: Evidence, later: Evidence) -> None:
         self.old = RowBuilder(earlier)
         self.new = RowBuilder(later)
         self.builders = [self.old, self.new]
@@ -72,6 +76,8 @@ class _Differences:
         # Between equal graphs, no bound would ever end the search for a difference.
         self.equal = bool(earlier.graph and later.graph and earlier.graph.equals(later.graph))
         self.comparable = bool(earlier.counter.total and later.counter.total) and not self.equal
+        self.most = _most_difference(options, earlier, later) if self.comparable else 1.0
+        self.too_alike = self.most < _LEAST_TOLD * min(builder.least_frequency for builder in self.builders)
 
     @cached_property
     def test(self) -> ChangeTest:
@@ -87,7 +93,7 @@ class _Differences:
         return ChangeTest(self.builders, dated)
 
     def largest(self, options: CompareOptions, k: int | None) -> list[Change]:
-        if not self.comparable:
+        if not self.comparable or self.too_alike:
             return []
         rises = (self.new, self.old)
         falls = (self.old, self.new)
@@ -95,7 +101,8 @@ class _Differences:
         enough = 0.0  # the least difference that can still be among the k largest
         for here, there in {"both": [rises, falls], "rising": [rises], "falling": [falls]}[options.direction]:
             total = here.counter.total
-            ranking = here.search(options, k, _Lead(here, there, options), (enough * total, np.inf))
+            scores = (enough * total, self.most * total)
+            ranking = here.search(options, k, _Lead(here, there, options), scores)
             patterns += here.named(ranking.patterns)
             enough = ranking.last_score / total * (1 - SLACK)
         changes = self.of(patterns)
@@ -126,6 +133,11 @@ class _Differences:
             table.columns["difference_high"] = (differences + reaches).tolist()
         if self.equal:
             table.notes = ["The two graphs are equal."]
+        elif self.too_alike and not changes:
+            table.notes = [
+                f"The graphs are so alike that no frequency differs by more than {100 * self.most:.2g}%."
+                " No change can be told from the luck of sampling."
+            ]
         return table
 
     def _reaches(self, patterns: Sequence[Pattern]) -> Floats:
@@ -174,6 +186,19 @@ class _Lead:
 
 def _variances(frequencies: Floats, sample: Sample) -> Floats:
     return frequencies * (1 - frequencies) / sample.effective_size + sample.heavy_share**2
+
+
+def _most_difference(options: CompareOptions, earlier: Evidence, later: Evidence) -> float:
+    """Bound the difference in any frequency by the share of the sequences that differ, where the graphs are alike.
+
+    No search ends before it has come down to that share, so starting there shows at once if it is within reach.
+    """
+    if earlier.graph is None or later.graph is None:
+        return 1.0
+    smaller, larger = sorted((earlier.total, later.total))
+    if smaller < _ALIKE * larger or any(each.transactions.bound_by(options.rules) for each in (earlier, later)):
+        return 1.0
+    return min(1.0, differing_weight(earlier.graph, later.graph, options.length, options.weighting) / larger)
 
 
 def _positions_cut(one: GraphData | None, other: GraphData | None, length: int) -> list[int]:
