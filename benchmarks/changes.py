@@ -31,7 +31,9 @@ def false_alarms(targets, weighted=False):
         for seed in range(SEEDS):
             random = np.random.default_rng(seed)
             edges, first, second = kind(random)
-            graph = noise.graph(edges, first, second)
+            if weighted:
+                edges = edges.assign(weight=1 + random.pareto(1.2, len(edges)))
+            graph = noise.graph(edges, first, second, weight_column="weight" if weighted else None)
             found["trend"] += bool(tspmg.trend(graph, 1, significance=0.05))
             found["compare"] += bool(tspmg.compare(*halves(graph, first), 1, significance=0.05))
         for question, count in found.items():
@@ -56,7 +58,7 @@ def real_changes(targets):
     targets.at_least("arxiv-hepth, 1996–99 against 2000–03: of 12 changes, beat chance", beating, 9)
 
 
-PARTS = {"noise": false_alarms, "real": real_changes}
+PARTS = {"noise": false_alarms, "weights": partial(false_alarms, weighted=True), "real": real_changes}
 
 if __name__ == "__main__":
     with Targets() as targets:

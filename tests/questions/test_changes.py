@@ -1,15 +1,20 @@
 """Which changes of `trend` and `compare` beat chance, and which rows they show."""
 
+import naive
 import noise
 import numpy as np
 import pandas as pd
 import pytest
-from naive import graph_of
+import strategies
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+from naive import Naive, graph_of
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.chance.tails import surprise, z_of
 from tspmg_neo4j.datasets.forum_tables import FALLING, RISING
 from tspmg_neo4j.report.variety import varied_places
+from tspmg_neo4j.search.overlap import differing_weight
 
 FORUM = tspmg.datasets.forum()
 EARLY, LATE = FORUM.between(None, 2023, "asker"), FORUM.between(2023, None, "asker")
@@ -41,9 +46,10 @@ def sequences_of(edges, first, second):
         end.assign(unit=end.get("transaction_key", end.index), year=end["time"].dt.year).add_suffix(str(position))
         for position, end in enumerate((first, second))
     ]
-    edges = edges[edges["source"] != edges["target"]].drop_duplicates()
+    edges = edges[edges["source"] != edges["target"]].drop_duplicates(["source", "target"])
     listed = edges.merge(ends[0], left_on="source", right_on="vertex0")
-    return listed.merge(ends[1], left_on="target", right_on="vertex1").assign(weight=1.0)
+    listed = listed.merge(ends[1], left_on="target", right_on="vertex1")
+    return listed.assign(weight=listed.get("weight", 1.0))
 
 
 def holds(sequences, pattern):
@@ -70,12 +76,15 @@ def naive_z(sequences, pattern, positions):
     return pytest.approx(sign * min(found), rel=0.02)
 
 
-@pytest.mark.parametrize("at", [0, 1])
+@pytest.mark.parametrize(("at", "weighted"), [(0, False), (1, False), (0, True)])
 @pytest.mark.parametrize("kind", [noise.passing_users, noise.three_hubs, noise.twenty_papers])
-def test_z_is_that_of_the_definition(kind, at):
+def test_z_is_that_of_the_definition(kind, at, weighted):
     edges, held, _ = kind(np.random.default_rng(1))
     held = held.groupby("vertex").head(4)  # so that the sequences can be listed
-    graph = noise.graph(edges, held, held)
+    edges = edges.drop_duplicates()
+    if weighted:
+        edges = edges.assign(weight=1 + np.random.default_rng(2).pareto(1.2, len(edges)))
+    graph = noise.graph(edges, held, held, weight_column="weight" if weighted else None)
     sequences = sequences_of(edges, held, held)
     years = sequences[f"year{at}"]
 
@@ -201,6 +210,8 @@ def test_names_an_isolated_vertex_and_k_change_no_row(question):
     assert {within for *_, within in plain} == {False, True}
     assert verdicts(question(other, k=150)) == plain
     assert verdicts(question(k=40)) == plain[:40]
+    beating = [verdict for verdict in plain if not verdict[-1]]
+    assert verdicts(question(k=len(beating), significance=0.05)) == beating
 
 
 def modest_rise():
@@ -351,3 +362,78 @@ def test_an_empty_result_names_its_cause(options, reason):
     after = graph_of(["AB"], {"A": [["a"]], "B": [["b"]]})
 
     assert tspmg.compare(before, after, 1, **options).reason == reason
+
+
+@settings(max_examples=25)
+@given(st.data(), st.integers(0, 2), strategies.weightings)
+def test_graphs_that_are_nearly_equal(drawn, length, weighting):
+    edges, held = drawn.draw(strategies.graphs(length))
+    other_held = held | {"v0": drawn.draw(st.just(held["v0"]) | strategies.holdings(length))}
+    tables = [(edges, held), (edges[drawn.draw(st.integers(0, 1)) :], dict(reversed(other_held.items())))]
+    before, after = (Naive(*each, length, weighting) for each in tables)
+    assume(before.total and after.total)
+    graphs = [graph_of(*each) for each in tables]
+
+    result = tspmg.compare(*graphs, length, 5, weighting=weighting)
+
+    expected = naive.changes(before, after, 5)
+    assert [(row["pattern"], row["difference"]) for row in result.rows] == [
+        (pattern, pytest.approx(float(rise))) for pattern, rise in expected
+    ]
+    most = differing_weight(*graphs, length, weighting) / float(max(before.total, after.total))
+    assert all(abs(rise) <= most for _, rise in expected)
+
+
+def test_a_sample_is_not_searched_for_what_it_cannot_tell():
+    edges, held = tspmg.datasets.demo_graph().to_frames()
+    graphs = [tspmg.Graph.from_frames(edges[first:], held) for first in (0, 1)]
+
+    result = tspmg.compare(*graphs, 1, weighting="paths", method="sample", samples=10_000)
+
+    assert not result.rows
+    assert f"no frequency differs by more than {100 / len(edges):.2g}%" in result.reason
+
+
+@settings(max_examples=20)
+@given(st.data(), st.integers(1, 2), strategies.rules())
+def test_slopes_with_weights(drawn, length, rules):
+    hops, held, kinds = drawn.draw(strategies.path_graphs(length))
+    weights = drawn.draw(strategies.edge_weights(hops, alike=kinds is None))
+    truth = naive.NaivePaths(hops, held, timed=[0], edge_weights=weights, **rules)
+    assume(0 < len(truth.sequences) < 150)
+    graph = naive.with_weights(naive.path_graph_of(hops, held, kinds), weights, kinds or "UU")
+
+    result = tspmg.trend(graph, length, 3, max_items=1, **rules)
+
+    slopes = {pattern: float(truth.slope(pattern, 0)) for pattern in truth.eligible(max_items=1)}
+    steepest = sorted(filter(None, map(abs, slopes.values())), reverse=True)[:3]
+    assert [abs(slope) for slope in column(result, "slope")] == pytest.approx(steepest)
+    assert column(result, "slope") == pytest.approx([slopes[pattern] for pattern in column(result, "pattern")])
+
+
+@settings(max_examples=20)
+@given(st.data(), strategies.weightings, strategies.hierarchies())
+def test_differences_with_weights_and_broader_items(drawn, weighting, parents):
+    length = 1
+    edges, held = drawn.draw(strategies.graphs(3))  # which holds less, as the ancestors add to it
+    weights = [drawn.draw(strategies.edge_weights([edges] * length, alike=True)) for _ in range(2)]
+    before, after = (Naive(edges, held, length, weighting, edge_weights=each).broadened(parents) for each in weights)
+    assume(before.total)
+    graphs = [naive.with_parents(naive.with_weights(graph_of(edges, held), each), parents) for each in weights]
+
+    result = tspmg.compare(*graphs, length, 5, weighting=weighting)
+
+    expected = [abs(float(rise)) for _, rise in naive.changes(before, after, 5)]
+    assert [abs(difference) for difference in column(result, "difference")] == pytest.approx(expected)
+
+
+def test_a_parent_rises_with_its_children_and_varied_rows_show_it_once():
+    held = {"vertex": [*"ABCDEF"], "items": ["tokyo", "kyoto", *["rome"] * 4], "year": [2021] * 3 + [2020] * 3}
+    parents = {"tokyo": "japan", "kyoto": "japan"}
+    graph = tspmg.Graph.from_frames({"source": ["A"], "target": ["B"]}, held, time_column="year", broader=parents)
+
+    rising = tspmg.trend(graph, 0, direction="rising")
+
+    assert column(rising, "text") == ["(japan)", "(kyoto)", "(tokyo)"]
+    assert column(rising, "slope") == pytest.approx([2 / 3, 1 / 3, 1 / 3])
+    assert column(tspmg.trend(graph, 0, direction="rising", varied=True), "text") == ["(japan)"]

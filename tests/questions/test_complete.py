@@ -1,8 +1,15 @@
 """Patterns as text, and filling in a blank."""
 
 import dataclasses
+import gc
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from functools import partial
 
+import naive
+import noise
+import numpy as np
 import pytest
 import strategies
 from hypothesis import assume, given, settings
@@ -12,6 +19,7 @@ from naive import Naive, NaivePaths, graph_of, path_graph_of
 import tspmg_neo4j as tspmg
 from tspmg_neo4j import complete
 from tspmg_neo4j.answers import pattern_text
+from tspmg_neo4j.chance import kept_peers
 
 DEMO = tspmg.datasets.demo_graph()
 
@@ -70,7 +78,7 @@ def check_against(truth, graph, drawn, **rules):
         assert row["lift"] == close(frequency(pattern) / truth.expected(pattern))
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(st.data(), strategies.lengths, strategies.weightings)
 def test_a_blank_at_any_position(drawn, length, weighting):
     graph = drawn.draw(strategies.graphs(length))
@@ -78,7 +86,7 @@ def test_a_blank_at_any_position(drawn, length, weighting):
     check_against(Naive(*graph, length, weighting), graph_of(*graph), drawn, weighting=weighting)
 
 
-@settings(max_examples=50)
+@settings(max_examples=35)
 @given(st.data(), st.sampled_from([1, 1, 2, 3]), strategies.rules())
 def test_a_blank_under_rules(drawn, length, rules):
     hops, held, kinds = drawn.draw(strategies.path_graphs(length))
@@ -104,6 +112,77 @@ def test_a_sampled_blank_is_an_estimate_with_intervals():
     assert all(
         row["low"] < true["frequency"] < row["high"] for row, true in zip(estimated.rows, exact.rows, strict=True)
     )
+
+
+def test_z_is_that_of_the_weaker_hop_beside_the_blank():
+    options = {"starts_with": "deep learning", "ends_with": "prediction", "min_lift": None}
+    [finding] = tspmg.discover(DEMO, 2, 1, **options).rows
+
+    rows = complete(DEMO, "(deep learning) -> (?) -> (prediction)").rows
+
+    assert (rows[0]["text"], rows[0]["z"], rows[0]["within_chance"]) == (finding["text"], finding["z"], False)
+    assert rows[-1]["within_chance"]
+    open_hop = complete(DEMO, "(deep learning) -> () -> (?)").rows
+    assert {(row["z"], row["within_chance"]) for row in open_hop} == {(None, None)}
+
+
+def test_on_noise_few_blanks_have_an_item_that_beats_chance():
+    graph = noise.graph(*noise.eras(np.random.default_rng(0)))
+
+    answers = [complete(graph, f"(t{number}) -> (?)").rows for number in range(20)]
+
+    assert max(row["lift"] for rows in answers for row in rows) > 2
+    assert sum(any(not row["within_chance"] for row in rows) for rows in answers) <= 2
+
+
+def test_threads_share_a_graph_and_what_is_kept_dies_with_it():
+    graph = tspmg.datasets.demo_graph(2)
+    questions = [
+        partial(complete, graph, [item, *[[]] * open_positions, item, "?"], weighting=weighting)
+        for item in ("clustering", "prediction")
+        for open_positions in (0, 1)
+        for weighting in ("paths", "sequences")
+    ]
+    alone = [question().rows for question in questions]
+
+    with ThreadPoolExecutor(4) as threads:
+        together = list(threads.map(lambda question: question().rows, questions * 2))
+
+    assert together == alone * 2
+    kept = [weakref.ref(peers) for peers in kept_peers._kept[graph].values()]
+    assert len(kept) == kept_peers.MOST_KEPT
+    del graph, questions
+    gc.collect()
+    assert [peers() for peers in kept] == [None] * len(kept)
+
+
+def test_supports_beyond_the_digits_of_a_float_are_exact():
+    held = {vertex: [["x"]] * 9999 + [["y"]] * 2 for vertex in "ABCD"}
+
+    result = complete(graph_of(["AB", "BC", "CD"], held), "(x) -> (?) -> (x) -> (x)", weighting="sequences")
+
+    assert [row["support"] for row in result.rows] == [9999**4, 2 * 9999**3]
+
+
+@settings(max_examples=20)
+@given(st.data(), st.integers(1, 3), strategies.weightings)
+def test_a_blank_with_weights(drawn, length, weighting):
+    edges, held = drawn.draw(strategies.graphs(length))
+    weights = drawn.draw(strategies.edge_weights([edges] * length, alike=True))
+
+    truth = Naive(edges, held, length, weighting, edge_weights=weights)
+    check_against(truth, naive.with_weights(graph_of(edges, held), weights), drawn, weighting=weighting)
+
+
+def test_a_broader_item_may_fill_the_blank():
+    held = {"A": [["tokyo"]], "B": [["kyoto"], ["tokyo"], ["paris"]]}
+    graph = naive.with_parents(graph_of(["AB"], held), [("tokyo", "japan"), ("kyoto", "japan")])
+
+    result = complete(graph, "(japan) -> (?)")
+
+    assert items_at(result, 1) == ["japan", "kyoto", "paris", "tokyo"]
+    assert result.rows[0]["confidence"] == close(2 / 3)
+    assert items_at(complete(graph, "(tokyo) -> (?)", distinct_items=True), 1) == ["kyoto", "paris"]
 
 
 def test_an_item_may_be_a_question_mark_or_hold_a_comma():

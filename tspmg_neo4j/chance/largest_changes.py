@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -15,7 +15,6 @@ from tspmg_neo4j.chance.discoveries import MOST_CREDIT, bar, bar_after, log_weig
 from tspmg_neo4j.chance.tails import surprise_of, z_of
 from tspmg_neo4j.counting.matrices import column_sums
 from tspmg_neo4j.errors import Option, TspmgError, Words, either
-from tspmg_neo4j.graph.columns import Coded, united
 from tspmg_neo4j.options.changes import CompareOptions
 from tspmg_neo4j.planning.sources import Minable, length_of
 from tspmg_neo4j.report.variety import Variety
@@ -24,7 +23,8 @@ from tspmg_neo4j.rows.patterns import NamedPatterns, numbered_itemsets, several_
 from tspmg_neo4j.rows.table import RowTable
 from tspmg_neo4j.runtime.arrays import Floats, Mask
 from tspmg_neo4j.runtime.tolerances import DIGITS, rounded
-from tspmg_neo4j.search.constraints import Constraints
+from tspmg_neo4j.search.constraints import Constraints, item_ids
+from tspmg_neo4j.search.overlap import common_numbers
 
 Asked = TypeVar("Asked", bound=CompareOptions)
 
@@ -32,6 +32,7 @@ _MARKED = 0.05  # the significance by which rows are marked, if none is asked fo
 _CREDITED = 100  # of the largest changes, those that beat chance lower the bar for all. So `k` does not move it
 _DEEPEST = 1000  # changes that are looked at where some are skipped
 _DEEPEST_PER_ROW = 10  # if that gives more
+_SURELY_BELOW = 0.99  # of a z that was rounded
 _TRACING = 0.1  # the share of the time limit that the z of all rows may take
 
 
@@ -120,6 +121,7 @@ class _Judge:
         self.options = options
         self.significance = options.significance or _MARKED
         self.largest: list[Change] | None = None  # those that give credit, once they are known
+        self._log_directions = math.log(2 if options.direction == "both" else 1)
         self._z: dict[Pattern, float] = {}
 
     def mark(self, table: RowTable, rows: Sequence[Change]) -> None:
@@ -156,14 +158,17 @@ class _Judge:
     def _deviates(self, changes: Sequence[Change]) -> Floats:
         fresh = [change.pattern for change in changes if change.amount and change.pattern not in self._z]
         if fresh:
-            self._z.update(zip(fresh, self.changes.test.z(fresh).tolist(), strict=True))
+            needed = np.zeros(len(fresh))
+            if self.options.significance:  # a change that misses even the lowest bar is never shown
+                lowest = bar_after(MOST_CREDIT, self.significance) - self._log_shares(fresh) + self._log_directions
+                needed = _SURELY_BELOW * z_of(np.maximum(lowest, 0))
+            self._z.update(zip(fresh, self.changes.test.z(fresh, needed).tolist(), strict=True))
         return np.array([self._z.get(change.pattern, 0.0) for change in changes])
 
     def _merits(self, changes: Sequence[Change]) -> Floats:
         if not changes:
             return np.zeros(0)
-        directions = 2 if self.options.direction == "both" else 1
-        shares = self._log_shares([change.pattern for change in changes]) - math.log(directions)
+        shares = self._log_shares([change.pattern for change in changes]) - self._log_directions
         return surprise_of(abs(self._deviates(changes))) + shares
 
     def _log_shares(self, patterns: Sequence[Pattern]) -> Floats:
@@ -177,8 +182,7 @@ class _Judge:
     def _vocabulary(self) -> tuple[pa.Array, Floats, Constraints]:
         """The items of all graphs, how often each stands on a path, and the constraints in terms of them."""
         builders = self.changes.builders
-        own_items = [builder.evidence.items for builder in builders]
-        items, numbers = united([Coded(names, np.arange(len(names), dtype=np.int32)) for names in own_items])
+        items, numbers = common_numbers([builder.evidence.items for builder in builders])
         counts = np.zeros(len(items))
         for builder, own in zip(builders, numbers, strict=True):
             counts[own] += _item_counts(builder)
@@ -205,7 +209,7 @@ class _Choice:
         self.k = k
         self.folds = folds
         self.judge = judge
-        self.variety = Variety(options.required_items)
+        self.variety = Variety(options.required_items, partial(_ancestors, judge.changes.builders))
         self.seen: dict[Pattern, float] = {}
         self.kept: list[Change] = []
         self._skipped: Counter[str] = Counter()  # by the option that asked for it
@@ -229,7 +233,8 @@ class _Choice:
                 self._skipped["varied"] += 1
             else:
                 self.kept.append(change)
-                self.variety.add(change.pattern)
+                if self.options.varied:
+                    self.variety.add(change.pattern)
             self.seen[change.pattern] = change.amount
 
     def skipped_notes(self) -> Words:
@@ -263,7 +268,7 @@ def _search(changes: Changes, options: CompareOptions, choice: _Choice) -> None:
         if depth is None or exhausted or choice.full:
             return
         # Leaving an item out would change which patterns are closed or maximal.
-        if options.varied and len(choice.variety.spent) > spent and not (options.closed or options.maximal):
+        if len(choice.variety.spent) > spent and not (options.closed or options.maximal):
             excluded = (*options.exclude_items, *sorted(choice.variety.spent))
             narrowed = options.model_copy(update={"exclude_items": excluded})
             depth = max(depth, _CREDITED)
@@ -283,6 +288,17 @@ def _why_few(options: CompareOptions, rows: int, sampled: bool) -> Words:
     if not options.search_options:
         return [f"No pattern {moves}."]
     return ["No pattern that meets ", *either(*options.search_options, joint=" and "), f" {moves}."]
+
+
+def _ancestors(builders: Sequence[RowBuilder], item: str) -> list[str]:
+    """Return the names of an item's ancestors in any of the graphs."""
+    names = []
+    for table in (builder.evidence.transactions for builder in builders):
+        if table.ancestors is not None:
+            (number,) = item_ids([item], table.items)
+            if number >= 0:
+                names += table.items.take(table.ancestors.of(number)).to_pylist()
+    return names
 
 
 def _item_counts(builder: RowBuilder) -> Floats:

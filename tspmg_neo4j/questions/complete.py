@@ -23,16 +23,19 @@ from tspmg_neo4j.planning.sources import Minable, check_items, length_of
 from tspmg_neo4j.result import Result
 from tspmg_neo4j.rows.builder import RowBuilder
 from tspmg_neo4j.rows.evidence import Evidence
+from tspmg_neo4j.rows.footprints import Footprints
 from tspmg_neo4j.rows.patterns import NamedPattern, pattern_with_blank
 from tspmg_neo4j.rows.table import RowTable
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
 from tspmg_neo4j.runtime.tolerances import EQUAL, SLACK, rounded
 from tspmg_neo4j.search.constraints import Constraints, item_ids
+from tspmg_neo4j.search.hierarchy import Hierarchy
 from tspmg_neo4j.search.measures import Interest
 from tspmg_neo4j.search.ranking import Ranking
 from tspmg_neo4j.search.topk import least_support
 
 _SIGNIFICANCE = 0.05  # by which rows are marked
+_MOST_CANCELLED = 10  # a sum of floats is trusted while its terms, without their signs, are at most so many times it
 
 
 def complete(
@@ -64,33 +67,39 @@ def complete(
     rest = (*named[:blank], (), *named[blank + 1 :])
 
     def fill(options: MineOptions, evidence: Evidence) -> RowTable:
-        check_items([item for itemset in rest for item in itemset], run.graphs, [evidence.items])
-        table = _Blank(rest, blank, options, evidence).table()
+        builder = RowBuilder(evidence)
+        numbers = builder.numbered([rest])
+        if (numbers < 0).any():  # a sample may just have missed the item
+            check_items([item for itemset in rest for item in itemset], run.graphs, [evidence.items])
+        table = _Blank(builder, options, numbers, rest, blank).table()
         table.applied = {"pattern": [list(itemset) for itemset in named], "blank": blank}
         return table
 
     return run.answer(fill)
 
 
-class _Items(NamedTuple):
-    """Figures for every item at the blank."""
+class _Sweep(NamedTuple):
+    """Sums over the sequences that match the rest of a pattern: for each item at the blank, then for all."""
 
-    bounds: Floats  # its support there, raised by what floats may have lost
-    counts: Floats  # the transactions on a path that hold it, whatever stands elsewhere
+    supports: Floats
+    errors: Floats  # the most that floats may have lost where that matters, and else 0
+    counts: Floats  # for each item, the transactions on any path that hold it
 
 
 class _Blank:
     """One position of a pattern whose other positions are given. It is a search with only its last step to take."""
 
-    def __init__(self, rest: Pattern, position: int, options: MineOptions, evidence: Evidence) -> None:
+    def __init__(self, builder: RowBuilder, options: MineOptions, numbers: Ids, rest: Pattern, position: int) -> None:
+        """`rest` has an empty itemset at the blank, and `numbers` is one row with its numbers in the catalogue."""
+        self.builder = builder
+        self.options = options
+        self.numbers = numbers
         self.rest = rest
         self.position = position
-        self.options = options
-        self.evidence = evidence
-        self.counter = evidence.counter
-        self.builder = RowBuilder(evidence)
-        self.numbers = self.builder.numbered([rest])
-        self.matching = self.builder.supports(self.numbers).item()  # the weight of the sequences that match the rest
+        self.evidence = builder.evidence
+        self.counter = builder.counter
+        self.sweep = self._swept()
+        self.matching = self._supports(numbers, np.array([-1])).item()  # the weight of those that match the rest
         # The hops between the blank and a named itemset.
         self.hops = [hop for hop, ends in enumerate(pairwise(rest)) if position in (hop, hop + 1) and any(ends)]
 
@@ -106,7 +115,7 @@ class _Blank:
         return table
 
     def _ranking(self) -> Ranking:
-        """Count the most promising items in batches, until no other can be a row."""
+        """Rank the most promising items in batches, until no other can be a row."""
         options = self.options
         least = least_support(self.counter, max(options.min_frequency or 0, self.builder.least_frequency))
         least = max(least, (options.min_confidence or 0) * self.matching * (1 - EQUAL))
@@ -114,15 +123,15 @@ class _Blank:
         ranking = Ranking(self.counter, self.builder.catalogue, options.k, least, limits.MAX_ROWS, scorer)
         if not self.matching:
             return ranking
-        bounds = self._items.bounds
+        bounds = (self.sweep.supports + self.sweep.errors)[:-1] * (1 + SLACK)
         items = np.flatnonzero(self._permitted & (bounds >= least))
         items = items[np.argsort(-bounds[items], kind="stable")]
         batch_size = 2 * (options.k or 1)
         while len(items):
-            patterns = self._lifted(self._filled(items[:batch_size]))
-            supports = self.builder.supports(patterns)
-            reachable = ranking.reachable(patterns, supports)
-            ranking.offer(patterns[reachable], supports[reachable])
+            patterns = self._filled(items[:batch_size])
+            supports = self._supports(patterns, items[:batch_size])
+            kept = ranking.reachable(patterns, supports) & self._lifted(patterns, supports)
+            ranking.offer(patterns[kept], supports[kept])
             items = items[batch_size:]
             items = items[bounds[items] >= ranking.floor]
             batch_size *= 4
@@ -134,44 +143,62 @@ class _Blank:
             return {"z": [None] * len(patterns), "within_chance": [None] * len(patterns)}
         catalogue = self.builder.catalogue
         with borrowed_peers(self.evidence, self.options) as peers:
+            # An index remembers the items that it was last asked for, so one pass serves all that the tests ask.
+            items = np.unique([item for itemset in catalogue.distinct(patterns)[0] for item in itemset])
+            for index in {peers.positions[hop + end].index for hop in self.hops for end in (0, 1)}:
+                index.only(items.astype(np.int32), self.evidence.executor)
             chance = Chance(self.counter, catalogue, peers)
             z = np.min([chance.hop(hop).z(patterns[:, hop : hop + 2]) for hop in self.hops], axis=0)
         one_item = Constraints(templates=[((),)], permitted=self._permitted[None], max_items=1, distinct=False)
-        shares = log_weights(catalogue.itemsets, patterns[:, [self.position]], self._items.counts, one_item)
+        shares = log_weights(catalogue.itemsets, patterns[:, [self.position]], self.sweep.counts, one_item)
         within = surprise_of(z) + shares < bar_after(1, _SIGNIFICANCE)
         return {"z": z.tolist(), "within_chance": within.tolist()}
 
-    @cached_property
-    def _items(self) -> _Items:
+    def _swept(self) -> _Sweep:
         """One sweep weighs each holder by the rest of the pattern, and one pass sums that for all items."""
-        (itemsets,) = self.builder.itemsets([self.rest])
-        carriers = self.counter.carriers(itemsets)
-        weights = carriers.standing(carriers.counts(itemsets), self.position)
-        on_paths = (self.counter.standing[self.position] > 0).astype(np.float64)
-        matrix = self.counter.items(self.position, ())
+        counter = self.counter
+        weights = np.zeros(len(counter.sizes[self.position]))
+        if (self.numbers >= 0).all():
+            itemsets = [self.builder.catalogue.itemsets[number] for number in self.numbers[0]]
+            weights = Footprints(counter, {self.rest: itemsets}).by_holder(self.rest, self.position)
+        on_paths = (counter.standing[self.position] > 0).astype(np.float64)
+        matrix = counter.items(self.position, ())
         lanes = [weights, abs(weights), on_paths]
         net, gross, counts = column_sums(matrix.counts, len(matrix.labels), lanes, self.evidence.executor)
-        return _Items(net + SLACK * gross, counts)
+        net = np.r_[net, (weights * counter.sizes[self.position]).sum()]
+        gross = np.r_[gross, (abs(weights) * counter.sizes[self.position]).sum()]
+        # Whole numbers may have more digits than a float, and fractions lose theirs where some are taken back.
+        doubtful = gross >= 2**53 if counter.arithmetic.whole else gross > _MOST_CANCELLED * net
+        return _Sweep(net, SLACK * gross * doubtful, counts)
+
+    def _supports(self, patterns: Ids, places: Array) -> Array:
+        """Take the supports from their places in the sweep, unless one must be counted with more care."""
+        if self.sweep.errors[places].any():
+            return self.builder.supports(patterns)
+        return self.counter.arithmetic.tidy(self.sweep.supports[places])
 
     @cached_property
     def _permitted(self) -> Mask:
-        barred = list(self.options.exclude_items)
+        barred = item_ids(self.options.exclude_items, self.evidence.items)
         if self.options.distinct_items:
-            barred += [item for itemset in self.rest for item in itemset]
-        return ~np.isin(np.arange(len(self.evidence.items)), item_ids(barred, self.evidence.items))
+            named = item_ids([item for itemset in self.rest for item in itemset], self.evidence.items)
+            hierarchy = Hierarchy(self.evidence.transactions.ancestors)
+            barred += hierarchy.relatives([item for item in named if item >= 0]).tolist()
+        return ~np.isin(np.arange(len(self.evidence.items)), barred)
 
     def _filled(self, items: Array) -> Ids:
         patterns = self.numbers.repeat(len(items), axis=0)
         patterns[:, self.position] = self.builder.catalogue.add((item,) for item in items.tolist())
         return patterns
 
-    def _lifted(self, patterns: Ids) -> Ids:
-        """Keep the patterns that meet `min_lift`."""
+    def _lifted(self, patterns: Ids, supports: Array) -> Mask:
+        """Tell which patterns meet `min_lift`."""
+        lifted = np.ones(len(patterns), bool)
         if self.options.min_lift:
-            least = self.options.min_lift * (1 - EQUAL)
             for hop in self.hops:
-                patterns = patterns[self.builder.measures.hop_lifts(patterns, hop) >= least]
-        return patterns
+                lifts = self.builder.measures.hop_lifts(patterns, hop, supports)
+                lifted &= lifts >= self.options.min_lift * (1 - EQUAL)
+        return lifted
 
     def _why_few(self, rows: int) -> Words:
         if self.evidence.sample:
@@ -180,7 +207,7 @@ class _Blank:
             return []
         if not self.matching:
             return [f"No sequence matches {pattern_text(self.rest)}."]
-        holding = self._items.bounds >= least_support(self.counter, None)
+        holding = self.sweep.supports[:-1] >= least_support(self.counter, None)
         if not holding.any():
             return [f"The sequences that match {pattern_text(self.rest)} have no item at the blank."]
         filters = ("exclude_items", "distinct_items", "min_frequency", "min_lift", "min_confidence")

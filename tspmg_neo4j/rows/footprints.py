@@ -4,13 +4,14 @@ A transaction is known by its place in the counter's index, as in `Counter.times
 places, of which some weigh less than 0: there the sequences that hold it twice are taken back.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from tspmg_neo4j.answers import Pattern
 from tspmg_neo4j.counting.counter import Counter
+from tspmg_neo4j.counting.index import Itemset
 from tspmg_neo4j.rows.builder import RowBuilder
 from tspmg_neo4j.runtime.arrays import Array, Floats
 
@@ -36,24 +37,34 @@ class Footprint(NamedTuple):
 class Footprints:
     """Traces some named patterns. Any thread may use it."""
 
-    def __init__(self, builder: RowBuilder, patterns: Sequence[Pattern]) -> None:
-        self._counter = builder.counter
-        self._itemsets = dict(zip(patterns, builder.itemsets(patterns), strict=True))
-        every = (itemset for itemsets in self._itemsets.values() for itemset in itemsets)
-        self._carriers = self._counter.carriers(itemset for itemset in every if itemset and -1 not in itemset)
+    def __init__(self, counter: Counter, itemsets: Mapping[Pattern, list[Itemset]]) -> None:
+        """`itemsets` gives each pattern's item ids, as `RowBuilder.itemsets` does."""
+        self._counter = counter
+        self._itemsets = itemsets
+        every = (itemset for pattern in itemsets.values() for itemset in pattern)
+        self._carriers = counter.carriers(itemset for itemset in every if itemset and -1 not in itemset)
+
+    @classmethod
+    def of(cls, builder: RowBuilder, patterns: Sequence[Pattern]) -> "Footprints":
+        return cls(builder.counter, dict(zip(patterns, builder.itemsets(patterns), strict=True)))
 
     def at(self, pattern: Pattern, position: int) -> Footprint:
-        counter = self._counter
-        holding = self._carriers.holding
         itemsets = self._itemsets[pattern]
         if any(-1 in itemset for itemset in itemsets):
             return Footprint(np.zeros(0, np.int64), np.zeros(0))
-        if any(itemsets[:position] + itemsets[position + 1 :]):
-            counts = [holding.counts(at, itemset) if itemset else counter.sizes[at] for at, itemset in enumerate(itemsets)]
-            by_holder = self._carriers.standing(counts, position)
-        else:
-            by_holder = counter.standing[position]
-        holders = counter.holders(position)
-        places = holding.places(position, itemsets[position]) if itemsets[position] else np.arange(len(holders))
-        weights = by_holder[holders[places]]
+        holders = self._counter.holders(position)
+        own = itemsets[position]
+        places = self._carriers.holding.places(position, own) if own else np.arange(len(holders))
+        weights = self.by_holder(pattern, position)[holders[places]]
         return Footprint(places[weights != 0], weights[weights != 0])
+
+    def by_holder(self, pattern: Pattern, position: int) -> Floats:
+        """Return the support that one matching transaction of each holder brings. The graph must have all items."""
+        itemsets = self._itemsets[pattern]
+        if not any(itemsets[:position] + itemsets[position + 1 :]):
+            return self._counter.standing[position]
+        counts = list(self._counter.sizes)
+        for at, itemset in enumerate(itemsets):
+            if itemset:
+                counts[at] = self._carriers.holding.counts(at, itemset)
+        return self._carriers.standing(counts, position)

@@ -58,7 +58,7 @@ class Timeline:
             return {name: [()] * len(patterns) for name in _COLUMNS}
         counter = self.builder.counter
         parts = list(dict.fromkeys(part for pattern in patterns for part in _parts(pattern)))
-        footprints = Footprints(self.builder, [*patterns, *parts])
+        footprints = Footprints.of(self.builder, [*patterns, *parts])
         of_parts = counter.trace(lambda part: self._frequencies(footprints.at(part, self.position)), parts)
         marginals = dict(zip(parts, of_parts, strict=True))
         clusterings = [
