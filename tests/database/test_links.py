@@ -149,6 +149,20 @@ def test_a_path_view_is_linked_under_the_runs_rules(db, site, shares, cypher):
     assert [item["tags"] for item in items] == [[item["name"]] for item in items] != []
 
 
+def test_a_broader_item_stands_for_its_node(db, site, cypher):
+    cypher("""
+        CREATE (physics:Tag {name: 'physics'})<-[:PART_OF]-(waves:Tag {name: 'waves'})
+        WITH waves MATCH (tag:Tag WHERE tag.name IN ['light', 'sound']) CREATE (tag)-[:PART_OF]->(waves)
+    """)
+    positions = {name: {**own, "broader_via": "PART_OF"} for name, own in HELPS["positions"].items()}
+    view = db.path_view(HELPS["path"], positions)
+    db.write(tspmg.support(view, ["waves -> physics"]), "run")
+
+    assert db.link("run", view).carried_by > 0
+    standing = cypher("MATCH (item:TspmgItem)-[:STANDS_FOR]->(tag:Tag) RETURN item.name AS item, tag.name AS tag")
+    assert sorted(tuple(row.values()) for row in standing) == [("physics", "physics"), ("waves", "waves")]
+
+
 def test_kinds_with_the_same_keys_are_told_apart(db, site, shares, cypher):
     positions = {"u": {"items_property": ["karma"]}, "q": {"items_via": "TAGGED", "items_property": "name"}}
     view = db.path_view("(u:User)-[:ASKED]->(q:Question)", positions)
@@ -247,6 +261,51 @@ def test_a_run_that_is_replaced_meanwhile_gets_no_links(db, papers, shares, monk
     with pytest.raises(tspmg.TspmgError, match="replaced or deleted"):
         db.link("run", papers)
     assert shares() == {}
+
+
+def test_keys_of_every_type_are_found(db, cypher):
+    keys = [
+        *("date('2020-01-02')", "datetime('2020-01-02T03:04:05.6[Europe/Berlin]')", "localdatetime('2020-01-02T03')"),
+        *("time('03:04+01:00')", "localtime('03:04')", "duration('P1M2DT3S')", "point({x: 1, y: 2})", "true"),
+        *("1.5e30", "7", "'seven'", "[1, 2]"),
+    ]
+    cypher(f"""
+        UNWIND [{", ".join(keys)}] AS id CREATE (:Paper {{id: id, transactions: ['a']}})
+        WITH count(*) AS done MATCH (a:Paper {{id: 7}}), (b:Paper) WHERE a <> b CREATE (a)-[:CITES]->(b)
+    """)
+    view = db.view(**PAPERS, key_property="id")
+    db.write(result := tspmg.mine(view, 0), "run")
+
+    assert db.link("run", view) == links.LinkReport(len(keys), 0)
+    assert db.write_features(view, tspmg.features(view, result), "x") == features.FeatureReport(len(keys), 1, 0)
+    assert cypher("MATCH (n:Paper {x: [1.0]})<-[:CARRIED_BY]-() RETURN count(n) AS n") == [{"n": len(keys)}]
+
+
+@pytest.mark.parametrize("change", ["SET u.id = 99, t.name = 'other'", "REMOVE u:User, t:Tag SET u:Other, t:Other"])
+def test_nothing_is_written_on_a_node_that_has_taken_anothers_id(db, site, cypher, monkeypatch, change):
+    """One server holds ids back, and a cluster does not. So the nodes become others just before the write."""
+    db.write(result := tspmg.mine(site, k=4), "run")
+    frame, whole = tspmg.features(site, result), db.link("run", site)
+    [ids] = cypher("""
+        MATCH (:TspmgPattern)-[:CARRIED_BY {position: 0}]->(u), (:TspmgItem)-[:STANDS_FOR]->(t)
+        RETURN elementId(u) AS u, elementId(t) AS t, u.id AS id, t.name AS name LIMIT 1
+    """)
+    both = "MATCH (u), (t) WHERE elementId(u) = $u AND elementId(t) = $t"
+
+    def before_writing(module):
+        remove = module._remove
+        monkeypatch.setattr(module, "_remove", lambda *given: (remove(*given), cypher(f"{both} {change}", **ids)))
+
+    before_writing(links)
+    fewer = db.link("run", site)
+    cypher(f"{both} SET u:User, u.id = $id, t:Tag, t.name = $name", **ids)
+    before_writing(features)
+    written = db.write_features(site, frame, "x")
+
+    assert (0 < fewer.carried_by < whole.carried_by, fewer.stands_for) == (True, whole.stands_for - 1)
+    assert (written.nodes, written.missing) == (len(frame) - 1, 1)
+    marked = "RETURN u.x AS x, COUNT { (u)<-[:CARRIED_BY]-(:TspmgPattern) } + COUNT { (t)<-[:STANDS_FOR]-() } AS links"
+    assert cypher(f"{both} {marked}", **ids) == [{"x": None, "links": 0}]
 
 
 def test_features_are_written_again_and_never_over_a_users_values(db, site, cypher, monkeypatch):

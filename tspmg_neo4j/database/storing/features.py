@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from tspmg_neo4j.database.describing.view_cypher import Layout, Shape
+from tspmg_neo4j.database.describing.view_cypher import VertexLayout, ViewDefinition
 from tspmg_neo4j.database.session.batches import Batches
 from tspmg_neo4j.database.session.connection import Connection
 from tspmg_neo4j.database.session.held_ids import ids_held
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CHECKSUM_PREFIX = "tspmg_checksum_"
-BATCH_NODES, BATCH_FLOATS = 10_000, 400_000
+BATCH_NODES = 10_000
+BATCH_FLOATS = 400_000
 
 
 @dataclass(frozen=True)
@@ -32,15 +33,16 @@ class FeatureReport:
 
 
 def write_features(view: View, frame: pd.DataFrame, options: FeatureWriteOptions, monitor: Monitor) -> FeatureReport:
-    from tspmg_neo4j.database.projecting.lookup import vertex_nodes
+    from tspmg_neo4j.database.projecting.lookup import keyed_nodes
 
-    shape = require_view(view, "write_features").shape()
+    definition = require_view(view, "write_features").definition()
     names = _vertices(frame)
-    layout = shape.at(_position(shape, frame))
-    connection, fragments = layout.connection, _fragments(options.property)
-    _check_property(shape, layout, options)
+    layout = definition.at(_position(definition, frame))
+    connection = layout.connection
+    fragments = _fragments(options.property)
+    _check_property(definition, layout, options)
     with ids_held(connection), monitor.stage("write features", len(frame)) as advance:
-        nodes = vertex_nodes(layout, names)
+        nodes = keyed_nodes(layout, names)
         if not nodes:
             raise TspmgError(
                 f"No {listed(layout.vertex.names)} node has a name of the frame's index, such as {listed(names[:3])}."
@@ -48,13 +50,19 @@ def write_features(view: View, frame: pd.DataFrame, options: FeatureWriteOptions
             )
         # Earlier lists go first, so that those of two calls never stand side by side, not even after a crash.
         _remove(connection, options.property, f":{layout.labels}")
-        query = template("features/write", **fragments)
+        query = layout.query("features/write", **fragments)
 
         def write(batch: range) -> int:
             found = [at for at in batch if names[at] in nodes]
             lists = frame.iloc[batch.start : batch.stop].to_numpy(float)[[at - batch.start for at in found]]
-            ids = [nodes[names[at]] for at in found]
-            [(written,)] = connection.auto_commit(query, ids=ids, lists=lists.tolist(), overwrite=options.overwrite)
+            [(written,)] = connection.auto_commit(
+                query,
+                ids=[nodes[names[at]].id for at in found],
+                keys=[nodes[names[at]].key for at in found],
+                lists=lists.tolist(),
+                overwrite=options.overwrite,
+                **layout.parameters(),
+            )
             advance(len(batch))
             return written
 
@@ -75,7 +83,8 @@ def _remove(connection: Connection, name: str, labels: str = "") -> int:
 
 
 def _fragments(name: str) -> dict[str, str]:
-    value, stored = f"n.{quote(name)}", quote(CHECKSUM_PREFIX + name)
+    value = f"n.{quote(name)}"
+    stored = quote(CHECKSUM_PREFIX + name)
     # Each place has another factor. Sums and products give the same bits on every server, as other functions need not.
     checksum = f"reduce(sum = 1.0, x IN {value} | 1.0001 * sum + x + 0.5)"
     is_ours = (
@@ -104,27 +113,29 @@ def _vertices(frame: pd.DataFrame) -> list[str]:
     return names.tolist()
 
 
-def _position(shape: Shape, frame: pd.DataFrame) -> int:
+def _position(definition: ViewDefinition, frame: pd.DataFrame) -> int:
     """Two kinds of node may have the same keys, so the frame must say at which position its vertices stand."""
-    if not shape.positions:
+    if not definition.positions:
         return 0
-    if frame.index.name in shape.positions:
-        return shape.positions.index(str(frame.index.name))
-    if frame.index.name is None and frame.attrs.get("position") in range(len(shape.positions)):
+    if frame.index.name in definition.positions:
+        return definition.positions.index(str(frame.index.name))
+    if frame.index.name is None and frame.attrs.get("position") in range(len(definition.positions)):
         return frame.attrs["position"]
     raise TspmgError(
-        f"The frame's index must be named after a position of the view: {listed(shape.positions)}. "
+        f"The frame's index must be named after a position of the view: {listed(definition.positions)}. "
         "Use frame.rename_axis."
     )
 
 
-def _check_property(shape: Shape, layout: Layout, options: FeatureWriteOptions) -> None:
+def _check_property(definition: ViewDefinition, layout: VertexLayout, options: FeatureWriteOptions) -> None:
     name = options.property
     if name.startswith("tspmg_"):
         raise TspmgError("Properties that start with tspmg_ are the package's own. Choose another name.")
-    read = {condition.name for condition in shape.conditions}
-    for one in shape.layouts:
-        read |= {*one.naming.properties, *one.contents.properties, *filter(None, [one.contents.time_property])}
+    read = {condition.name for condition in definition.conditions} | definition.key_properties
+    for one in definition.layouts:
+        read.update(one.storage.properties)
+        if one.storage.time_property:
+            read.add(one.storage.time_property)
     if name in read:
         raise TspmgError(f"The view itself reads the property {listed([name])}. Choose another name.")
     if not options.overwrite:

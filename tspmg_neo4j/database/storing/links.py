@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from neo4j import Record
 
 from tspmg_neo4j import limits
-from tspmg_neo4j.database.describing.view_cypher import Layout, Shape
+from tspmg_neo4j.database.describing.view_cypher import VertexLayout, ViewDefinition
 from tspmg_neo4j.database.session.batches import Batches
 from tspmg_neo4j.database.session.connection import Connection
 from tspmg_neo4j.database.session.held_ids import ids_held
@@ -24,8 +26,17 @@ if TYPE_CHECKING:
     from tspmg_neo4j.tracing.contributors import Contributor
 
 BATCH_LINKS = 10_000
-_CARRIED_BY = "MERGE (own)-[link:CARRIED_BY {position: row[2]}]->(node) SET link.share = row[3]"
-_STANDS_FOR = "MERGE (own)-[:STANDS_FOR]->(node)"
+_CARRIED_BY = "MERGE (own)-[link:CARRIED_BY {position: row[3]}]->(n) SET link.share = row[4]"
+_STANDS_FOR = "MERGE (own)-[:STANDS_FOR]->(n)"
+# An item's node need have no key. It is known by its labels, and by the properties that name items.
+_MARK = "[labels(n)] + [name IN $properties | [one IN coalesce([] + n[name], []) | coalesce(toStringOrNull(one), '')]]"
+Mark = list[list[str]]
+
+
+class _NewLinks(NamedTuple):
+    query: str
+    rows: list[list[Any]]
+    parameters: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -47,8 +58,9 @@ def link(
     from tspmg_neo4j.planning.sources import length_of
     from tspmg_neo4j.tracing.contributors import top_contributors
 
-    monitor, top = monitor or Monitor(), LinkOptions.parse({"top": top}).top
-    shape = require_view(view, "link").shape()
+    monitor = monitor or Monitor()
+    top = LinkOptions.parse({"top": top}).top
+    definition = require_view(view, "link").definition()
     length_of([view], result.length)
     _check_size(len(result) * (result.length + 1) * top)
     if not len(result):
@@ -61,22 +73,24 @@ def link(
             )
         with monitor.stage("link") as advance:
             patterns = _patterns(connection, name, result)
-            carried, standing = _carried_by(shape, patterns, rows), _stands_for(shape, patterns, monitor)
-            _check_size(len(carried) + len(standing))
+            carried = _carried_by(definition, patterns, rows)
+            standing = _stands_for(definition, patterns, monitor)
+            _check_size(sum(len(links.rows) for links in (*carried, standing)))
             items = {item for pattern in patterns for _, _, item in pattern["items"]}
             _remove(connection, [*(pattern["id"] for pattern in patterns), *items], advance)
+            add = partial(_add, connection, name, patterns[0]["write"], advance)
+            return LinkReport(sum(map(add, carried)), add(standing), exact)
 
-            def add(merge: str, links: list[list[Any]]) -> int:
-                def batch(part: list[list[Any]]) -> int:
-                    advance(len(part))
-                    query = template("links/add", merge=merge)
-                    for (added,) in connection.auto_commit(query, name=name, write=patterns[0]["write"], rows=part):
-                        return added
-                    raise _gone(name)
 
-                return sum(Batches(BATCH_LINKS).split(batch, links))  # one at a time, as they lock the same nodes
+def _add(connection: Connection, name: str, write_id: str, advance: Advance, links: _NewLinks) -> int:
+    def add(rows: list[list[Any]]) -> int:
+        advance(len(rows))
+        added = connection.auto_commit(links.query, name=name, write=write_id, rows=rows, **links.parameters)
+        if not added:
+            raise _gone(name)
+        return added[0]["links"]
 
-            return LinkReport(add(_CARRIED_BY, carried), add(_STANDS_FOR, standing), exact)
+    return sum(Batches(BATCH_LINKS).split(add, links.rows))  # one at a time, as they lock the same nodes
 
 
 def remove_links(connection: Connection, advance: Advance) -> int:
@@ -86,53 +100,84 @@ def remove_links(connection: Connection, advance: Advance) -> int:
 
 
 def _remove(connection: Connection, ids: list[str], advance: Advance) -> int:
-    def remove(limit: int, part: list[str]) -> int:
+    def remove(part: list[str], limit: int) -> int:
         advance(0)
         return connection.auto_commit(template("links/remove"), ids=part, limit=limit)[0]["links"]
 
-    batches = Batches(BATCH_LINKS)
-    return sum(Batches(BATCH_LINKS // 10).split(lambda part: batches.drain(lambda limit: remove(limit, part)), ids))
+    of_links = Batches(BATCH_LINKS)
+    of_nodes = Batches(BATCH_LINKS // 10)
+    return sum(of_nodes.split(lambda part: of_links.drain(partial(remove, part)), ids))
 
 
 def _patterns(connection: Connection, name: str, result: Result) -> list[Record]:
     """Return the stored patterns in the order of the result's rows."""
     stored = {pattern["row"]: pattern for pattern in connection.read(template("links/patterns"), name=name)}
-    if {place: pattern["text"] for place, pattern in stored.items()} != dict(enumerate(r["text"] for r in result.rows)):
+    texts = {place: pattern["text"] for place, pattern in stored.items()}
+    if texts != dict(enumerate(row["text"] for row in result.rows)):
         raise _gone(name)
     return [stored[place] for place in range(len(result))]
 
 
-def _carried_by(shape: Shape, patterns: list[Record], rows: list[list[Contributor]]) -> list[list[Any]]:
-    from tspmg_neo4j.database.projecting.lookup import vertex_nodes
+def _carried_by(definition: ViewDefinition, patterns: list[Record], rows: list[list[Contributor]]) -> list[_NewLinks]:
+    """Return the links to the vertices of each layout."""
+    from tspmg_neo4j.database.projecting.lookup import keyed_nodes
 
-    names: dict[int, set[str]] = defaultdict(set)  # by the layout's position
-    for position, vertex, _ in (one for row in rows for one in row):
-        names[position * bool(shape.positions)].add(vertex)
-    nodes = {position: vertex_nodes(shape.at(position), own) for position, own in names.items()}
-    return [
-        [pattern["id"], node, position, share]
-        for pattern, row in zip(patterns, rows, strict=True)
-        for position, vertex, share in row
-        if (node := nodes[position * bool(shape.positions)].get(vertex))  # else it has been deleted since the read
-    ]
+    carriers: dict[VertexLayout, list[tuple[str, Contributor]]] = defaultdict(list)
+    for pattern, row in zip(patterns, rows, strict=True):
+        for contributor in row:
+            carriers[definition.at(contributor.position)].append((pattern["id"], contributor))
+    found = []
+    for layout, own in carriers.items():
+        nodes = keyed_nodes(layout, (contributor.vertex for _, contributor in own))
+        links = [
+            [pattern, nodes[vertex].id, nodes[vertex].key, position, share]
+            for pattern, (position, vertex, share) in own
+            if vertex in nodes  # else it has been deleted since the read
+        ]
+        is_same = f"{layout.vertex.test('n')} AND {layout.naming.key('n')} = row[2]"
+        found.append(_NewLinks(template("links/add", is_same=is_same, merge=_CARRIED_BY), links, layout.parameters()))
+    return found
 
 
-def _stands_for(shape: Shape, patterns: list[Record], monitor: Monitor) -> list[list[Any]]:
-    from tspmg_neo4j.database.projecting.lookup import item_nodes
-
-    items: dict[Layout, dict[str, str]] = defaultdict(dict)
-    for position, name, item in {tuple(item) for pattern in patterns for item in pattern["items"]}:
-        items[shape.at(position)][name] = item
-    nodes: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for layout, own in items.items():
-        for name, found in item_nodes(layout, own).items():
-            nodes[name, own[name]].update(found)
+def _stands_for(definition: ViewDefinition, patterns: list[Record], monitor: Monitor) -> _NewLinks:
+    items = {}  # name → the element id of the run's node
+    names: dict[VertexLayout, set[str]] = defaultdict(set)
+    for pattern in patterns:
+        for position, name, item in pattern["items"]:
+            items[name] = item
+            names[definition.at(position)].add(name)
+    properties = sorted({name for layout in names for name in layout.storage.properties})
+    nodes: dict[str, dict[str, Mark]] = defaultdict(dict)
+    for layout, own in names.items():
+        for name, marks in _marked_item_nodes(layout, own, properties).items():
+            nodes[name] |= marks
     # An item is deleted with all its relationships in one transaction, which must fit the server's memory.
-    if crowded := sorted(name for (name, _), found in nodes.items() if len(found) > limits.MAX_LINKED_NODES):
+    crowded = sorted(name for name, marks in nodes.items() if len(marks) > limits.MAX_LINKED_NODES)
+    if crowded:
         monitor.note(
             f"These items stand for over {limits.MAX_LINKED_NODES:,} nodes, and get no links: {listed(crowded)}."
         )
-    return [[item, node] for (name, item), found in nodes.items() if name not in crowded for node in found]
+    links = [
+        [items[name], node, mark]
+        for name, marks in nodes.items()
+        if name not in crowded
+        for node, mark in marks.items()
+    ]
+    query = template("links/add", is_same=f"{_MARK} = row[2]", merge=_STANDS_FOR)
+    return _NewLinks(query, links, {"properties": properties})
+
+
+def _marked_item_nodes(layout: VertexLayout, names: set[str], properties: list[str]) -> dict[str, dict[str, Mark]]:
+    """Return, for each name, the element ids and the marks of the nodes that it stands for."""
+    from tspmg_neo4j.database.projecting.lookup import item_nodes
+
+    ids = list({node for nodes in item_nodes(layout, names).values() for node in nodes})
+    query = template("links/marks", mark=_MARK)
+    pages = Batches(BATCH_LINKS).map(lambda part: layout.read(query, ids=part, properties=properties)[0]["marks"], ids)
+    marks = dict(chain.from_iterable(pages))
+    # A mark is that of an item's node only if the id stood for the item both before and after it was read.
+    found = item_nodes(layout, names, among=list(marks)) if marks else {}
+    return {name: {node: marks[node] for node in nodes} for name, nodes in found.items()}
 
 
 def _check_size(links: int) -> None:
