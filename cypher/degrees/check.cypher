@@ -5,7 +5,7 @@ UNWIND $ids AS id
 MATCH (n) WHERE elementId(n) = id AND {{vertex}}
 CALL (n) {
   MATCH (n){{edge}}(m:{{labels}}) WHERE m <> n AND $summed > 1
-  WITH DISTINCT m
+  {{each_neighbour}}
   RETURN [1.0, {{onward}}] AS onward
 }
 WITH onward, {{size}} AS size, [{{stored}}] AS stored

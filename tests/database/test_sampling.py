@@ -75,6 +75,48 @@ def test_each_guide_converges(db, view, case):
         assert_converged(result, case["edges"], case["transactions"], case["length"])
 
 
+@pytest.mark.parametrize(
+    "options", [{"weight_property": "w"}, {"weight_property": "w", "orientation": "UNDIRECTED"}, {"count_edges": True}]
+)
+def test_tables_and_samples_follow_weights(db, tangle, cypher, options):
+    """There is a parallel relationship, and a shortcut of weight 0."""
+    rows = [[*edge, [1, 2.5, 7][at % 3]] for at, edge in enumerate(TANGLE_EDGES)] + [["A", "B", 4], ["A", "F", 0]]
+    cypher("MATCH ()-[r]->() DELETE r")
+    cypher("UNWIND $rows AS row MATCH (a {id: row[0]}), (b {id: row[1]}) CREATE (a)-[:E {w: row[2]}]->(b)", rows=rows)
+    vertices = sorted(TANGLE)
+    weights = np.zeros((len(vertices), len(vertices)))
+    for source, target, weight in rows:
+        weights[vertices.index(source), vertices.index(target)] += 1 if "count_edges" in options else weight
+    if "orientation" in options:
+        weights += weights.T
+    view = db.view(node_labels="V", relationship_types="E", **options)
+
+    frame = view.degrees(2, "paths").set_index("vertex").loc[vertices]
+    assert frame["degree_2"].tolist() == pytest.approx((weights @ weights).sum(axis=1))
+    edges = [(vertices[source], vertices[target]) for source, target in np.argwhere(weights)]
+    layers = view.degrees(3, "distance").set_index("vertex").T.to_dict("list")
+    assert layers == defined_tables(edges, TANGLE, 3, "distance")
+    exact = tspmg.mine(view, 2, 10_000)
+    for guide in GUIDES:
+        result = sampled(view, 2, guide=guide, reuse_degrees=True)
+        assert "project" not in result.timings
+        assert ("degrees" in result.timings, result.total) == (True, pytest.approx(exact.total, rel=0.04))
+        estimates = {row["pattern"]: row["frequency"] for row in result.rows}
+        assert {row["pattern"] for row in exact.rows} >= estimates.keys()
+        assert all(abs(estimates.get(row["pattern"], 0) - row["frequency"]) < 0.01 for row in exact.rows)
+
+
+def test_a_kept_table_does_not_hide_a_weight_that_has_changed(db, tangle, cypher):
+    cypher("MATCH ()-[r]->() SET r.w = 2")
+    view = db.view(node_labels="V", relationship_types="E", weight_property="w")
+    total = sampled(view, 1).total
+    cypher("MATCH ()-[r]->() SET r.w = 6")
+    assert sampled(view, 1, reuse_degrees=True).total == pytest.approx(3 * total)
+    cypher("MATCH (a {id: 'A'}), (h {id: 'H'}) CREATE (a)-[:E {w: 'heavy'}]->(h)")
+    with pytest.raises(tspmg.TspmgError, match="heavy"):
+        sampled(view, 1, reuse_degrees=True)
+
+
 def test_transactions_on_other_nodes_and_vertices_without_keys(db, cypher):
     create = (
         "UNWIND $rows AS row CREATE (v:V {name: row[0]}) FOREACH (tags IN row[1] | CREATE (v)-[:P]->({tags: tags}))"
