@@ -6,4 +6,4 @@ MERGE (answer:Answer {id: row.id})
 WITH row, user, question, answer WHERE answer.forumSeed IS NULL
 SET answer.created = datetime(row.created), answer.score = row.score, answer.accepted = row.accepted,
     answer.forumSeed = $seed
-CREATE (user)-[:PROVIDED]->(answer)-[:ANSWERED]->(question)
+CREATE (user)-[:PROVIDED {score: row.score}]->(answer)-[:ANSWERED]->(question)

@@ -78,5 +78,10 @@ def test_loading(db, cypher):
     assert counts == {"ASKED": len(QUESTIONS), "TAGGED": tags, "PROVIDED": len(ANSWERS), "ANSWERED": len(ANSWERS)}
     [last] = cypher("MATCH (u)-[:ASKED]->(q:Question {id: 16000}) RETURN u.id AS user, q.created AS created")
     assert (last["user"], last["created"].to_native()) == tuple(QUESTIONS.iloc[-1][["user", "created"]])
+    [sums] = cypher("MATCH ()-[r:PROVIDED]->() RETURN sum(r.score) AS score")
+    assert sums["score"] == ANSWERS["score"].sum()
+    FORUM.load(db, areas=True)
+    areas = cypher("MATCH (tag:Tag)-[:PART_OF]->(area:Tag) RETURN tag.name AS tag, area.name AS area")
+    assert {row["tag"]: row["area"] for row in areas} == planted.AREAS
     with pytest.raises(tspmg.TspmgError, match="not of this forum"):
         forum(2).load(db)

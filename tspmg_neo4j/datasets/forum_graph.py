@@ -39,15 +39,16 @@ class Forum(Graph):
             "positions": {name: {"transactions_via": via, **tags} for name, via in vias.items()},
         }
 
-    def load(self, db: Database) -> None:
+    def load(self, db: Database, *, areas: bool = False) -> None:
         """Put the whole site into Neo4j. Loading twice is the same as loading once.
 
         The model is `(:User)-[:ASKED]->(:Question)-[:TAGGED]->(:Tag)` and
-        `(:User)-[:PROVIDED]->(:Answer)-[:ANSWERED]->(:Question)`. A database that has other nodes with these labels
-        is refused, and left as it is.
+        `(:User)-[:PROVIDED {score}]->(:Answer)-[:ANSWERED]->(:Question)`. With `areas`, some tags also get
+        `-[:PART_OF]->` a broader one. A database that has other nodes with these labels is refused, and left as it is.
         """
         from tspmg_neo4j.database.session.queries import template
         from tspmg_neo4j.database.session.schema import make_unique
+        from tspmg_neo4j.datasets.forum_tables import AREAS
 
         others = db.connection.read(template("datasets/forum_occupied"), seed=self.seed)
         if others:
@@ -63,6 +64,8 @@ class Forum(Graph):
             for start in range(0, len(rows), _BATCH_ROWS):
                 batch = rows[start : start + _BATCH_ROWS]
                 db.connection.write(template(f"datasets/forum_{name}"), rows=batch, seed=self.seed)
+        if areas:
+            db.connection.write(template("datasets/forum_areas"), rows=list(AREAS.items()), seed=self.seed)
 
 
 def forum(seed: int = 1) -> Forum:

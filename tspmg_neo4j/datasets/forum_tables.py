@@ -37,6 +37,14 @@ COMPANIONS = {
     "excel": ("vba", "pivot-tables"),
 }
 COMPANION_SHARE = 0.7
+# A tag → the broader one above it, which no question has itself. It serves as the option `broader`.
+AREAS = {
+    **dict.fromkeys(("jquery", "angularjs", "css", "react"), "frontend"),
+    **dict.fromkeys(("frontend", "django"), "web"),
+    **dict.fromkeys(("pytorch", "llm"), "machine-learning"),
+    **dict.fromkeys(("machine-learning", "sql", "statistics", "pandas"), "data"),
+    **dict.fromkeys(("linux", "kubernetes"), "operations"),
+}
 
 _GENERAL = (
     *("debugging", "performance", "testing", "security", "installation", "logging", "configuration", "memory"),
