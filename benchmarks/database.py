@@ -87,14 +87,15 @@ def project(db, targets):
 
 
 def auto(db, targets):
-    """What `mine` spends on a view beyond projecting and mining it. The target is a third of 0.1.0's 0.12 s."""
+    """What `mine` spends on a view beyond projecting and mining it."""
     view = stored_view(db, graphs.load(REAL), "plain")
     graph = view.project()
     works = [view.project, lambda: tspmg.mine(graph, 1), lambda: tspmg.mine(view, 1)]
     rounds = np.array([[timed(work)[1] for work in works] for _ in range(25)])
-    extra, (reading, mining, _) = np.median(rounds @ [-1, -1, 1]), np.median(rounds, axis=0)
+    extra = np.median(rounds @ [-1, -1, 1])
+    reading, mining, _ = np.median(rounds, axis=0)
     detail = f"beyond {reading:.3f} s and {mining:.3f} s"
-    targets.at_most("auto on a view: seconds beyond projecting and mining", extra, 0.12 / 3, detail)
+    targets.at_most("auto on a view: seconds beyond projecting and mining", extra, 0.04, detail)
 
 
 def sampled(db, targets):

@@ -50,6 +50,28 @@ def test_a_view_a_cypher_view_and_a_projection_give_the_answer_of_the_files(shel
     assert (first["text"], first["before"], first["frequency"]) == ("(jazz) → (pop)", 0.4, 0)
 
 
+def test_weights_and_parents_reach_every_kind_of_graph(shell):
+    Path("heavy.csv").write_text("source,target,n\nann,bob,40\nbob,cy,1\nann,cy,2\ncy,dee,3\n")
+    Path("genres.csv").write_text("item,parent\njazz,music\nrock,music\n")
+    shell("load", "heavy.csv", *LOAD[2:], "--weight-column", "n")
+    broader = ["--broader", "genres.csv"]
+    sources = [
+        ["--edges", "heavy.csv", *FILES[2:], "--weight-column", "n", *broader],
+        [*VIEW, "--weight-property", "weight", *broader],
+        [
+            *("--path", "(a)-[r:FOLLOWS]->(b)", "--weight-property", "r.weight"),
+            *("--positions", "a.broader=genres.csv", "--positions", "b.broader=genres.csv"),
+        ],
+        [
+            *("--edges-query", "MATCH (a)-[r]->(b) RETURN a.id AS source, b.id AS target, r.weight AS n"),
+            *("--transactions-query", "MATCH (a) UNWIND a.transactions AS items RETURN a.id AS vertex, items"),
+            *("--weight-column", "n", *broader),
+        ],
+    ]
+    for source in sources:
+        assert shell.json("support", "music -> music", *source)["patterns"][0]["support"] == 2 * 40 + 1 + 2 * 2
+
+
 def test_inspect_suggests_a_command_that_works(shell):
     listing = shell("inspect")
     assert re.search(f"{LABEL} +4 +id", listing)

@@ -34,6 +34,42 @@ def test_loading_twice_is_loading_once(db, cypher):
     assert contents(db.view(**PAPERS).project()) == contents(graph)
 
 
+def weighted(*weights):
+    edges = {"source": ["a", "a", "b"], "target": ["b", "c", "c"], "w": weights}
+    return tspmg.Graph.from_frames(edges, {"vertex": ["a", "b", "c"], "items": ["x", "x", "y"]}, weight_column="w")
+
+
+def test_weights_are_loaded_and_not_overwritten_unasked(db, cypher):
+    view = db.view(**PAPERS, weight_property="weight")
+    db.load(in_memory({"a": [["x"]], "b": [["x"]]}, [("a", "b")]), **INTO)
+    cypher("MATCH (a)-[:CITES]->(b) CREATE (a)-[:CITES {mine: true}]->(b)")
+
+    assert [db.load(weighted(2, 40, 1), **INTO).relationships_created for _ in range(2)] == [2, 0]
+    assert view.project().edges[0].weights.tolist() == [2, 40, 1]
+    before = everything(cypher)
+    with pytest.raises(tspmg.TspmgError, match=r"from 'a' to 'c' already has another weight than 0.25. .* replace"):
+        db.load(weighted(2, 0.25, 1), **INTO)
+    assert (everything(cypher), view.project().edges[0].weights.tolist()) == (before, [2, 40, 1])
+    db.load(weighted(3, 0.25, 1), **INTO, replace=True)
+    assert view.project().edges[0].weights.tolist() == [3, 0.25, 1]
+
+
+def test_parents_are_loaded_beside_each_transactions_own_items(db, cypher):
+    parents = {"tokyo": ["capital", "japan"], "kyoto": ["japan"], "japan": ["asia"]}
+    held = {"vertex": ["a", "b"], "items": ["tokyo|rain", "kyoto"]}
+    graph = tspmg.Graph.from_frames({"source": ["a"], "target": ["b"]}, held, broader=parents)
+
+    for _ in range(2):
+        db.load(graph, **INTO)
+
+    assert db.parents("Paper") == parents
+    assert cypher("MATCH (:PaperItem)-[r:BROADER]->(:PaperItem) RETURN count(r) AS n") == [{"n": 4}]
+    with pytest.raises(tspmg.TspmgError, match="No graph with broader items"):
+        db.parents("Person")
+    assert db.view(**PAPERS).project().transactions.items.to_pylist() == ["kyoto", "rain", "tokyo"]
+    assert db.view(**PAPERS, broader=db.parents("Paper")).project().equals(graph)
+
+
 def test_a_hub_is_loaded_once(db):
     graph = in_memory({str(leaf): [["x"]] for leaf in range(301)}, [("0", str(leaf)) for leaf in range(1, 301)])
     assert [db.load(graph, **INTO).relationships_created for _ in range(2)] == [300, 0]

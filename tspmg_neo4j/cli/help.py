@@ -8,6 +8,7 @@ MOST_USED = (
 )
 SHORT_LIST = 20  # flags, which can be read without a place to start
 
+_WEIGHTS = {"Weights and broader items": ("weight_property", "weight_column", "count_edges", "broader", "broader_via")}
 # A heading that would have too many flags → the headings that take some of them. Any other flag stays where it is.
 _PARTS = {
     "Question": {
@@ -25,12 +26,15 @@ _PARTS = {
     },
     "A graph in Neo4j or in files": {
         "Items from text": ("text_items", "language", "stop_words", "min_count", "vocabulary"),
+        **_WEIGHTS,
     },
+    "A graph in Neo4j": _WEIGHTS,
     "A graph in files": {
         "Columns of files": (
-            *("source_column", "target_column", "weight_column", "vertex_column", "items_column", "text_column"),
+            *("source_column", "target_column", "vertex_column", "items_column", "text_column"),
             *("transaction_column", "transaction_key_column", "time_column"),
         ),
+        **_WEIGHTS,
     },
 }
 

@@ -11,7 +11,7 @@ import click
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.cli.flags import Flag, Given, arguments, flags_of, spell
-from tspmg_neo4j.database.describing.options import CypherOptions, PathOptions, ViewOptions
+from tspmg_neo4j.database.describing.options import CypherOptions, PathOptions, ViewOptions, WeightOptions
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.reading.options import FileOptions
 
@@ -117,7 +117,7 @@ KINDS = [
     GraphKind(("edges_query", "transactions_query"), {"parameter", "positions", *CypherOptions.model_fields}),
     GraphKind(("edges", "transactions"), {"positions", *FileOptions.model_fields}),
     GraphKind(("graph",), set()),
-    GraphKind(("path", "positions"), {"parameter"}),
+    GraphKind(("path", "positions"), {"parameter", *WeightOptions.model_fields}),
 ]
 
 
@@ -183,7 +183,8 @@ def source(given: Given) -> Graph | View:
             list(given[EDGES]), list(given[TRANSACTIONS]), positions=positions, **given.keywords(FileOptions)
         )
     if PATH in given:
-        return database(given).path_view(given[PATH], positions or {}, parameters=parameters)
+        weights = given.keywords(WeightOptions)
+        return database(given).path_view(given[PATH], positions or {}, parameters=parameters, **weights)
     if EDGES_QUERY in given:
         return database(given).cypher_view(
             edges=given[EDGES_QUERY],

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import neo4j
 
-from tspmg_neo4j.database.describing.from_options import label_shape, path_shape
+from tspmg_neo4j.database.describing.from_options import label_definition, path_definition
 from tspmg_neo4j.database.describing.options import CypherQueries, PathOptions, ViewOptions
 from tspmg_neo4j.database.session.connection import Connection
 from tspmg_neo4j.database.storing import features as stored_features
@@ -67,6 +67,12 @@ class Database:
 
         return load(self.connection, graph, LoadOptions.parse(options), monitor or Monitor())
 
+    def parents(self, label: str) -> dict[str, list[str]]:
+        """Return the parents of the items that were loaded with this label, as a view's option `broader` takes them."""
+        from tspmg_neo4j.database.storing.load import stored_parents
+
+        return stored_parents(self.connection, label)
+
     def view(self, **options: Unpack[ViewKeywords]) -> View:
         """Describe a graph in which every hop has the same edges. Nothing is read yet.
 
@@ -76,10 +82,17 @@ class Database:
         >>> db.view(node_labels="User", relationship_types="FOLLOWS", transactions_via="POSTED", items_property="tags")
         View(User nodes joined by FOLLOWS; each has a transaction for each node via POSTED, with items from tags)
         """
-        return DeclaredView(label_shape(self.connection, ViewOptions.parse(options)))
+        view = DeclaredView(label_definition(self.connection, ViewOptions.parse(options)))
+        return _made_by(view, "view", options)
 
     def path_view(
-        self, path: str, positions: Mapping[str, PositionKeywords], *, parameters: Mapping[str, Any] | None = None
+        self,
+        path: str,
+        positions: Mapping[str, PositionKeywords],
+        *,
+        parameters: Mapping[str, Any] | None = None,
+        weight_property: str | Sequence[str] | None = None,
+        count_edges: bool = False,
     ) -> View:
         """Describe paths through several kinds of node. Nothing is read yet, and the path gives the length.
 
@@ -87,6 +100,9 @@ class Database:
             path: As in Cypher, with labels, types, and a `WHERE` of comparisons inside the brackets.
             positions: For some variables of the path, its two ends among them, their `PositionOptions`.
             parameters: The value of each `$name`.
+            weight_property: Weigh edges by a property of their relationships: `count` for every hop, `r.count` for the
+                hop that has `r`, or a list for several hops.
+            count_edges: Weigh each edge by the number of its matches.
 
         >>> db.path_view(
         ...     "(buyer:Customer)-[:PLACED]->()-[:CONTAINS]->(product:Product WHERE product.price > $least)",
@@ -95,8 +111,15 @@ class Database:
         ... ).positions
         ('buyer', 'product')
         """
-        options = PathOptions.parse({"path": path, "positions": positions, "parameters": parameters})
-        return DeclaredView(path_shape(self.connection, options))
+        given = {
+            "path": path,
+            "positions": positions,
+            "parameters": parameters,
+            "weight_property": weight_property,
+            "count_edges": count_edges or None,
+        }
+        view = DeclaredView(path_definition(self.connection, PathOptions.parse(given)))
+        return _made_by(view, "path_view", given)
 
     def cypher_view(
         self,
@@ -125,8 +148,9 @@ class Database:
         """
         from tspmg_neo4j.database.views.cypher_view import CypherView
 
-        given = {"edges": edges, "transactions": transactions, "positions": positions, "parameters": parameters}
-        return CypherView(self.connection, CypherQueries.parse(given | {**options}))
+        queries = {"edges": edges, "transactions": transactions}
+        given = {**queries, "positions": positions, "parameters": parameters, **options}
+        return _made_by(CypherView(self.connection, CypherQueries.parse(given)), "cypher_view", given)
 
     def inspect(self) -> Inspection:
         """List the labels, relationships and properties that could hold items, and suggest up to three views.
@@ -211,3 +235,8 @@ class Database:
             features: Also remove the features that `write_features` has stored.
         """
         return clean(self.connection, runs, features, monitor or Monitor())
+
+
+def _made_by(view: View, method: str, arguments: Mapping[str, Any]) -> View:
+    view.made_by = method, {name: value for name, value in arguments.items() if value is not None}
+    return view

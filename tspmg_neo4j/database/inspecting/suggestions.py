@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tspmg_neo4j.answers import Record
 from tspmg_neo4j.database.describing import survey
-from tspmg_neo4j.database.describing.from_options import label_shape, path_shape
+from tspmg_neo4j.database.describing.from_options import label_definition, path_definition
 from tspmg_neo4j.database.describing.options import PathOptions, ViewOptions
 from tspmg_neo4j.database.describing.routes import Element, ending_in, route_text
 from tspmg_neo4j.database.describing.survey import Chain, Link, is_there_and_back
@@ -104,15 +104,15 @@ class Advisor:
         if len(forms) == 1:
             method = "view"
             options = self._view_options(chain, forms[0])
-            shape = label_shape(self._connection, ViewOptions.parse(options))
+            definition = label_definition(self._connection, ViewOptions.parse(options))
         else:
             method = "path_view"
             options = self._path_options(chain, forms)
-            shape = path_shape(self._connection, PathOptions.parse(options))
+            definition = path_definition(self._connection, PathOptions.parse(options))
         hop = ending_in(survey.route_of(chain, self._links), Element((chain[-1].target,)))
-        if len(chain) > 1 and not survey.works(shape.at(0), hop, chain[0].relationships):
+        if len(chain) > 1 and not survey.works(definition.at(0), hop, chain[0].relationships):
             return None
-        items = trials.items_on_paths(shape, hop)
+        items = trials.items_on_paths(definition, hop)
         if not items:
             return None
         arguments = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in options.items())
@@ -124,7 +124,7 @@ class Advisor:
             return form
         options = ViewOptions.parse({"node_labels": form.label, "relationship_types": (), **dict(form.options)})
         try:
-            table = trials.some_transactions(label_shape(self._connection, options).at(0))
+            table = trials.some_transactions(label_definition(self._connection, options).at(0))
         except trials.RefusedError as refused:
             for word in refused.refusal.args:
                 if isinstance(word, Option) and word.name == "separator":

@@ -11,7 +11,7 @@ from neo4j.exceptions import DriverError, Neo4jError
 from tspmg_neo4j.database.describing.binding import bound
 from tspmg_neo4j.database.describing.dead_ends import Reach
 from tspmg_neo4j.database.describing.routes import Condition, Route
-from tspmg_neo4j.database.describing.view_cypher import Layout, Shape
+from tspmg_neo4j.database.describing.view_cypher import VertexLayout, ViewDefinition
 from tspmg_neo4j.database.projecting import transaction_arrays
 from tspmg_neo4j.database.projecting.footprint import Footprint
 from tspmg_neo4j.database.projecting.pages import faults_traced, read_pages
@@ -52,26 +52,26 @@ class _Silent(Monitor):
         pass
 
 
-def some_transactions(layout: Layout) -> Transactions:
+def some_transactions(layout: VertexLayout) -> Transactions:
     """Read the first few transactions of a position, wherever they are."""
     ids = Reach(layout, () if layout.on else layout.via).facts("[elementId(n)]", most=_VERTICES)
     with _refusals(), faults_traced():
         cells = (page.cells for page in read_pages(layout.at_holders(), ids) if page.cells)
-        return transaction_arrays.gather(layout.contents, cells, check=True).transactions
+        return transaction_arrays.gather(layout.storage, cells, check=True).transactions
 
 
-def items_on_paths(shape: Shape, hop: Route) -> list[str]:
+def items_on_paths(definition: ViewDefinition, hop: Route) -> list[str]:
     """Run a view of one hop on some vertices that it joins.
 
     Return their commonest items, or none unless some edge has items at both ends.
     """
-    ids = _joined(shape, hop)
+    ids = _joined(definition, hop)
     if not ids:
         return []
     among = _Among("", "IN", "", ids, "", "")
     monitor = _Silent()
     with _refusals():
-        whole = bound(shape)
+        whole = bound(definition)
         layouts = [replace(one, vertex=replace(one.vertex, conditions=(among,))) for one in whole.layouts]
         graph = project(replace(whole, layouts=tuple(layouts)), monitor, Footprint(monitor, False))
     return commonest_items(graph.transactions) if _has_path_with_items(graph) else []
@@ -81,16 +81,16 @@ def commonest_items(table: Transactions) -> list[str]:
     return table.items.take(np.argsort(-np.bincount(table.members), kind="stable")[:5]).to_pylist()
 
 
-def _joined(shape: Shape, hop: Route) -> list[str]:
+def _joined(definition: ViewDefinition, hop: Route) -> list[str]:
     """Return the element ids of some vertices at the two ends of the hop, where both have transactions."""
-    first = shape.at(0)
+    first = definition.at(0)
     steps = (f"MATCH (n){step.cypher('r', 'm')} WITH DISTINCT origin, m AS n LIMIT $most" for step in hop)
     query = first.query(
         "schema/joined",
         first=hop[0].cypher("r", "m"),
         first_holders=first.holders,
         steps="\n".join(steps),
-        last_holders=shape.at(1).holders,
+        last_holders=definition.at(1).holders,
     )
     [(pairs,)] = first.read(query, starts=_STARTS, most=_MATCHES)
     return [*islice(dict.fromkeys(chain.from_iterable(pairs)), _VERTICES)]

@@ -13,7 +13,7 @@ class LoadOptions(Options):
     relationship_type: str = Field(description="The type of the edges.")
     key_property: str = Field("id", description="Holds a vertex's name, under a uniqueness constraint.")
     integer_keys: bool = Field(False, description="Store and match names as integers, not as text.")
-    replace: bool = Field(False, description="Overwrite transactions that a node already has.")
+    replace: bool = Field(False, description="Overwrite transactions that a node already has, and weights of edges.")
 
 
 class LinkOptions(Options):

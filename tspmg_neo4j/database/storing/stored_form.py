@@ -8,24 +8,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tspmg_neo4j.database.describing.view_cypher import DEFAULT_PROPERTY
+from tspmg_neo4j.database.describing.view_cypher import DEFAULT_PROPERTY, KEYS_PROPERTY, TIMES_PROPERTY
 from tspmg_neo4j.graph import codec
 from tspmg_neo4j.graph.columns import TEXT
 from tspmg_neo4j.graph.data import GraphData
+from tspmg_neo4j.graph.hierarchy import without_ancestors
 from tspmg_neo4j.graph.transactions import NO_TIME
 from tspmg_neo4j.runtime.arrays import Array, Mask, offsets_of
 
-TIMES_PROPERTY, KEYS_PROPERTY = "transactionTimes", "transactionKeys"
 PROPERTIES = (DEFAULT_PROPERTY, TIMES_PROPERTY, KEYS_PROPERTY)
 
-Held = list[Any]  # what a node has in `PROPERTIES`: a list of strings, [] if nothing, or None if something else
+NodeLists = list[Any]  # for each of `PROPERTIES`: a list of strings, [] if nothing, or None if something else
 
 
 class StoredForm:
     """`lists` has the transactions, and their times and keys if the graph has any. `scope` says where they go."""
 
     def __init__(self, graph: GraphData, scope: str) -> None:
-        table, (offsets,) = graph.transactions, graph.transaction_offsets
+        table = without_ancestors(graph.transactions)
+        (offsets,) = graph.transaction_offsets
         columns = {DEFAULT_PROPERTY: codec.encode(table)}
         if table.times is not None and (table.times != NO_TIME).any():
             columns[TIMES_PROPERTY] = _iso(table.times)
@@ -38,10 +39,11 @@ class StoredForm:
     def of(self, vertices: Array) -> dict[str, list[list[str]]]:
         return {name: lists.take(vertices).to_pylist() for name, lists in self.lists.items()}
 
-    def equals(self, vertices: Array, theirs: list[Held]) -> Mask:
+    def equals(self, vertices: Array, theirs: list[NodeLists]) -> Mask:
         """Tell which vertices have these transactions, with their times and keys. Order and spacing do not matter."""
         own = self.of(vertices)
-        ours = [*map(list, zip(*(own.get(name) or [[]] * len(vertices) for name in PROPERTIES), strict=True))]
+        columns = [own.get(name) or [[]] * len(vertices) for name in PROPERTIES]
+        ours = [list(lists) for lists in zip(*columns, strict=True)]
         equal = np.array([one == other for one, other in zip(ours, theirs, strict=True)], bool)
         doubtful = [at for at in np.flatnonzero(~equal) if None not in theirs[at]]
         strings = pa.array([*chain.from_iterable(theirs[at][0] for at in doubtful)], TEXT)
