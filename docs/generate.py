@@ -29,7 +29,7 @@ MODELS = (
     | vars(findings)
     | vars(view_options)
     | vars(graph_options)
-    | {"LoadOptions": LoadOptions, "WorkerOptions": tspmg.WorkerOptions}
+    | {"LoadOptions": LoadOptions, "ExploreOptions": tspmg.ExploreOptions, "WorkerOptions": tspmg.WorkerOptions}
 )
 # The sets of options in the order of the reference, each with its opening or else its docstring's. Any others follow.
 OPTION_SETS = {
@@ -37,6 +37,8 @@ OPTION_SETS = {
     "PatternOptions": "For the questions that search. A graph with positions has its own `length`.",
     "MineOptions": "The options of `mine` and `estimate`.",
     "DiscoverOptions": "The options of `discover`.",
+    "ThemeOptions": None,
+    "CompleteOptions": None,
     "CompareOptions": "The options of `compare`, which refuses `rank_by`.",
     **dict.fromkeys(f"{name}Options" for name in ("Trend", "Count", "Support", "Explain", "Match", "Feature")),
     **dict.fromkeys(f"{name}Options" for name in ("Position", "View", "Cypher", "Load")),

@@ -12,6 +12,9 @@ from .errors import CancelledError as CancelledError
 from .errors import TimeLimitError as TimeLimitError
 from .errors import TooLargeError as TooLargeError
 from .errors import TspmgError as TspmgError
+from .explorer.launch import Explorer as Explorer
+from .explorer.launch import explore as explore
+from .explorer.options import ExploreOptions as ExploreOptions
 from .jobs.options import WorkerOptions as WorkerOptions
 from .jobs.worker import run_worker as run_worker
 from .monitor import Monitor as Monitor

@@ -233,3 +233,17 @@ class LoadKeywords(TypedDict, total=False):
     key_property: str | None
     integer_keys: bool | None
     replace: bool | None
+
+
+class ExploreKeywords(TypedDict, total=False):
+    title: str | None
+    noun: str | Iterable[str] | None
+    verb: str | Iterable[str] | None
+    preposition: str | Iterable[str] | None
+    vertex_property: str | None
+    show_keys: bool | None
+    link: str | None
+    exclude_items: str | Iterable[str] | None
+    at: str | int | None
+    port: int | None
+    browser: bool | None
