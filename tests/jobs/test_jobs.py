@@ -225,14 +225,16 @@ def test_a_job_and_the_workers_file_take_a_path(db, papers, job, tmp_path):
 
 def test_a_node_that_a_hop_passes_through_is_named_only_by_an_allowed_key(db, job, cypher):
     cypher("CREATE CONSTRAINT FOR (u:User) REQUIRE u.email IS UNIQUE")
-    cypher("""CREATE (u:User {email: 'ann@example.org'})
-              WITH u UNWIND range(1, 9) AS n
-              CREATE (u)-[:ASKED]->(:Post {transactions: ['x']}), (u)-[:ANSWERED]->(:Post {transactions: ['y']})""")
-    asked = {"nodeLabels": "Post", "edgePattern": "<-[:ASKED]-()-[:ANSWERED]->", "length": 1, "discover": True}
-    asked |= {"significance": "none", "minLift": "none"}
-    for allowed, shown in (("email", "User:ann@example.org"), ((), None)):
-        [row] = db.read(job(asked, allow_properties=allowed)["name"]).rows
-        assert row["top_vertex"] == shown
+    cypher("""UNWIND range(1, 40) AS user CREATE (u:User {email: user + '@example.org'})
+              WITH u, user UNWIND range(1, 3) AS post
+              CREATE (u)-[:ASKED]->(:Post {transactions: [['x', 'v'][user % 2]]}),
+                     (u)-[:ANSWERED]->(:Post {transactions: [['y', 'w'][user % 2]]})""")
+    asked = {"nodeLabels": "Post", "edgePattern": "<-[:ASKED]-(:User)-[:ANSWERED]->", "length": 1, "discover": True}
+    named, hidden = (
+        db.read(job(asked | {"significance": "none"}, allow_properties=key)["name"]) for key in ("email", ())
+    )
+    assert [row["top_vertex"].partition("@")[2] for row in named.rows] == ["example.org"] * 2
+    assert [row["top_vertex"] for row in hidden.rows] == [None] * 2
 
 
 def test_every_key_of_a_job_has_been_judged():
