@@ -94,7 +94,8 @@ def _oriented(edges: Edges, orientation: str, leaving: Mask, arriving: Mask, kep
     """Point the edges, and keep those whose ends have transactions at their positions. Only `kept` vertices count."""
     if orientation == "NATURAL" and leaving.all() and arriving.all():
         return edges
-    sources, targets, weights = edges.sources, edges.targets, edges.weights
+    sources, targets = edges.sources, edges.targets
+    weights = edges.weights
     if has_weights and not len(weights):
         weights = np.ones(len(targets))
     if orientation == "REVERSE":

@@ -22,7 +22,7 @@ class Links(NamedTuple):
     weights: Floats = UNWEIGHTED
 
     def where(self, chosen: Array) -> "Links":
-        return Links(*(column[chosen] if len(column) else column for column in self))
+        return Links._make(column[chosen] if len(column) else column for column in self)
 
     def turned(self) -> "Links":
         return self._replace(sources=self.targets, targets=self.sources)
@@ -112,6 +112,7 @@ class Chain(NamedTuple):
 def _merged(matches: Matches) -> tuple[Matches, Array]:
     """Return one match for each pair of an origin and an end, and if they are weighed, which each has become."""
     keys = pair_keys(matches.origins, matches.ends)
+    groups: Array
     if len(matches.weights):
         keys, groups = np.unique(keys, return_inverse=True)
         weights = np.bincount(groups, matches.weights).astype(np.float64)

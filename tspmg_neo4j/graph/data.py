@@ -86,7 +86,7 @@ class GraphData:
         edges = self.edges[at]
         if isinstance(weights, tuple):
             leaving, arriving = weights
-            degrees = np.diff(edges.offsets) * (leaving != 0)
+            degrees = np.where(leaving != 0, np.diff(edges.offsets), 0)
             places = entry_places(degrees, edges.offsets[:-1])
             sources = entry_rows(degrees)
             targets = edges.targets[places]

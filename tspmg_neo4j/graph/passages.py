@@ -85,7 +85,7 @@ def _places(matches: Matches, keys: Array) -> Array:
     return places
 
 
-def _hand_back(trail: list[Matches], worth: Floats, passed: Floats) -> None:
+def _hand_back(trail: list[Matches], worth: Array, passed: Floats) -> None:
     """Add to `passed` at each inner node. `worth` is, for each whole match, what a unit of its weight is worth."""
     for longer, shorter in pairwise(reversed(trail)):
         worth = np.bincount(longer.stems, worth * longer.last_weights, len(shorter.ends))[longer.groups]

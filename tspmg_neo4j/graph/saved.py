@@ -184,7 +184,7 @@ def _graph(batch: pa.RecordBatch, about: dict[bytes, bytes]) -> GraphData:
     require(header["columns"] == batch.schema.names, "it has other columns")
     columns = {name: array if array.type == TEXT else _numbers(array) for name, array in arrays.items()}
     edges = {suffix: _edges(columns, suffix) for suffix in header["hops"]}
-    origin = {name: tuple(value) if isinstance(value, list) else value for name, value in header["origin"].items()}
+    origin: Record = {name: tuple(own) if isinstance(own, list) else own for name, own in header["origin"].items()}
     return GraphData(
         columns["names"],
         tuple(edges[suffix] for suffix in header["hops"]),

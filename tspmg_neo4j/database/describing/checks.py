@@ -39,11 +39,11 @@ def check_types(layout: VertexLayout) -> None:
     """Refuse a view in which any value that is to be read has the wrong type. This reads every such value."""
     storage = layout.storage
     for demand in storage.demands(layout.holder):
-        holders, bearer = layout.holders, layout.holder
+        holders = layout.holders
         if demand.on_items:
-            holders, bearer = f"{holders} MATCH {storage.items(bearer)}", "_i"
-        query = layout.query("view/wrong_type", holders=holders, met=demand.met, value=f"{bearer}.{quote(demand.name)}")
-        wrong = layout.read(query)
+            holders += f" MATCH {storage.items(layout.holder)}"
+        value = f"{'_i' if demand.on_items else layout.holder}.{quote(demand.name)}"
+        wrong = layout.read(layout.query("view/wrong_type", holders=holders, met=demand.met, value=value))
         if wrong:
             raise _wrong_type(layout, demand.name, demand.words, *wrong[0])
     _check_weights(layout)

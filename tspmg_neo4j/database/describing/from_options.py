@@ -131,15 +131,16 @@ def _layout(
 
 
 def _storage(options: PositionOptions, parameters: Mapping[str, Any]) -> TransactionStorage:
-    form: Literal["strings", "items", "text"]
+    form: Literal["strings", "items", "text"] = "strings"
+    properties: tuple[str, ...] = (DEFAULT_PROPERTY,)
     if options.item_properties:
-        form, properties = "items", options.item_properties
+        form = "items"
+        properties = options.item_properties
     elif options.text_property is not None:
-        form, properties = "text", (options.text_property,)
+        form = "text"
+        properties = (options.text_property,)
     elif options.transactions_property is not None:
-        form, properties = "strings", (options.transactions_property,)
-    else:
-        form, properties = "strings", (DEFAULT_PROPERTY,)
+        properties = (options.transactions_property,)
     return TransactionStorage(
         form=form,
         properties=properties,

@@ -80,7 +80,8 @@ def route_of(chain: Chain, links: Sequence[Link], to_vertex: bool = False) -> Ro
     for at, link in enumerate(chain, 1):
         ways = (one if link.forward else one.turned for one in links if one.type == link.type)
         is_clear = {way.target for way in ways if way.source == link.source} == {link.target}
-        node = Element(() if is_clear or (to_vertex and at == len(chain)) else (link.target,))
+        is_vertex = to_vertex and at == len(chain)
+        node = Element() if is_clear or is_vertex else Element((link.target,))
         steps.append(Step(Element((link.type,)), "NATURAL" if link.forward else "REVERSE", node))
     return tuple(steps)
 

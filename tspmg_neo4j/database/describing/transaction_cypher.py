@@ -103,7 +103,8 @@ class TransactionStorage:
 
     def _cell(self, holder: str, name: str, value: str) -> str:
         listed = f"[{self.items(holder)} | {value}]" if self.items_via else f"[] + coalesce({value}, [])"
-        if bounds := dict(self.bands).get(name):
+        bounds = dict(self.bands).get(name)
+        if bounds:
             return expressions.each(listed, lambda number: expressions.band(number, bounds))
         if self.items_via or self.is_item:
             return expressions.packed(listed, self.separator, self._item_types)
@@ -119,7 +120,8 @@ class TransactionStorage:
         if self.form == "text":
             return with_lists("STRING"), "a string or a list of strings"
         if name in dict(self.bands):
-            types, words = NUMBER, "a number"
+            types = NUMBER
+            words = "a number"
         else:
             types = self._item_types
             words = "a string, a boolean or a number" if self.named else "a string or a number"

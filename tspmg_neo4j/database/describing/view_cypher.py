@@ -133,10 +133,15 @@ class VertexLayout:
         """Lists of the cells, and of the keys if any can be shared, of those of `held` that are at some `places`."""
         if self.storage.form == "items":
             cells = [f"[_t IN [_at IN places | held[_at]] | {cell}]" for cell in self.storage.cells("_t")]
-            return cells, {"holders": "[_at IN places | elementId(held[_at])]"} if self.via and not self.on else {}
+            if self.via and not self.on:
+                return cells, {"holders": "[_at IN places | elementId(held[_at])]"}
+            return cells, {}
+        cells = ["[_at IN places | held[_at]]"]
         stored = self.storage.extras("n").get("keys")
+        if not stored:
+            return cells, {}
         keys = f"[_all IN [{stored}] | [_at IN places | CASE WHEN _all IS :: STRING THEN _all ELSE _all[_at] END]][0]"
-        return ["[_at IN places | held[_at]]"], {"keys": keys} if stored else {}
+        return cells, {"keys": keys}
 
     def at_holders(self) -> "VertexLayout":
         """Return a layout that reads the nodes at the end of `via`, or the vertices if it ends in none."""

@@ -59,19 +59,15 @@ def parent_names(layouts: tuple[VertexLayout, ...], joiner: Joiner) -> tuple[pa.
 def _stored_pairs(layout: VertexLayout, joiner: Joiner) -> tuple[pa.Array, pa.Array]:
     found = ancestry(layout, joiner)
     names = _item_names(layout, joiner, found.nodes)
-    nameless = found.parents[pc.equal(names, "").to_numpy(zero_copy_only=False)[_places(found.nodes, found.parents)]]
+    nameless = np.intersect1d(found.nodes[pc.equal(names, "").to_numpy(zero_copy_only=False)], found.parents)
     if len(nameless):
         raise _no_name(layout, Private(joiner.names(nameless[:1])[0].as_py(), "one"))
     names = spelling_of(layout.storage).renamed(names)
-    children = names.take(_places(found.nodes, found.children))
-    parents = names.take(_places(found.nodes, found.parents))
+    children = names.take(np.searchsorted(found.nodes, found.children))
+    parents = names.take(np.searchsorted(found.nodes, found.parents))
     # A city may have the name of its country. They are then one item, which is not its own parent.
     is_kept = pc.or_(pc.not_equal(children, parents), found.children == found.parents)
     return children.filter(is_kept), parents.filter(is_kept)
-
-
-def _places(nodes: Array, some: Array) -> Array:
-    return np.searchsorted(nodes, some)
 
 
 def _item_names(layout: VertexLayout, joiner: Joiner, nodes: Array) -> pa.LargeStringArray:

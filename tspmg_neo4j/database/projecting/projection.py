@@ -158,7 +158,9 @@ class _Projection:
                         yield page.cells
 
             rows = gather(layout.storage, arriving(), check=True, is_whole=is_whole)
-        return pages, replace(rows, owners=nodes[rows.owners]) if cells else None
+        if not cells:
+            return pages, None
+        return pages, replace(rows, owners=nodes[rows.owners])
 
     def _edge_rows(self, hop: int, numbers: Array) -> EdgeRows:
         _, matches = self._hops[hop]
