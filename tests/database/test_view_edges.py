@@ -10,10 +10,7 @@ from graph_contents import contents
 
 import tspmg_neo4j as tspmg
 from tspmg_neo4j import limits
-from tspmg_neo4j.database.describing.from_options import path_definition
-from tspmg_neo4j.database.describing.options import PathOptions
 from tspmg_neo4j.database.projecting import lookup
-from tspmg_neo4j.database.views.view import DeclaredView
 
 VIEW = {"node_labels": "V", "items_property": "tags"}
 TAGS = {"items_property": "tags"}
@@ -69,12 +66,6 @@ def summed(matches):
     return totals
 
 
-def path_view(db, path, positions, **options):
-    return DeclaredView(
-        path_definition(db.connection, PathOptions.parse({"path": path, "positions": positions} | options))
-    )
-
-
 @pytest.mark.usefixtures("tangle")
 def test_every_kind_of_view_sums_weights_and_counts_matches(db, cypher):
     for orientation in ("NATURAL", "REVERSE", "UNDIRECTED"):
@@ -86,8 +77,8 @@ def test_every_kind_of_view_sums_weights_and_counts_matches(db, cypher):
     for options, weight in (({"weight_column": "how much"}, "r.weight"), ({"count_edges": True}, "1")):
         graph = db.cypher_view(edges=edges, **OWN, **options).project()
         assert weights_of(graph) == summed(matched(cypher, "-[r:R]->", weight))
-    graph = path_view(
-        db, "(a:V)-[:R]->(b:V)<-[:R]-()-[r:R]->(c:V)", dict.fromkeys("abc", TAGS), weight_property="r.weight"
+    graph = db.path_view(
+        "(a:V)-[:R]->(b:V)<-[:R]-()-[r:R]->(c:V)", dict.fromkeys("abc", TAGS), weight_property="r.weight"
     ).project()
     assert weights_of(graph, 0) == dict.fromkeys(summed(matched(cypher, "-[:R]->", "1")), 1)
     assert weights_of(graph, 1) == summed(matched(cypher, "<-[:R]-()-[r:R]->", "r.weight"))

@@ -186,12 +186,3 @@ def _joined(batches: list[pa.Array]) -> Column | None:
         return pa.chunked_array(map(as_text, batches), TEXT)
     [kind] = types
     return pa.chunked_array([batch if batch.type == kind else pa.nulls(len(batch), kind) for batch in batches])
-
-
-Held = TransactionTable  # until its users have the new name
-
-
-def read_held(
-    sources: Sequence[TableSource], options: FrameOptions, monitor: Monitor, advance: Advance, *, with_targets: bool
-) -> list[TransactionTable]:  # until its users have the new name
-    return read_transactions(sources, options, monitor, advance)

@@ -197,7 +197,7 @@ def _passed_keys(hops: tuple[Route, ...], layouts: list[VertexLayout]) -> tuple[
     inner = [step.node for hop in hops for step in hop[:-1]]
     if not inner:
         return ()
-    keys = schema.unique_keys(layouts[0].connection)
+    keys = {label: key for label, key in schema.unique_keys(layouts[0].connection).items() if label not in OWN_LABELS}
     for layout in layouts:
         keys |= dict(layout.naming.keys)
     if all(node.names for node in inner):

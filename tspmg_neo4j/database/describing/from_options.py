@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 from tspmg_neo4j import limits
 from tspmg_neo4j.database.describing.checks import check_label
-from tspmg_neo4j.database.describing.description import describe_parameters as describe_parameters
 from tspmg_neo4j.database.describing.naming import Naming
 from tspmg_neo4j.database.describing.options import PathOptions, PositionOptions, ViewOptions
 from tspmg_neo4j.database.describing.routes import Element, Route, is_fragment, route_words, typed
@@ -180,6 +179,3 @@ def _within_limits(definition: ViewDefinition) -> ViewDefinition:
             quote(label)
             check_label(label)
     return definition
-
-
-label_shape, path_shape = label_definition, path_definition  # until their users have the new names

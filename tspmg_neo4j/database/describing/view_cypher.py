@@ -67,10 +67,6 @@ class VertexLayout:
         return parameters_of(*self.routes, *routes, start=self.vertex)
 
     @property
-    def contents(self) -> TransactionStorage:  # until its users have the new name
-        return self.storage
-
-    @property
     def routes(self) -> tuple[Route, ...]:
         return self.via, self.storage.items_via, self.storage.broader_via
 
@@ -220,6 +216,3 @@ class ViewDefinition:
     @property
     def conditions(self) -> list[Condition]:
         return [condition for part in (*self.nodes, *self.relationships) for condition in part.conditions]
-
-
-Layout, Shape = VertexLayout, ViewDefinition  # until their users have the new names

@@ -52,11 +52,6 @@ def keyed_nodes(layout: VertexLayout, names: Iterable[str]) -> dict[str, KeyedNo
     return {name: node for found in batches for name, node in found.items()}
 
 
-def vertex_nodes(layout: VertexLayout, names: Iterable[str]) -> dict[str, str]:
-    """Return the element id of each of `names` that is the name of a node at the layout's position."""
-    return {name: node.id for name, node in keyed_nodes(layout, names).items()}
-
-
 def item_nodes(layout: VertexLayout, names: Iterable[str], among: list[str] | None = None) -> dict[str, list[str]]:
     """Return the element ids of the nodes that each of `names` stands for: none, unless the layout has `items_via`.
 
@@ -81,7 +76,7 @@ def item_nodes(layout: VertexLayout, names: Iterable[str], among: list[str] | No
 
 def property_of(layout: VertexLayout, names: Iterable[str], name: str) -> dict[str, str]:
     """Return a property of the vertices with these names as text, for those that have it."""
-    nodes = vertex_nodes(layout, names)
+    nodes = {vertex: node.id for vertex, node in keyed_nodes(layout, names).items()}
     value = f"n.{quote(name)}"
     listed = expressions.each(f"[] + {value}", lambda one: f"toStringOrNull({one})")
     query = layout.query("view/property", value=value, texts=listed)

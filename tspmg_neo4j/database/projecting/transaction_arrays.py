@@ -19,7 +19,6 @@ from tspmg_neo4j.graph.columns import TEXT, whole
 from tspmg_neo4j.graph.keys import keys_of_parts
 from tspmg_neo4j.graph.transactions import NO_TIME, Transactions
 from tspmg_neo4j.reading import pipeline
-from tspmg_neo4j.reading.pipeline import finish as finish
 from tspmg_neo4j.runtime.arrays import Array, entry_rows
 
 if TYPE_CHECKING:
@@ -221,6 +220,3 @@ def _labelled(tables: list[Transactions], storage: TransactionStorage) -> Transa
         renamed.append(codec.renamed(table, items))
     count = len(tables[0])
     return codec.merge_rows(codec.concatenate(renamed), np.tile(np.arange(count, dtype=np.int32), len(tables)), count)
-
-
-Cells = CellPage  # until its users have the new name

@@ -100,9 +100,6 @@ class View(ABC):
         grouping = Grouping.of(groups)
         return DerivedView(self, "with items joined into groups", lambda graph: graph.grouped(grouping))
 
-    def shape(self) -> ViewDefinition:  # until its users have the new name
-        return self.definition()
-
     def definition(self) -> ViewDefinition:
         """Check the view's names against the database, and return its fragments of Cypher."""
         raise TspmgError(
