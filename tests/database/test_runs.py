@@ -113,7 +113,7 @@ def test_the_runs_and_jobs_of_earlier_releases_open_whole(db, cypher, version, s
         assert [list(row) for row in result.rows] == [list(row) for row in then["patterns"]]
         assert (result.question, result.chance) == (QUESTIONS.get(name, "mine"), "any vertices")
         for shown in (repr(result), result.to_html(), result.to_csv()):
-            assert all(row["text"] in shown for row in then["patterns"])
+            assert all(item in shown for row in then["patterns"] for itemset in row["pattern"] for item in itemset)
         db.write(result, "copy")
         assert db.read("copy") == result
     cypher("MATCH (job:TspmgJob {name: 'done'}) SET job.status = 'queued', job.k = 1")
