@@ -20,6 +20,7 @@ SMALL = {"samples": 20_000, "random_seed": 1}
 @pytest.fixture(autouse=True)
 def stopped_clock(monkeypatch):
     monkeypatch.setattr(clock, "now", lambda: 0.0)
+    monkeypatch.setattr("tspmg_neo4j.planning.run.now", lambda: 0.0)
 
 
 @pytest.fixture
@@ -135,7 +136,7 @@ def test_work_that_takes_as_long_as_its_price_is_refused_before_the_limit(monkey
     costing(monkeypatch, exact=0.9, sample=5)
     elapsed = [0.0]
     charge = clock.Clock.charge
-    monkeypatch.setattr(clock, "now", lambda: sum(elapsed))
+    monkeypatch.setattr("tspmg_neo4j.planning.run.now", lambda: sum(elapsed))
     monkeypatch.setattr(clock.Clock, "charge", lambda self, work: (elapsed.append(work), charge(self, work)))
 
     with pytest.raises(tspmg.TooLargeError, match="would take too long"):

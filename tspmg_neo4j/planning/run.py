@@ -21,9 +21,10 @@ from tspmg_neo4j.planning.warmup import compile_kernels
 from tspmg_neo4j.result import Result
 from tspmg_neo4j.rows.evidence import Evidence
 from tspmg_neo4j.rows.table import RowTable
-from tspmg_neo4j.runtime import clock
+from tspmg_neo4j.runtime.clock import Clock, OverBudgetError
 from tspmg_neo4j.runtime.cluster import ClusterExecutor
 from tspmg_neo4j.runtime.executor import Executor
+from tspmg_neo4j.runtime.stopwatch import now
 from tspmg_neo4j.search.ranking import CrowdedError
 
 Question = Callable[..., RowTable]  # takes the options, and one `Evidence` for each graph
@@ -62,7 +63,7 @@ class Run:
         self.options = _as_mine_options(asked, fixed)
         self.seed = secrets.randbits(32) if self.options.random_seed is None else self.options.random_seed
         self.monitor = monitor or Monitor()
-        self.clock = clock.Clock(self.monitor)
+        self.clock = Clock(self.monitor)
         self._client = client
         self._timed_at = timed_at
         self._remedies = Remedies(self.options, type(asked).model_fields, bool(self.graphs[-1].positions))
@@ -120,7 +121,7 @@ class Run:
         )
 
     def _follow(self, plan: Plan, question: Question, executor: Executor) -> Result:
-        started = clock.now()
+        started = now()
         obstacles = list(plan.obstacle)
         exact_failure = None
         for step in plan.steps:
@@ -139,7 +140,7 @@ class Run:
             elif outcome.cause[-1] not in obstacles:
                 obstacles += [" ", *outcome.cause]
         limit = self.options.deadline or 0.0
-        if exact_failure and _deserves_another_try(exact_failure, plan.steps[0], limit, clock.now() - started):
+        if exact_failure and _deserves_another_try(exact_failure, plan.steps[0], limit, now() - started):
             self._samples = []
             outcome = self._attempt(plan.steps[0], limit, question, executor, [])
             if isinstance(outcome, Result):
@@ -149,18 +150,18 @@ class Run:
     def _attempt(
         self, step: PlanStep, budget: float, question: Question, executor: Executor, obstacles: Words
     ) -> Result | _Failure:
-        started = clock.now()
+        started = now()
         earlier_work = self.clock.work
         self.clock.allow(budget)
         try:
             evidence = self._sample(step, executor) if step.method == "sample" else self.count(executor)
             with self.monitor.stage("search", 1):
                 table = question(step.options, *evidence)
-        except (NotCountableError, clock.OverBudgetError, CrowdedError) as refusal:
+        except (NotCountableError, OverBudgetError, CrowdedError) as refusal:
             return _Failure(
                 cause=list(refusal.args) or [_OVER_BUDGET[step.method]],
                 work=self.clock.work - earlier_work,
-                seconds=clock.now() - started,
+                seconds=now() - started,
                 countable=not isinstance(refusal, NotCountableError),
             )
         return self.described(table, step, evidence, obstacles)

@@ -100,11 +100,11 @@ def _draw_round(
     if not simple_share:
         return _empty_sample(source.length)
     table, sequences, sizes = pick(source, paths, random)
-    path_weights = sizes.prod(axis=0, dtype=np.float64) if weighting == "sequences" else 1
-    weights = path_weights / chances
+    sequence_counts = sizes.prod(axis=0, dtype=np.float64) if weighting == "sequences" else 1
+    weights = sequence_counts / chances
     _, order = sort_with_order(sequences[0])
     if sequences.min() < 0 or not sizes.all():
-        still_there = (sequences >= 0).all(axis=0) & sizes.all(axis=0)
+        still_there = (sequences.min(axis=0) >= 0) & (sizes.min(axis=0) > 0)
         order = order[still_there[order]]
     if table.bound_by(rules):
         order = order[table.allowed(rules, sequences[:, order])]
