@@ -222,3 +222,10 @@ def test_a_rule_that_removes_every_sequence_is_not_called_a_lack_of_paths():
         "No sequence of length 1 is left by distinct_transactions.",
         "The graph has no path of length 2.",
     ]
+
+
+def test_an_empty_span_of_time_is_named_as_the_cause():
+    held = {"vertex": [*"ab"], "items": [*"xx"], "year": [2020, 2020]}
+    graph = tspmg.Graph.from_frames({"source": ["a"], "target": ["b"]}, held, time_column="year")
+
+    assert "no path of length 1 in its span of time: from 2050" in tspmg.mine(graph.between(2050, None), 1).reason

@@ -142,7 +142,7 @@ def test_estimate_counts_without_the_weights():
     assert size.sequences == sum(math.prod(len(HELD[name]) for name in path) for path in paths)
 
 
-@pytest.mark.parametrize(("weight", "cure"), [(1e200, "down"), (1e-200, "up")])
-def test_weights_that_no_float_can_multiply_are_refused(weight, cure):
-    with pytest.raises(tspmg.TooLargeError, match=f"Scale the weights {cure}"):
+@pytest.mark.parametrize(("weight", "cause"), [(1e200, "too much"), (1e-200, "too little")])
+def test_weights_that_no_float_can_multiply_are_refused(weight, cause):
+    with pytest.raises(tspmg.TspmgError, match=cause):
         tspmg.mine(weighted(dict.fromkeys(EDGES, weight)), 2, method="sample", samples=100)

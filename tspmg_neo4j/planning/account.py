@@ -50,12 +50,14 @@ def _why_empty(evidence: Evidence, asked: MineOptions, which: str) -> Words:
         removed = why_no_sequence(graph, asked.length, asked)
         if removed:
             return [*removed, *better_order(graph, asked.length, asked)]
+    words: Words = [f"{which} has no path of length {asked.length}"]
+    if evidence.origin.spans:
+        words.append(f" in its span of time: {'; '.join(evidence.origin.spans)}")
+    words.append(".")
     untimed = evidence.read.transactions_without_time
     if untimed:
-        return [
-            f"{which} has no path of length {asked.length} without the transactions that have no time ({untimed:,})."
-        ]
-    return [f"{which} has no path of length {asked.length}."]
+        words.append(f" Transactions without a time were left out: {untimed:,}.")
+    return words
 
 
 def fields_of(step: PlanStep, evidence: Sequence[Evidence]) -> Record:

@@ -6,7 +6,6 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
-from tspmg_neo4j.errors import TooLargeError
 from tspmg_neo4j.monitor import Advance
 from tspmg_neo4j.runtime.arrays import Array, Floats
 
@@ -19,11 +18,8 @@ def walk_tables(hops: Sequence[csr_array], own: Sequence[Array]) -> Floats:
     Unless edges have weights, no entry passes (number of transactions)^(hops + 1) < 2^(31 × 33), which float64 holds.
     """
     tables = np.array(own[::-1], np.float64)
-    with np.errstate(over="ignore", invalid="ignore"):
-        for to_go in range(1, len(own)):
-            tables[to_go] *= hops[-to_go] @ tables[to_go - 1]
-        if not np.isfinite(tables[-1].sum()):
-            raise TooLargeError(f"The paths of {len(hops)} hops weigh too much to add up. Scale the weights down.")
+    for to_go in range(1, len(own)):
+        tables[to_go] *= hops[-to_go] @ tables[to_go - 1]
     return tables
 
 

@@ -1,6 +1,5 @@
 """A graph in memory as the sampler's source."""
 
-import math
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
@@ -10,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from tspmg_neo4j.errors import TooLargeError
+from tspmg_neo4j.counting.counters import check_scale
 from tspmg_neo4j.graph.data import Edges, GraphData
 from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.options.mining import Guide
@@ -20,7 +19,6 @@ from tspmg_neo4j.sampling.guides import distance_tables, walk_tables
 from tspmg_neo4j.sampling.source import Choices
 
 _PAGE = 4096  # vertices whose running sums stay in the processor's cache
-_MOST_DIGITS = 250  # below 1, of the weight of a path
 
 
 class GraphSource:
@@ -29,7 +27,7 @@ class GraphSource:
     def __init__(
         self, graph: GraphData, length: int, guide: Guide, clock: Clock | None = None, *, is_canonical: bool = False
     ) -> None:
-        _check_lightest_path(graph.hops(length))
+        check_scale(graph, length)
         self.length = length
         self.guide = guide
         self.read = graph.read
@@ -97,12 +95,6 @@ def without_weights(graph: GraphData) -> GraphData:
     if not graph.weighted:
         return graph
     return replace(graph, edges=tuple(each_once(lambda hop: Edges(hop.offsets, hop.targets), graph.edges)))
-
-
-def _check_lightest_path(hops: Sequence[Edges]) -> None:
-    """Refuse weights whose product could be rounded to 0, since such a path would seem not to be there."""
-    if sum(math.log10(hop.weights.min(initial=1)) for hop in hops) < -_MOST_DIGITS:
-        raise TooLargeError(f"Some paths of {len(hops)} hops may weigh too little to add up. Scale the weights up.")
 
 
 def _matrix(edges: Edges) -> csr_array:

@@ -48,6 +48,8 @@ def draw(
     sequences break the `rules`.
     """
     _check_memory(samples, source.length)
+    if not np.isfinite(source.page_totals.sum()):
+        raise TooLargeError(f"The paths of {source.length} hops weigh too much to add up. Use smaller weights.")
     random = np.random.default_rng(seed)
     rules = rules or Rules()
     with (clock or Clock()).stage("sample", samples) as advance:
