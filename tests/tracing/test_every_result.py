@@ -117,8 +117,17 @@ def check_traced(result):
     assert list(tspmg.features(graph, result).sum()) == pytest.approx(supports)
 
 
+def check_followed(result):
+    """Each of the rows gets its change."""
+    patterns = {row["pattern"] for row in result.rows}
+    for changes in (tspmg.trend(GRAPH, patterns=result), tspmg.compare(EARLY, LATE, patterns=result)):
+        assert {row["pattern"] for row in changes.rows} == patterns
+
+
 def check_grouped(themes):
     takers = [tspmg.support, tspmg.explain, tspmg.matches, tspmg.features, tspmg.complete]
+    takers.append(lambda graph, result: tspmg.trend(graph, patterns=result))
+    takers.append(lambda graph, result: tspmg.compare(graph, graph, patterns=result))
     for function in takers:
         with pytest.raises(tspmg.TspmgError, match="grouped"):
             function(GRAPH, themes)
@@ -140,6 +149,13 @@ def check_taken(result):
 def test_a_fresh_result(kind):
     check_shown(made(kind))
     check_taken(made(kind))
+    if made(kind).question != "themes":
+        check_followed(made(kind))
+
+
+@pytest.mark.parametrize("kind", [kind for kind in MAKERS if kind.endswith("exact")])
+def test_a_page_with_the_graph_behind_it(kind):
+    assert len(made(kind).to_html(graph=GRAPH)) > len(made(kind).to_html())
 
 
 @pytest.mark.parametrize("kind", ["mine, in order", "trend, exact", "support, of a trend"])
