@@ -29,16 +29,17 @@ def has_a_row(graph, length, **options):
 
 
 def judge_alarms(targets, title, alarms):
-    """`alarms` maps each kind to whether each of its runs gave a row."""
-    for kind, runs in alarms.items():
-        targets.at_most(f"{kind}: share of runs with a row", np.mean(runs), 0.1, f"{sum(runs)} of {len(runs)}")
-    runs = np.concatenate(list(alarms.values()))
+    """`alarms` yields each kind, with whether each of its runs gave a row."""
+    runs = np.zeros(0, bool)
+    for kind, own in alarms:
+        targets.at_most(f"{kind}: share of runs with a row", np.mean(own), 0.1, f"{sum(own)} of {len(own)}")
+        runs = np.r_[runs, own]
     targets.at_most(f"{title}: share of all runs with a row", runs.mean(), 0.05, f"{runs.sum()} of {len(runs)}")
 
 
-def on_noise(targets, weighted=False):
-    alarms = {}
+def noise_alarms(weighted):
     for make in noise.NO_TIES:
+        alarms = {}
         for seed in SEEDS:
             random = np.random.default_rng(seed)
             edges, first, second = make(random)
@@ -52,18 +53,16 @@ def on_noise(targets, weighted=False):
                 for order in orders:
                     kind = f"{make.__name__}, length {length}{', in order of time' if order else ''}"
                     alarms.setdefault(kind, []).append(has_a_row(graph, length, time_order=order, random_seed=seed))
-    judge_alarms(targets, "weighted noise" if weighted else "noise", alarms)
+        yield from alarms.items()
 
 
-def on_shuffles(targets):
+def shuffle_alarms():
     cases = [(name, length, None) for name in graphs.REAL for length in (1, 2)]
     cases += [("physics-qa", 1, None), ("physics-qa", 1, "increasing"), ("physics-qa-askers", 2, None)]
-    alarms = {}
     for name, length, order in cases:
         shuffled = (graphs.load(name).shuffled(1000 + seed) for seed in SEEDS)
         kind = f"{name}, length {length}{', in order of time' if order else ''}"
-        alarms[kind] = [has_a_row(graph, length, time_order=order, random_seed=1) for graph in shuffled]
-    judge_alarms(targets, "shuffles", alarms)
+        yield kind, [has_a_row(graph, length, time_order=order, random_seed=1) for graph in shuffled]
 
 
 def beside_real_ties(targets):
@@ -186,10 +185,10 @@ PARTS = {
     "memory": memory,
     "power": power,
     "themes": themes,
-    "noise": on_noise,
-    "weights": partial(on_noise, weighted=True),
+    "noise": lambda targets: judge_alarms(targets, "noise", noise_alarms(weighted=False)),
+    "weights": lambda targets: judge_alarms(targets, "weighted noise", noise_alarms(weighted=True)),
     "beside": beside_real_ties,
-    "shuffles": on_shuffles,
+    "shuffles": lambda targets: judge_alarms(targets, "shuffles", shuffle_alarms()),
 }
 
 if __name__ == "__main__":
