@@ -14,6 +14,7 @@ import pytest
 from shell import FILES, Shell
 
 import tspmg_neo4j as tspmg
+from tspmg_neo4j.database.projecting import projection
 from tspmg_neo4j.database.session.queries import FOLDER
 from tspmg_neo4j.datasets import demo_graph
 
@@ -129,6 +130,23 @@ def test_a_run_is_written_listed_shown_and_deleted(shell):
     assert 'Did you mean "=top"?' in shell.refused("delete", "top")
     shell("delete", "=top")
     assert shell.json("runs") == []
+
+
+def test_a_report_reads_its_view_once_and_names_vertices_only_if_asked(shell, cypher, monkeypatch):
+    cypher("MATCH (n) SET n.title = 'Dr ' + n.id")
+    reads, project = [], projection.project
+    monkeypatch.setattr(projection, "project", lambda *given: reads.append(1) or project(*given))
+    report = [*MINE, "-k", "1", "--report", "page.html"]
+
+    shell(*report, "--vertex-property", "title", "--link", "https://example.org/{id}", "--noun", "listeners")
+    page = Path("page.html").read_text(encoding="utf-8")
+    assert len(reads) == 1
+    assert all(part in page for part in ("Dr ann", 'href="https://example.org/ann"', "listeners"))
+    shell(*report)
+    assert not re.search(r"\bann\b", Path("page.html").read_text(encoding="utf-8"))
+    shell(*report, "--method", "sample", "--samples", "100")
+    assert "must start with http" in shell.refused(*report, "--link", "example.org/{id}")
+    assert len(reads) == 2
 
 
 def test_a_run_of_a_later_format_is_listed_and_not_shown(shell, cypher):

@@ -1,6 +1,8 @@
 """The commands that ask a question of a graph."""
 
+from collections.abc import Callable
 from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ import click
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.cli import patterns
 from tspmg_neo4j.cli.flags import Argument, Flag, Given, command, flags_of, spell, switch
-from tspmg_neo4j.cli.output import FORMAT, OUTPUT, REPORT, WRITE, deliver, show
+from tspmg_neo4j.cli.output import FORMAT, OUTPUT, REPORT, WRITE, Answered, deliver, show
 from tspmg_neo4j.cli.sources import FILE, KINDS, PARAMETER, SOURCE, check_source, source
 from tspmg_neo4j.errors import Option, TspmgError
 from tspmg_neo4j.options.base import Options
@@ -21,6 +23,7 @@ from tspmg_neo4j.result import Result
 
 CLUSTER_SECONDS = 10
 
+METHOD: Flag[str] = flags_of(MineOptions, "Question", "method")[0]
 ESTIMATE = switch("estimate", "Question", "Give the size of the job and its method, and stop.")
 SCHEDULER: Flag[str] = Flag("scheduler", "Question", "Search on the Dask cluster at this address.", metavar="ADDRESS")
 _SPAN = "A span of time"
@@ -75,6 +78,22 @@ def asked(given: Given, model: type[Options]) -> dict[str, Any]:
     return options
 
 
+def answer(given: Given, question: Callable[[Any], Result]) -> None:
+    """Ask the graph that the flags name, and deliver the result. For a page, which needs it too, it is read once."""
+
+    def work() -> Answered:
+        named = graph(given)
+        if isinstance(named, tspmg.Graph):
+            return Answered(question(named), named)
+        samples_in_place = named.samples_in_place and given.get(METHOD) == "sample"
+        if REPORT not in given or samples_in_place:
+            return Answered(question(named), view=named)
+        projected = named.project()
+        return Answered(question(projected), projected, named)
+
+    deliver(given, work)
+
+
 def _question(model: type[Options], *without: str) -> list[Flag[Any]]:
     return flags_of(model, "Question", required=False, without=without)
 
@@ -84,7 +103,7 @@ def mine(given: Given) -> None:
     """Find the most frequent patterns."""
     options = asked(given, MineOptions)
     if ESTIMATE not in given:
-        deliver(given, lambda: tspmg.mine(client=_cluster(given), graph=graph(given), **options))
+        answer(given, partial(tspmg.mine, client=_cluster(given), **options))
     elif WRITE in given or REPORT in given or given[FORMAT] == "csv":
         raise TspmgError("--estimate finds no patterns, so it does not go with --write, --report or --format csv.")
     else:
@@ -96,7 +115,7 @@ def mine(given: Given) -> None:
 def discover(given: Given) -> None:
     """Find varied patterns that beat chance."""
     options = asked(given, DiscoverOptions)
-    deliver(given, lambda: tspmg.discover(client=_cluster(given), graph=graph(given), **options))
+    answer(given, partial(tspmg.discover, client=_cluster(given), **options))
 
 
 @command(_question(ThemeOptions), OUTPUT, GRAPH)
@@ -106,7 +125,7 @@ def themes(given: Given) -> None:
     Keep them with --format json, and any question takes that file as --grouped.
     """
     options = asked(given, ThemeOptions)
-    deliver(given, lambda: tspmg.themes(graph(given), **options))
+    answer(given, partial(tspmg.themes, **options))
 
 
 @command([WITH_BLANK], _question(CompleteOptions), OUTPUT, GRAPH)
@@ -116,7 +135,7 @@ def complete(given: Given) -> None:
     "(a) -> (?)" asks what follows a, and "(a) -> () -> (?)" what comes two hops on.
     """
     options = asked(given, CompleteOptions)
-    deliver(given, lambda: tspmg.complete(graph(given), given[WITH_BLANK], **options))
+    answer(given, partial(tspmg.complete, pattern=given[WITH_BLANK], **options))
 
 
 def _about_changes(given: Given, model: type[Options]) -> dict[str, Any]:
@@ -156,7 +175,8 @@ def compare(given: Given) -> None:
     check_source(after)
     if before == after:
         raise TspmgError("The two graphs are the same. Tell them apart with --before- and --after- flags.")
-    deliver(given, lambda: tspmg.compare(client=_cluster(given), before=graph(before), after=graph(after), **options))
+    client = _cluster(given)
+    answer(after, lambda later: tspmg.compare(graph(before), later, client=client, **options))
 
 
 def _one_side(given: Given, side: str) -> Given:
@@ -175,7 +195,7 @@ def _one_side(given: Given, side: str) -> Given:
 def trend(given: Given) -> None:
     """Find what rises and falls most steeply over time."""
     options = _about_changes(given, TrendOptions)
-    deliver(given, lambda: tspmg.trend(client=_cluster(given), graph=graph(given), **options))
+    answer(given, partial(tspmg.trend, client=_cluster(given), **options))
 
 
 @command(_question(CountOptions), GRAPH)

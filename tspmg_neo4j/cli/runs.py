@@ -5,7 +5,7 @@ import sys
 import click
 
 from tspmg_neo4j.cli.flags import Argument, Given, command, switch
-from tspmg_neo4j.cli.output import ANY_FORMAT, SHOWN, deliver, show_frame, tell
+from tspmg_neo4j.cli.output import ANY_FORMAT, SHOWN, Answered, deliver, show_frame, tell
 from tspmg_neo4j.cli.sources import CONNECTION, database
 from tspmg_neo4j.report.export import to_json
 from tspmg_neo4j.report.wording import counted, figures, named
@@ -27,7 +27,7 @@ def runs(given: Given) -> None:
 @command([NAME], SHOWN, CONNECTION)
 def show(given: Given) -> None:
     """Print a stored run."""
-    deliver(given, lambda: database(given).read(given[NAME]))
+    deliver(given, lambda: Answered(database(given).read(given[NAME])))
 
 
 @command([NAME], CONNECTION)

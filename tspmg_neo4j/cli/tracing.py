@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import tspmg_neo4j as tspmg
 from tspmg_neo4j.cli import patterns
 from tspmg_neo4j.cli.flags import Flag, Given, command, flags_of
-from tspmg_neo4j.cli.output import ANY_FORMAT, OUTPUT, TABLE_OR_JSON, deliver, show, show_frame
-from tspmg_neo4j.cli.questions import GRAPH, asked, graph
+from tspmg_neo4j.cli.output import ANY_FORMAT, OUTPUT, TABLE_OR_JSON, show, show_frame
+from tspmg_neo4j.cli.questions import GRAPH, answer, asked, graph
 from tspmg_neo4j.cli.runs import NAME
 from tspmg_neo4j.cli.sources import database, names_nodes
 from tspmg_neo4j.database.storing.options import FeatureWriteOptions, LinkOptions
@@ -40,7 +40,7 @@ def support(given: Given) -> None:
     """Give the figures of patterns that you name."""
     options = asked(given, SupportOptions)
     named = patterns.several(given)
-    deliver(given, lambda: tspmg.support(graph(given), named, **options))
+    answer(given, lambda asked_graph: tspmg.support(asked_graph, named, **options))
 
 
 @command(PATTERNS, flags_of(MatchOptions, "Question"), ANY_FORMAT, GRAPH)
