@@ -384,6 +384,20 @@ def test_graphs_that_are_nearly_equal(drawn, length, weighting):
     assert all(abs(rise) <= most for _, rise in expected)
 
 
+def test_a_hopeless_comparison_is_refused_at_once_and_an_easy_one_is_not():
+    random = np.random.default_rng(0)
+    edges = pd.DataFrame(random.integers(500, size=(10_000, 2)), columns=["source", "target"])
+
+    def less_one_edge(items):
+        held = {"vertex": range(500), "items": items}
+        graphs = [tspmg.Graph.from_frames(edges[first:], held) for first in (0, 1)]
+        return tspmg.compare(*graphs, 2, 5, method="exact", time_limit=30)
+
+    with pytest.raises(tspmg.TooLargeError, match=r"more than 4,000,000 patterns.*max_items=1"):
+        less_one_edge([random.choice(40, 20, replace=False).tolist() for _ in range(500)])
+    assert len(less_one_edge(random.integers(40, size=500))) == 5
+
+
 def test_a_sample_is_not_searched_for_what_it_cannot_tell():
     edges, held = tspmg.datasets.demo_graph().to_frames()
     graphs = [tspmg.Graph.from_frames(edges[first:], held) for first in (0, 1)]

@@ -10,7 +10,7 @@ ratio is at most √n.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +18,8 @@ import numpy as np
 from tspmg_neo4j.answers import Pattern
 from tspmg_neo4j.chance.bins import Base, Rows, binned
 from tspmg_neo4j.chance.tails import deviates
+from tspmg_neo4j.rows.breakdowns import Breakdown, Breakdowns
 from tspmg_neo4j.rows.builder import RowBuilder
-from tspmg_neo4j.rows.footprints import Footprint, Footprints
 from tspmg_neo4j.runtime.arrays import Array, Floats
 from tspmg_neo4j.runtime.tolerances import EQUAL
 from tspmg_neo4j.search.overlap import common_numbers
@@ -36,12 +36,14 @@ class Dated(NamedTuple):
 class ChangeTest:
     """Tests the changes of patterns in one graph, or between two."""
 
-    def __init__(self, builders: Sequence[RowBuilder], dated: dict[int, Sequence[Dated]]) -> None:
+    def __init__(self, builders: Sequence[RowBuilder], dated: Mapping[int, Sequence[Dated]]) -> None:
         """`dated` has the positions that are a source of chance, each with an entry for each of `builders`."""
         self._builders = builders
         # Vertices of one name are one vertex.
         everyone, vertex_numbers = common_numbers([builder.evidence.identities for builder in builders])
-        self._positions = [_Position(number, graphs, len(everyone), vertex_numbers) for number, graphs in dated.items()]
+        self._positions = [
+            _DealtUnits(number, graphs, len(everyone), vertex_numbers) for number, graphs in dated.items()
+        ]
         self.work_each = len(dated) * sum(builder.counter.tracing_work for builder in builders)
 
     def z(self, patterns: Sequence[Pattern], needed: Floats) -> Floats:
@@ -49,27 +51,27 @@ class ChangeTest:
 
         For a change that falls short of the size `needed`, any figure below that may be returned.
         """
-        footprints = [Footprints.of(builder, patterns) for builder in self._builders]
+        breakdowns = [Breakdowns.of(builder, patterns) for builder in self._builders]
         counter = self._builders[-1].counter
         counter.clock.charge(len(patterns) * (self.work_each - counter.tracing_work))
-        return np.array(counter.trace(lambda at: self._z(footprints, patterns[at], needed[at]), range(len(patterns))))
+        return np.array(counter.trace(lambda at: self._z(breakdowns, patterns[at], needed[at]), range(len(patterns))))
 
-    def _z(self, graphs: Sequence[Footprints], pattern: Pattern, needed: float) -> float:
-        footprints = {
+    def _z(self, graphs: Sequence[Breakdowns], pattern: Pattern, needed: float) -> float:
+        breakdowns = {
             position: position.joined([graph.at(pattern, position.number) for graph in graphs])
             for position in self._positions
         }
-        parts = [position.parts(footprint) for position, footprint in footprints.items()]
+        parts = [position.parts(breakdown) for position, breakdown in breakdowns.items()]
         change = float(parts[0].sum())  # which is the same at every position
         spread = math.sqrt(np.square(sum(parts)).sum())
         z = abs(change) / spread if spread else 0.0
-        for position, footprint in footprints.items():
+        for position, breakdown in breakdowns.items():
             if z > 0 and z >= needed:
-                z = min(z, position.dealt(footprint, change))
+                z = min(z, position.dealt(breakdown, change))
         return math.copysign(z, change)
 
 
-class _Position:
+class _DealtUnits:
     """The units among which times are dealt at one position. The copies of a shared transaction are one unit."""
 
     def __init__(self, position: int, graphs: Sequence[Dated], vertex_count: int, vertex_numbers: list[Array]) -> None:
@@ -82,7 +84,7 @@ class _Position:
         self._vertices = np.concatenate(
             [numbers[counter.vertices(position)] for numbers, counter in zip(vertex_numbers, counters, strict=True)]
         )
-        everything = self.joined([Footprint.of_all(counter, position) for counter in counters])
+        everything = self.joined([Breakdown.of_all(counter, position) for counter in counters])
         self._total = everything.weights.sum()
         self._all_moments = self._moments(everything)
 
@@ -101,14 +103,14 @@ class _Position:
         forward_and_back = Rows(np.arange(3) * count, np.tile(every_unit, 2), np.r_[unit_times, -unit_times])
         self._time_bins = binned(forward_and_back, Base.of(one_group, np.ones(count)))
 
-    def parts(self, footprint: Footprint) -> Floats:
+    def parts(self, breakdown: Breakdown) -> Floats:
         """Return each vertex's part in the change of a pattern."""
-        frequency = footprint.weights.sum() / self._total
-        return self._moments(footprint) - frequency * self._all_moments
+        frequency = breakdown.weights.sum() / self._total
+        return self._moments(breakdown) - frequency * self._all_moments
 
-    def dealt(self, footprint: Footprint, change: float) -> float:
+    def dealt(self, breakdown: Breakdown, change: float) -> float:
         """Return the normal deviate of a change so far to its side, had the times been dealt out at random."""
-        units, supports = footprint.summed(self._units)
+        units, supports = breakdown.summed(self._units)
         on_paths = units >= 0
         row = Rows(np.array([0, on_paths.sum()]), units[on_paths].astype(np.int32), supports[on_paths])
         pair = np.array([[0, 0 if change > 0 else 1]], np.int32)
@@ -116,13 +118,13 @@ class _Position:
         found = deviates(binned(row, self._weights), self._time_bins, sizes, pair, np.array([abs(change)]), np.zeros(1))
         return float(found[0])
 
-    def joined(self, footprints: Sequence[Footprint]) -> Footprint:
+    def joined(self, breakdowns: Sequence[Breakdown]) -> Breakdown:
         """Number the places of all graphs one after another."""
-        places = [start + footprint.places for start, footprint in zip(self._starts, footprints, strict=True)]
-        weights = [graph.scale * footprint.weights for graph, footprint in zip(self._graphs, footprints, strict=True)]
-        return Footprint(np.concatenate(places), np.concatenate(weights))
+        places = [start + breakdown.places for start, breakdown in zip(self._starts, breakdowns, strict=True)]
+        weights = [graph.scale * breakdown.weights for graph, breakdown in zip(self._graphs, breakdowns, strict=True)]
+        return Breakdown(np.concatenate(places), np.concatenate(weights))
 
-    def _moments(self, footprint: Footprint) -> Floats:
+    def _moments(self, breakdown: Breakdown) -> Floats:
         """Return Σ time · weight for each vertex."""
-        moments = self._times[footprint.places] * footprint.weights
-        return np.bincount(self._vertices[footprint.places], moments, self._vertex_count).astype(np.float64)
+        moments = self._times[breakdown.places] * breakdown.weights
+        return np.bincount(self._vertices[breakdown.places], moments, self._vertex_count).astype(np.float64)

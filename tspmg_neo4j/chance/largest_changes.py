@@ -95,21 +95,21 @@ def change_table(changes: Changes, options: CompareOptions, named: Sequence[Patt
     folds = options.fold_mirrors and changes.builders[-1].evidence.has_mirrors(options)
     if named is None:
         judge = _Judge(changes, options)
-        choice = _Choice(options, options.row_limit, folds, judge)
-        _search(changes, options, choice)
+        shortlist = _Shortlist(options, options.row_limit, folds, judge)
+        _search(changes, options, shortlist)
     else:
         candidates = by_size(changes.of(list(dict.fromkeys(named))))
         judge = _NamedJudge(changes, options, candidates)
-        choice = _Choice(options, options.k, folds, judge)
-        choice.offer([change for change in candidates if options.takes(change.amount)])
-    table = changes.describe(choice.kept)
+        shortlist = _Shortlist(options, options.k, folds, judge)
+        shortlist.offer([change for change in candidates if options.takes(change.amount)])
+    table = changes.describe(shortlist.kept)
     table.applied = {"fold_mirrors": folds}
     if named is not None:
         table.applied["named"] = True
-    if not choice.full and not table.notes:
+    if not shortlist.full and not table.notes:
         sampled = named is None and changes.builders[-1].evidence.sample is not None
-        table.notes = choice.skipped_notes() or _why_few(options, len(table), sampled)
-    judge.mark(table, choice.kept)
+        table.notes = shortlist.skipped_notes() or _why_few(options, len(table), sampled)
+    judge.mark(table, shortlist.kept)
     return table
 
 
@@ -201,7 +201,7 @@ class _NamedJudge(_Judge):
         return np.full(len(patterns), -math.log(self._count))
 
 
-class _Choice:
+class _Shortlist:
     """Takes changes in order of size, and keeps the first `k` that no rule skips."""
 
     def __init__(self, options: CompareOptions, k: int | None, folds: bool, judge: _Judge) -> None:
@@ -252,24 +252,24 @@ class _Choice:
         return notes
 
 
-def _search(changes: Changes, options: CompareOptions, choice: _Choice) -> None:
-    """Offer ever more of the largest changes, until the choice is full or there is little hope."""
-    k = choice.k
+def _search(changes: Changes, options: CompareOptions, shortlist: _Shortlist) -> None:
+    """Offer ever more of the largest changes, until the shortlist is full or there is little hope."""
+    k = shortlist.k
     deepest = max(_DEEPEST, _DEEPEST_PER_ROW * (k or 0))
-    depth = 2 * k if k and choice.folds else k
+    depth = 2 * k if k and shortlist.folds else k
     narrowed = options
     while True:
         found = changes.largest(narrowed, depth)
         exhausted = depth is None or len(found) < depth
         if narrowed is options and (exhausted or len(found) >= _CREDITED):
-            choice.judge.largest = found
-        spent = len(choice.variety.spent)
-        choice.offer(found)
-        if depth is None or exhausted or choice.full:
+            shortlist.judge.largest = found
+        spent = len(shortlist.variety.spent)
+        shortlist.offer(found)
+        if depth is None or exhausted or shortlist.full:
             return
         # Leaving an item out would change which patterns are closed or maximal.
-        if len(choice.variety.spent) > spent and not (options.closed or options.maximal):
-            excluded = (*options.exclude_items, *sorted(choice.variety.spent))
+        if len(shortlist.variety.spent) > spent and not (options.closed or options.maximal):
+            excluded = (*options.exclude_items, *sorted(shortlist.variety.spent))
             narrowed = options.model_copy(update={"exclude_items": excluded})
             depth = max(depth, _CREDITED)
         elif depth < deepest:

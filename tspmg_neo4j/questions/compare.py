@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from tspmg_neo4j import limits
 from tspmg_neo4j.answers import Pattern
 from tspmg_neo4j.chance.changes import ChangeTest, Dated
 from tspmg_neo4j.chance.largest_changes import Change, by_size, change_table, parse_question
@@ -24,10 +25,13 @@ from tspmg_neo4j.rows.table import RowTable
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
 from tspmg_neo4j.runtime.tolerances import EQUAL, SLACK, rounded
 from tspmg_neo4j.sampling.sample import Sample
+from tspmg_neo4j.search.crowding import is_crowded
 from tspmg_neo4j.search.measures import excess
 from tspmg_neo4j.search.overlap import differing_weight
+from tspmg_neo4j.search.ranking import CrowdedError
 
 _ALIKE = 0.9  # where one total is below this share of the other, too much differs to be worth a bound
+_WORTH_A_PROBE = 0.01  # where less differs, first see whether a search without constraints has any hope
 _LEAST_TOLD = 0.5  # a sample cannot tell a difference below this share of the least frequency of its rows
 
 
@@ -95,6 +99,9 @@ class _Differences:
     def largest(self, options: CompareOptions, k: int | None) -> list[Change]:
         if not self.comparable or self.too_alike:
             return []
+        probed = self.most < _WORTH_A_PROBE and not options.search_options
+        if probed and is_crowded(self.new.counter, max(self.most, self.new.least_frequency)):
+            raise CrowdedError(f"The search would have to hold more than {limits.MAX_CANDIDATES:,} patterns.")
         rises = (self.new, self.old)
         falls = (self.old, self.new)
         patterns: list[Pattern] = []

@@ -21,9 +21,9 @@ from tspmg_neo4j.options.mining import MineOptions
 from tspmg_neo4j.planning.run import Run
 from tspmg_neo4j.planning.sources import Minable, check_items, length_of
 from tspmg_neo4j.result import Result
+from tspmg_neo4j.rows.breakdowns import Breakdowns
 from tspmg_neo4j.rows.builder import RowBuilder
 from tspmg_neo4j.rows.evidence import Evidence
-from tspmg_neo4j.rows.footprints import Footprints
 from tspmg_neo4j.rows.patterns import NamedPattern, pattern_with_blank
 from tspmg_neo4j.rows.table import RowTable
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
@@ -160,7 +160,7 @@ class _Blank:
         weights = np.zeros(len(counter.sizes[self.position]))
         if (self.numbers >= 0).all():
             itemsets = [self.builder.catalogue.itemsets[number] for number in self.numbers[0]]
-            weights = Footprints(counter, {self.rest: itemsets}).by_holder(self.rest, self.position)
+            weights = Breakdowns(counter, {self.rest: itemsets}).by_holder(self.rest, self.position)
         on_paths = (counter.standing[self.position] > 0).astype(np.float64)
         matrix = counter.items(self.position, ())
         lanes = [weights, abs(weights), on_paths]

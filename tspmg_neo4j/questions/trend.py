@@ -21,8 +21,8 @@ from tspmg_neo4j.result import Result
 from tspmg_neo4j.rows.builder import RowBuilder
 from tspmg_neo4j.rows.evidence import Evidence
 from tspmg_neo4j.rows.patterns import NamedPatterns
+from tspmg_neo4j.rows.period_table import PeriodTable
 from tspmg_neo4j.rows.table import RowTable
-from tspmg_neo4j.rows.timeline import Timeline
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask
 from tspmg_neo4j.runtime.tolerances import DIGITS, EQUAL, rounded
 
@@ -71,17 +71,17 @@ class _Slopes:
         self.builders = [self.builder]
         self.sample = evidence.sample
         self.position = position_of(options.at, evidence.graph.positions if evidence.graph else (), options.length)
-        self.timeline = Timeline(self.builder, self.position, options.by)
-        numbers = self.timeline.numbers
-        used = self.timeline.used
+        self.period_table = PeriodTable(self.builder, self.position, options.by)
+        numbers = self.period_table.numbers
+        used = self.period_table.used
         self._offsets = np.where(used, numbers - numbers[used].min(initial=2**62), 0)  # by period, and never negative
-        self._mean = float(self._offsets @ self.timeline.totals / (evidence.counter.total or 1))
+        self._mean = float(self._offsets @ self.period_table.totals / (evidence.counter.total or 1))
         self.distances = np.where(used, self._offsets - self._mean, 0)
-        self.spread = float(self.distances**2 @ self.timeline.totals) if used.sum() > 1 else 0.0
+        self.spread = float(self.distances**2 @ self.period_table.totals) if used.sum() > 1 else 0.0
 
     @cached_property
     def test(self) -> ChangeTest:
-        dated = Dated(self.builder, self.distances[self.timeline.periods])
+        dated = Dated(self.builder, self.distances[self.period_table.periods])
         return ChangeTest(self.builders, {self.position: [dated]})
 
     def largest(self, options: CompareOptions, k: int | None) -> list[Change]:
@@ -106,11 +106,12 @@ class _Slopes:
             reach = self.reach(self.builder.numbered(patterns), np.array([change.frequency for change in changes]))
             table.columns["slope_low"] = (slopes - reach).tolist()
             table.columns["slope_high"] = (slopes + reach).tolist()
-        table.columns |= self.timeline.columns(patterns)
-        table.more = self.timeline.about()
-        if self.timeline.used.sum() == 1:
+        table.columns |= self.period_table.columns(patterns)
+        table.more = self.period_table.about()
+        if self.period_table.used.sum() == 1:
+            by = self.period_table.by
             table.notes = [
-                f"All sequences lie in one {self.timeline.by}, so nothing has a slope. Choose a shorter period with ",
+                f"All sequences lie in one {by}, so nothing has a slope. Choose a shorter period with ",
                 Option("by"),
                 ".",
             ]
@@ -137,7 +138,7 @@ class _Slopes:
         counter = self.builder.counter
         if int(by_period.max()) * int(counter.sizes[self.position].max()) >= 2**31:
             raise TooLargeError("The times span too many periods. Choose a longer one with ", Option("by"), ".")
-        return counter.weighted(self.position, by_period[self.timeline.periods])
+        return counter.weighted(self.position, by_period[self.period_table.periods])
 
     @cached_property
     def _shifted(self) -> Counter:

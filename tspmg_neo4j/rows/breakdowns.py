@@ -16,14 +16,14 @@ from tspmg_neo4j.rows.builder import RowBuilder
 from tspmg_neo4j.runtime.arrays import Array, Floats
 
 
-class Footprint(NamedTuple):
+class Breakdown(NamedTuple):
     """The weight of some sequences, by the transaction that they have at one position."""
 
     places: Array
     weights: Floats
 
     @classmethod
-    def of_all(cls, counter: Counter, position: int) -> "Footprint":
+    def of_all(cls, counter: Counter, position: int) -> "Breakdown":
         """Return that of all sequences, with every place."""
         holders = counter.holders(position)
         return cls(np.arange(len(holders)), counter.standing[position][holders])
@@ -34,7 +34,7 @@ class Footprint(NamedTuple):
         return reached, np.bincount(group_of, self.weights, len(reached)).astype(np.float64)
 
 
-class Footprints:
+class Breakdowns:
     """Traces some named patterns. Any thread may use it."""
 
     def __init__(self, counter: Counter, itemsets: Mapping[Pattern, list[Itemset]]) -> None:
@@ -45,18 +45,18 @@ class Footprints:
         self._carriers = counter.carriers(itemset for itemset in every if itemset and -1 not in itemset)
 
     @classmethod
-    def of(cls, builder: RowBuilder, patterns: Sequence[Pattern]) -> "Footprints":
+    def of(cls, builder: RowBuilder, patterns: Sequence[Pattern]) -> "Breakdowns":
         return cls(builder.counter, dict(zip(patterns, builder.itemsets(patterns), strict=True)))
 
-    def at(self, pattern: Pattern, position: int) -> Footprint:
+    def at(self, pattern: Pattern, position: int) -> Breakdown:
         itemsets = self._itemsets[pattern]
         if any(-1 in itemset for itemset in itemsets):
-            return Footprint(np.zeros(0, np.int64), np.zeros(0))
+            return Breakdown(np.zeros(0, np.int64), np.zeros(0))
         holders = self._counter.holders(position)
         own = itemsets[position]
         places = self._carriers.holding.places(position, own) if own else np.arange(len(holders))
         weights = self.by_holder(pattern, position)[holders[places]]
-        return Footprint(places[weights != 0], weights[weights != 0])
+        return Breakdown(places[weights != 0], weights[weights != 0])
 
     def by_holder(self, pattern: Pattern, position: int) -> Floats:
         """Return the support that one matching transaction of each holder brings. The graph must have all items."""
