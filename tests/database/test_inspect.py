@@ -81,7 +81,7 @@ def test_tags_and_times_are_found_beside_a_rare_link(db, cypher):
 def test_text_is_suggested_with_the_items_that_it_gave(db, cypher):
     cypher("""
         UNWIND range(0, 299) AS n
-        CREATE (:Paper {id: n, abstract: 'In this one we have a look at the ' +
+        CREATE (:Paper {id: n, abstract: 'In this one we have a look at word' + n + ' of the ' +
                                          ['black hole', 'string theory', 'dark matter'][n % 3] + ' and so on.'})
         WITH count(*) AS _ MATCH (a:Paper), (b:Paper {id: a.id + 3}) CREATE (a)-[:CITES]->(b)
     """)

@@ -11,7 +11,10 @@ from tspmg_neo4j.report import wording
 from tspmg_neo4j.report.table import aligned
 from tspmg_neo4j.result import Result
 
-LENGTH, ROWS, SAMPLES, SEED = 2, 10, 200_000, 1
+LENGTH = 2
+ROWS = 10
+SAMPLES = 200_000
+SEED = 1
 READ = """\
 MATCH (:TspmgRun {name: 'topics'})-[:FOUND]->(p:TspmgPattern)
 RETURN p.rank, p.text, p.support, p.frequency ORDER BY p.rank"""
@@ -64,7 +67,7 @@ def demo(given: Given) -> None:
         with working(db):
             found = db.connection.write(CALL)
         click.echo(f"{CALL}\n\n{_as_yielded(found)}")
-    click.echo("\nNext: `tspmg inspect` suggests how to mine your own database.")
+    click.echo("\nNext: `tspmg explore --demo` opens a map to click through, and `tspmg explore` your own database.")
 
 
 def _side_by_side(exact: Result, estimate: Result) -> str:

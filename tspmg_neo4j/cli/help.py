@@ -10,7 +10,7 @@ SHORT_LIST = 20  # flags, which can be read without a place to start
 
 _WEIGHTS = {"Weights and broader items": ("weight_property", "weight_column", "count_edges", "broader", "broader_via")}
 # A heading that would have too many flags → the headings that take some of them. Any other flag stays where it is.
-_PARTS = {
+_PARTS: dict[str, Mapping[str, tuple[str, ...]]] = {
     "Question": {
         "Which patterns count": (
             *("include_items", "exclude_items", "starts_with", "ends_with"),

@@ -260,7 +260,7 @@ def _parents(table: Transactions) -> list[list[str]]:
     if table.ancestors is None:
         return []
     names = table.items.to_pylist()
-    children = np.flatnonzero(np.diff(table.ancestors.offsets))
+    children = np.flatnonzero(np.diff(table.ancestors.offsets)).tolist()
     pairs = [[names[child], names[parent]] for child in children for parent in table.ancestors.parents(child)]
     _check_lengths(pa.array(list(chain.from_iterable(pairs)), pa.large_string()))
     return pairs
