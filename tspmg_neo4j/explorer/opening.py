@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from tspmg_neo4j.database.views.view import View
 from tspmg_neo4j.errors import CancelledError, TspmgError
@@ -50,6 +51,14 @@ class Opening:
         self._reader = threading.Thread(target=self._read, name="tspmg explorer's read", daemon=True)
         self._reader.start()
 
+    @cached_property
+    def property_names(self) -> list[str]:
+        """The properties by which a view's nodes can be shown."""
+        if self.view is None:
+            return []
+        positions = range(len(self.view.positions) or 1)
+        return sorted({name for position in positions for name in self.view.property_names(position)})
+
     def wait(self, seconds: float) -> None:
         self._reader.join(seconds)
 
@@ -57,6 +66,11 @@ class Opening:
         if self.inquiry is None:
             self.problem = "Reading was cancelled."
         self.monitor.cancel()
+
+    def finished(self) -> Inquiry:
+        if self.inquiry is None:
+            raise TspmgError(self.problem or "The graph is still being read.")
+        return self.inquiry
 
     def _read(self) -> None:
         try:

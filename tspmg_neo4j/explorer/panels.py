@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 
 from tspmg_neo4j import limits
 from tspmg_neo4j.answers import Pattern, Row
-from tspmg_neo4j.database.views.view import View
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.explorer import frozen
 from tspmg_neo4j.explorer.address import BY_KEY, Address
 from tspmg_neo4j.explorer.calls import Call
-from tspmg_neo4j.explorer.inquiry import Inquiry
+from tspmg_neo4j.explorer.opening import Opening
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.report.nodes import NodeDisplay
 from tspmg_neo4j.report.page import page
@@ -57,9 +56,9 @@ def without(pattern: Pattern, position: int, length: int | None) -> Pattern:
 class Panels:
     """Gathers what the panels at one address show."""
 
-    def __init__(self, inquiry: Inquiry, view: View | None, address: Address, monitor: Monitor) -> None:
-        self._inquiry = inquiry
-        self._view = view
+    def __init__(self, opening: Opening, address: Address, monitor: Monitor) -> None:
+        self._opening = opening
+        self._inquiry = opening.finished()
         self._address = address
         self._monitor = monitor
 
@@ -140,7 +139,7 @@ class Panels:
         show = self._address.show or options.vertex_property
         if not (show or link or options.show_keys):
             return None
-        return NodeDisplay(self._view, None if show == BY_KEY else show, link)
+        return NodeDisplay(self._opening.view, None if show == BY_KEY else show, link)
 
     def _map(self) -> Values:
         atlas = frozen.atlas(self._inquiry, self._address.span, self._monitor)
@@ -180,9 +179,7 @@ class Panels:
         return None
 
     def _evidence(self) -> Values:
-        positions = range((self._inquiry.length or 0) + 1)
-        properties = {name for at in positions for name in self._view.property_names(at)} if self._view else set()
-        values: Values = {"properties": sorted(properties), "evidence": None, "problem": ""}
+        values: Values = {"properties": self._opening.property_names, "evidence": None, "problem": ""}
         try:
             if self._display:
                 explanation = self._explanation()

@@ -120,13 +120,10 @@ class Site:
             return self._opening
 
     def _inquiry(self, address: Address) -> Inquiry:
-        opening = self._open(address)
-        if opening.inquiry is None:
-            raise TspmgError(opening.problem or "The graph is still being read.")
-        return opening.inquiry
+        return self._open(address).finished()
 
     def _panels(self, address: Address, monitor: Monitor) -> Panels:
-        return Panels(self._inquiry(address), self._open(address).view, address, monitor)
+        return Panels(self._open(address), address, monitor)
 
     def _render(self, template: str, address: Address, inquiry: Inquiry | None = None, **values: Any) -> str:
         terms = inquiry.terms if inquiry else None

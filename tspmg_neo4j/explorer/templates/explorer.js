@@ -84,14 +84,14 @@ function go(url, { method = "GET", keep = false, scroll } = {}) {
       history.pushState(null, "", response.url);
     }
     document.title = page.title;
+    body.style.minHeight = `${top + innerHeight}px`; // so that the place is kept while panels are missing
     document.body.replaceWith(body);
-    const settle = () => {
-      scrollTo(0, top);
-      (document.getElementById(focused) ?? document.querySelector("h1")).focus({ preventScroll: true });
-    };
-    settle();
+    scrollTo(0, top);
+    const focus = (element) => element?.focus({ preventScroll: true });
+    focus(document.getElementById(focused) ?? body.querySelector("h1"));
     await complete;
-    if (!signal.aborted && top > 0 && document.activeElement.matches("h1")) settle();
+    body.style.minHeight = "";
+    if (!signal.aborted && document.activeElement.matches("h1")) focus(document.getElementById(focused));
   });
 }
 
