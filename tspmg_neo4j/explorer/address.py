@@ -26,17 +26,17 @@ class Address(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    view: int | None = Field(None, ge=0)  # which of the suggested ones
+    view: int | None = Field(default=None, ge=0)  # which of the suggested ones
     screen: Literal["map", "pattern", "findings", "changes", "search"] = "map"
-    pattern: Json[Pattern] = Field((), max_length=limits.MAX_LENGTH + 1)
+    pattern: Json[Pattern] = Field(default=(), max_length=limits.MAX_LENGTH + 1)
     of_themes: bool = False  # whether the pattern's items are themes: those of the map of the next two
     map_since: date | None = None
     map_until: date | None = None
     since: date | None = None
     until: date | None = None
     order: Literal["typical", "common"] = "typical"
-    hops: int = Field(1, ge=0, le=3)
-    search: str = Field("", max_length=1000)
+    hops: int = Field(default=1, ge=0, le=3)
+    search: str = Field(default="", max_length=1000)
     show: str = ""
     link: str = ""
 

@@ -72,7 +72,7 @@ class Site:
         call = self._panels(address, monitor).call(name)
         view = self._open(address).view
         made_by = view.made_by if view else None
-        values = {"python": call.python(view_source(made_by) if made_by else self._graph_source)}
+        values: dict[str, Any] = {"python": call.python(view_source(made_by) if made_by else self._graph_source)}
         try:
             values |= {"cypher": call.cypher(made_by), "no_cypher": ""}
         except TspmgError as reason:
@@ -110,7 +110,7 @@ class Site:
         with self._choosing:
             if self._opening is not None and address.view == self._chosen:
                 return self._opening
-            if address.view not in range(len(self._suggestions)):
+            if address.view is None or address.view >= len(self._suggestions):
                 raise TspmgError("This address names a view that was not suggested.")
             self.cancel()
             suggestion = self._suggestions[address.view]

@@ -69,7 +69,7 @@ class NodeDisplay:
         lacking = [position for position in by_position if not self._may_have(position, name)]
         if len(lacking) == len(by_position) and not self._any_position_has(name):
             lacking = []  # so that the view says what is wrong
-        values = {}
+        values: dict[tuple[int, str], str] = {}
         for position in by_position.keys() - lacking:
             found = self.view.property_of(position, sorted(by_position[position]), name)
             values |= {(position, vertex): value for vertex, value in found.items()}

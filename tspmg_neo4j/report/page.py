@@ -100,7 +100,8 @@ def notebook_html(result: Answer) -> str:
 
 def maps(themes: Answer) -> tuple[Drawing, Drawing]:
     """Return the map for a wide screen, and one of fewer themes for a narrow one."""
-    wide, narrow = (Drawing("A map of the themes", height=0) for _ in range(2))
+    wide = Drawing("A map of the themes", height=0)
+    narrow = Drawing(wide.title, height=0)
     rows = themes.rows[: MAPPED_THEMES["wide"]]
     draw_map(themes, rows, wide, 940, min(700, 380 + 30 * len(rows)))
     rows = themes.rows[: MAPPED_THEMES["narrow"]]

@@ -223,10 +223,12 @@ def _finding(result: Answer, row: Row, terms: Terms) -> str:
             sentences.append(
                 f"Against all {terms.noun(1)} it would be {lift(plain)}, but “expected” allows for their size and age."
             )
-    if row.get("paths"):
-        sentences.append(f"It is seen on {_about(result)}{counted(row['paths'], 'path')}.")
-    if row.get("top_share"):
-        most = math.ceil(round(100 * (row["top_share"] or 0), 6))
+    paths = row.get("paths")
+    if paths:
+        sentences.append(f"It is seen on {_about(result)}{counted(paths, 'path')}.")
+    top_share = row.get("top_share")
+    if top_share:
+        most = math.ceil(round(100 * top_share, 6))
         sentences.append(f"At most {_about(result)}{most}% of it rests on any one node.")
     return " ".join(sentences)
 

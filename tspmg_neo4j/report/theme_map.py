@@ -23,6 +23,9 @@ _SLOT = 7  # the distance between the places that an item can take
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 _STEPS = 200
 _STARTS = 10
+_GRAVITY = 0.008  # the share of the way to the middle that a disc moves in a step
+_EDGE = 4  # the least room around a disc
+_TINY = 1e-150
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 
@@ -43,7 +46,7 @@ def draw_map(result: Answer, rows: Sequence[Row], drawing: Drawing, width: float
     drawing.width = max(drawing.width, width)
     drawing.height += height
     canvas = _Canvas(drawing, strengths)
-    discs = [_ThemeDisc(row, *centre, radius) for row, centre, radius in zip(rows, centres, radii, strict=True)]
+    discs = [_ThemeDisc(row, x, y, radius) for row, (x, y), radius in zip(rows, centres, radii, strict=True)]
     for fill in (canvas.add_name, canvas.add_named_items, canvas.add_other_items):
         for disc in discs:
             fill(disc)
@@ -63,38 +66,47 @@ def _radii(rows: Sequence[Row], width: float, height: float) -> np.ndarray:
 def _arrange(pulls: np.ndarray, radii: np.ndarray, width: float, height: float) -> tuple[np.ndarray, np.ndarray]:
     """Return the centres and radii of discs that fit the picture and do not touch, with tied ones near each other.
 
-    Several layouts settle side by side, each from another start, and the one with the shortest ties is taken.
-    A point is a complex number here, and arrays are [start, disc] or [start, disc, other disc].
+    Of several layouts, it takes the one with the shortest ties, unless its discs would have to shrink.
     """
     np.fill_diagonal(pulls, 0)
-    totals = np.sqrt(pulls.sum(axis=1)) + 1e-150
-    affinity = pulls / totals[:, None] / totals[None, :]
-    others = ~np.eye(len(radii), dtype=bool)
+    layouts = _settled(pulls, radii, width, height)
+    distances = abs(layouts[:, :, None] - layouts[:, None, :])
+    room = distances / (radii[:, None] + radii[None, :] + _EDGE)
+    room[:, np.eye(len(radii), dtype=bool)] = 1
+    scales = room.min(axis=(1, 2))  # at which no two discs touch
+    lengths = (pulls * distances).sum(axis=(1, 2)) + _TINY
+    best = np.argmin(lengths / scales**4)
+    centres = np.column_stack([layouts[best].real + width / 2, layouts[best].imag + height / 2])
+    return centres, radii * scales[best]
+
+
+def _settled(pulls: np.ndarray, radii: np.ndarray, width: float, height: float) -> np.ndarray:
+    """Let discs push and pull each other from several starts. Return [start, disc] → its centre, as a complex number."""
+    totals = np.sqrt(pulls.sum(axis=1)) + _TINY
+    affinity = pulls / totals[:, None] / totals[None, :]  # so that a small theme's ties count too
     touching = radii[:, None] + radii[None, :]
-    random = np.random.default_rng(0)
-    shape = _STARTS, len(radii)
-    centres = random.uniform(-0.3, 0.3, shape) * width + 1j * random.uniform(-0.3, 0.3, shape) * height
+    across, down = np.random.default_rng(0).uniform(-0.3, 0.3, (2, _STARTS, len(radii)))
+    centres = across * width + 1j * down * height
+    # Gravity is weaker along the picture's longer side.
+    kept_across = 1 - _GRAVITY * (height / width) ** 1.5
+    kept_down = 1 - _GRAVITY * (width / height) ** 0.5
     for step in range(_STEPS):
-        # The discs start small, so that they can pass each other. The pull of the ties fades as they grow.
-        progress = min(1, step / (0.8 * _STEPS))
-        grown = 0.4 + 0.6 * progress
+        # The discs start small, so that they can pass each other. All forces but touch fade as they grow.
+        early = max(0, 1 - step / (0.8 * _STEPS))
+        grown = 1 - 0.6 * early
         apart = centres[:, :, None] - centres[:, None, :]
         distances = abs(apart) + 1e-9
         clear = distances - grown * touching - _GAP
-        push = 0.5 * np.maximum(0, -clear) + (1 - progress) * 40 / (1 + distances / 20)
-        pull = (1 - progress) * 0.3 * affinity * np.maximum(0, clear)
-        centres += (apart * ((push - pull) * others / distances)).sum(axis=2)
-        across = width / 2 - grown * radii - 4
-        down = height / 2 - grown * radii - 4
-        # Gravity is weaker along the picture's longer side.
-        x = np.clip(centres.real * (1 - 0.008 * (height / width) ** 1.5), -across, across)
-        y = np.clip(centres.imag * (1 - 0.008 * (width / height) ** 0.5), -down, down)
+        touch = 0.5 * np.maximum(0, -clear)
+        repulsion = early * 40 / (1 + distances / 20)
+        attraction = early * 0.3 * affinity * np.maximum(0, clear)
+        centres += (apart * ((touch + repulsion - attraction) / distances)).sum(axis=2)
+        widest = width / 2 - grown * radii - _EDGE
+        highest = height / 2 - grown * radii - _EDGE
+        x = np.clip(centres.real * kept_across, -widest, widest)
+        y = np.clip(centres.imag * kept_down, -highest, highest)
         centres = x + 1j * y
-    distances = abs(centres[:, :, None] - centres[:, None, :])
-    scales = np.where(others, distances / (touching + 4), 1).min(axis=(1, 2)).clip(max=1)  # at which none touch
-    lengths = (pulls * distances).sum(axis=(1, 2)) + 1e-150
-    best = np.argmin(lengths / scales**4)
-    return np.column_stack([centres[best].real + width / 2, centres[best].imag + height / 2]), radii * scales[best]
+    return centres
 
 
 def _spiral(count: int) -> np.ndarray:
@@ -164,7 +176,8 @@ class _Canvas:
             best = room.argmax()
             if room[best] < 1.3 * _SLOT:
                 break
-            self._add_point(disc, item, *free[best], 3.6)
+            x, y = free[best]
+            self._add_point(disc, item, x, y, 3.6)
             room = np.minimum(room, np.hypot(*(free - free[best]).T))
 
     def _add_labelled(

@@ -97,58 +97,68 @@ class ColumnWording(NamedTuple):
 
 # In the order of a table.
 COLUMNS = {
-    key: ColumnWording(*column)
-    for key, column in {
-        "rank": ("#", numbers, "The row's place, from 1."),
-        "text": ("pattern", _words, "One itemset for each vertex along the path."),
-        "difference": ("change", signed_percents, "The later graph's frequency minus the earlier one's."),
-        "difference_low": ("change low", signed_percents, "The lower end of a sampled change's 95% interval."),
-        "difference_high": ("change high", signed_percents, "The upper end of that interval."),
-        "slope": ("slope", signed_percents, "The change in frequency from one period to the next, by least squares."),
-        "slope_low": ("slope low", signed_percents, "The lower end of a sampled slope's 95% interval."),
-        "slope_high": ("slope high", signed_percents, "The upper end of that interval."),
-        "before": ("before", percents, "The frequency in the earlier graph."),
-        "frequency": ("frequency", percents, "The share of all sequences, or of all paths, that hold the pattern."),
-        "low": ("95% low", percents, "The lower end of the frequency's 95% interval."),
-        "high": ("95% high", percents, "The upper end of the frequency's 95% interval."),
-        "hits": ("hits", numbers, "The sampled walks that hold the pattern."),
-        "certain": ("certain", _yes_or_no, "Whether the row surely passes every filter, and is in the true top k."),
-        "support": ("support", numbers, "The sequences that contain the pattern, or the paths' weight."),
-        "before_lift": ("lift before", lifts, "The lift in the earlier graph."),
-        "lift": ("lift", lifts, "The frequency over what independent positions would give."),
-        "hop_lifts": (
-            "lift",
-            _by_hop,
-            "For each hop, how many times as often its two ends go together as among peers: vertices of like size and "
-            "era.",
-        ),
-        "hop_lifts_low": ("lift low", _by_hop, "For each hop, the lower end of the lift's 95% interval."),
-        "hop_lifts_high": ("lift high", _by_hop, "For each hop, the upper end of the lift's 95% interval."),
-        "z": ("z", _z, "How unlikely the row is by chance, as a normal deviate. A pattern's is its weakest hop's."),
-        "within_chance": (
-            "beats chance",
-            _no_or_yes,
-            "Whether chance could explain the row, given how many were looked at. Tables print the opposite.",
-        ),
-        "confidence": (
-            "confidence",
-            percents,
-            "Of the sequences that hold all but the last itemset, or all but the blank, the share that hold it too.",
-        ),
-        "leverage": ("leverage", percents, "The frequency minus what chance would give."),
-        "reverse_frequency": ("← frequency", percents, "The frequency of the same itemsets in the opposite order."),
-        "reverse_lift": ("← lift", lifts, "The lift of the same itemsets in the opposite order."),
-        "asymmetry": ("asymmetry", lifts, "The lower end of a 95% interval for the lift over the reverse lift."),
-        "paths": ("paths", numbers, "The distinct paths that carry the pattern."),
-        "top_share": ("top share", percents, "The largest share of the support that passes through one vertex."),
-        "top_vertex": ("top vertex", _words, "The vertex with that share."),
-        "top_position": ("", numbers, "The position at which that vertex mostly stands."),
-        "series": ("", numbers, "The frequency in each period."),
-        "series_low": ("", numbers, "For each period, the lower end of the frequency's 95% interval."),
-        "series_high": ("", numbers, "For each period, the upper end of that interval."),
-        "series_lift": ("", numbers, "For each period, the lift among its sequences."),
-        "items": ("", _words, "The items of a theme, the most central first."),
-    }.items()
+    "rank": ColumnWording("#", numbers, "The row's place, from 1."),
+    "text": ColumnWording("pattern", _words, "One itemset for each vertex along the path."),
+    "difference": ColumnWording("change", signed_percents, "The later graph's frequency minus the earlier one's."),
+    "difference_low": ColumnWording("change low", signed_percents, "The lower end of a sampled change's 95% interval."),
+    "difference_high": ColumnWording("change high", signed_percents, "The upper end of that interval."),
+    "slope": ColumnWording(
+        "slope", signed_percents, "The change in frequency from one period to the next, by least squares."
+    ),
+    "slope_low": ColumnWording("slope low", signed_percents, "The lower end of a sampled slope's 95% interval."),
+    "slope_high": ColumnWording("slope high", signed_percents, "The upper end of that interval."),
+    "before": ColumnWording("before", percents, "The frequency in the earlier graph."),
+    "frequency": ColumnWording(
+        "frequency", percents, "The share of all sequences, or of all paths, that hold the pattern."
+    ),
+    "low": ColumnWording("95% low", percents, "The lower end of the frequency's 95% interval."),
+    "high": ColumnWording("95% high", percents, "The upper end of the frequency's 95% interval."),
+    "hits": ColumnWording("hits", numbers, "The sampled walks that hold the pattern."),
+    "certain": ColumnWording(
+        "certain", _yes_or_no, "Whether the row surely passes every filter, and is in the true top k."
+    ),
+    "support": ColumnWording("support", numbers, "The sequences that contain the pattern, or the paths' weight."),
+    "before_lift": ColumnWording("lift before", lifts, "The lift in the earlier graph."),
+    "lift": ColumnWording("lift", lifts, "The frequency over what independent positions would give."),
+    "hop_lifts": ColumnWording(
+        "lift",
+        _by_hop,
+        "For each hop, how many times as often its two ends go together as among peers: vertices of like size and era.",
+    ),
+    "hop_lifts_low": ColumnWording("lift low", _by_hop, "For each hop, the lower end of the lift's 95% interval."),
+    "hop_lifts_high": ColumnWording("lift high", _by_hop, "For each hop, the upper end of the lift's 95% interval."),
+    "z": ColumnWording(
+        "z", _z, "How unlikely the row is by chance, as a normal deviate. A pattern's is its weakest hop's."
+    ),
+    "within_chance": ColumnWording(
+        "beats chance",
+        _no_or_yes,
+        "Whether chance could explain the row, given how many were looked at. Tables print the opposite.",
+    ),
+    "confidence": ColumnWording(
+        "confidence",
+        percents,
+        "Of the sequences that hold all but the last itemset, or all but the blank, the share that hold it too.",
+    ),
+    "leverage": ColumnWording("leverage", percents, "The frequency minus what chance would give."),
+    "reverse_frequency": ColumnWording(
+        "← frequency", percents, "The frequency of the same itemsets in the opposite order."
+    ),
+    "reverse_lift": ColumnWording("← lift", lifts, "The lift of the same itemsets in the opposite order."),
+    "asymmetry": ColumnWording(
+        "asymmetry", lifts, "The lower end of a 95% interval for the lift over the reverse lift."
+    ),
+    "paths": ColumnWording("paths", numbers, "The distinct paths that carry the pattern."),
+    "top_share": ColumnWording(
+        "top share", percents, "The largest share of the support that passes through one vertex."
+    ),
+    "top_vertex": ColumnWording("top vertex", _words, "The vertex with that share."),
+    "top_position": ColumnWording("", numbers, "The position at which that vertex mostly stands."),
+    "series": ColumnWording("", numbers, "The frequency in each period."),
+    "series_low": ColumnWording("", numbers, "For each period, the lower end of the frequency's 95% interval."),
+    "series_high": ColumnWording("", numbers, "For each period, the upper end of that interval."),
+    "series_lift": ColumnWording("", numbers, "For each period, the lift among its sequences."),
+    "items": ColumnWording("", _words, "The items of a theme, the most central first."),
 }
 
 
