@@ -17,7 +17,6 @@ from tspmg_neo4j.explorer.address import Span
 from tspmg_neo4j.report.wording import visible
 
 MadeBy = tuple[str, Mapping[str, Any]]  # a method of `Database`, and its keyword arguments
-_YIELDED = {"themes": "rank, text, frequency, lift", "trend": "rank, text, frequency, slope"}
 
 
 @dataclass(frozen=True)
@@ -65,23 +64,21 @@ class Call:
             keys |= _camel_case(dict(zip(("since", "until", "at"), self.between, strict=True)))
         keys |= _camel_case(dict(self.arguments))
         entries = ",\n".join(f"  {key}: {_literal(value)}" for key, value in keys.items())
-        yielded = _YIELDED.get(self.function, "rank, text, frequency, lift")
-        return f"CALL tspmg.{self.function}({{\n{entries}\n}})\nYIELD {yielded}"
+        return f"CALL tspmg.{self.function}({{\n{entries}\n}})\nYIELD rank, text, frequency, lift, details"
 
 
 def python_call(function: str, keywords: Mapping[str, Any], *leading: str) -> str:
     """Write a call, on one line if it is short."""
     arguments = [*leading, *(f"{name}={_plain(value)!r}" for name, value in keywords.items())]
     line = f"{function}({', '.join(arguments)})"
-    if len(line) <= 80:
+    if len(line) <= 44:
         return line
     return "\n".join([f"{function}(", *(f"    {argument}," for argument in arguments), ")"])
 
 
 def view_source(made_by: MadeBy) -> str:
     method, options = made_by
-    given = {name: value for name, value in options.items() if value is not None}
-    return f"db = tspmg.connect()\ngraph = {python_call(f'db.{method}', given)}.project()"
+    return f"db = tspmg.connect()\ngraph = {python_call(f'db.{method}', options)}.project()"
 
 
 def _plain(value: Any) -> Any:

@@ -41,7 +41,7 @@ def atlas(inquiry: Inquiry, span: Span, monitor: Monitor, themes: Result | None 
         themes = inquiry.answer(inquiry.themes(span), monitor)
     else:
         inquiry.remember(inquiry.themes(span), themes)
-    if not (themes and inquiry.timeline):
+    if not (themes and inquiry.calendar):
         return Background(themes)
     return Background(themes, inquiry.answer(inquiry.theme_trend(themes, span), monitor))
 

@@ -11,10 +11,10 @@ import tspmg_neo4j as tspmg
 from tspmg_neo4j.answers import Pattern
 from tspmg_neo4j.errors import Option, TspmgError, did_you_mean
 from tspmg_neo4j.explorer.address import Address, Span
+from tspmg_neo4j.explorer.calendar import Calendar
 from tspmg_neo4j.explorer.calls import Call
 from tspmg_neo4j.explorer.memo import Memo
 from tspmg_neo4j.explorer.options import ExploreOptions
-from tspmg_neo4j.explorer.timeline import Timeline
 from tspmg_neo4j.graph.periods import position_of
 from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.planning.sources import check_items
@@ -44,7 +44,7 @@ class Inquiry:
         self.terms = Terms.of(
             graph.origin, graph.positions, noun=options.noun, verb=options.verb, preposition=options.preposition
         )
-        self.timeline = Timeline(graph.transactions.times)
+        self.calendar = Calendar(graph.transactions.times)
         self.length = len(graph.positions) - 1 if graph.positions else None  # if the graph fixes it
         self.at = _dated_position(options.at, graph.positions)
         items = graph.transactions.items
@@ -117,7 +117,7 @@ class Inquiry:
         return {"exclude_items": self.options.exclude_items} if self.options.exclude_items else {}
 
     def _periods(self, span: Span) -> dict[str, Any]:
-        return {"by": self.timeline.period(span), "at": self.at}
+        return {"by": self.calendar.period(span), "at": self.at}
 
     def alone(self, itemset: tuple[str, ...], position: int) -> Pattern:
         """Return the shortest pattern that the graph allows with an itemset at a position."""

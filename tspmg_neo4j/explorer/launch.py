@@ -5,7 +5,7 @@ import socket
 import sys
 import threading
 import webbrowser
-from typing import Any, Self
+from typing import Self, Unpack
 
 import uvicorn
 
@@ -15,11 +15,12 @@ from tspmg_neo4j.errors import Option, TspmgError
 from tspmg_neo4j.explorer.options import ExploreOptions
 from tspmg_neo4j.explorer.site import Site
 from tspmg_neo4j.explorer.web import application
+from tspmg_neo4j.keywords import ExploreKeywords
 from tspmg_neo4j.reading.graph import Graph
 from tspmg_neo4j.report.nodes import NodeDisplay
 
 
-def explore(graph: Graph | View | Database, **options: Any) -> "Explorer":
+def explore(graph: Graph | View | Database, **options: Unpack[ExploreKeywords]) -> "Explorer":
     """Serve a page on this machine for clicking through a graph's patterns, and return at once.
 
     Args:

@@ -23,25 +23,25 @@ STARTING_ITEMS = 30
 FOUND_ITEMS = 60
 
 
-class Step(NamedTuple):
+class Gap(NamedTuple):
     """A pattern with an empty position to fill."""
 
     pattern: Pattern
     blank: int
 
 
-def steps_from(pattern: Pattern, length: int | None) -> dict[str, Step]:
+def steps_from(pattern: Pattern, length: int | None) -> dict[str, Gap]:
     """Return the steps `before` and `after` a pattern, where there are any. `length` is the graph's own, if any."""
     if length is None:
         if len(pattern) > limits.MAX_LENGTH:
             return {}
-        return {"before": Step(((), *pattern), 0), "after": Step((*pattern, ()), len(pattern))}
+        return {"before": Gap(((), *pattern), 0), "after": Gap((*pattern, ()), len(pattern))}
     if len(pattern) == 1 and length:  # an item that has no position yet can take any
         nothing = ((),) * length
-        return {"before": Step((*nothing, *pattern), length - 1), "after": Step((*pattern, *nothing), 1)}
+        return {"before": Gap((*nothing, *pattern), length - 1), "after": Gap((*pattern, *nothing), 1)}
     named = [position for position, itemset in enumerate(pattern) if itemset]
     blanks = {"before": named[0] - 1, "after": named[-1] + 1}
-    return {side: Step(pattern, blank) for side, blank in blanks.items() if 0 <= blank <= length}
+    return {side: Gap(pattern, blank) for side, blank in blanks.items() if 0 <= blank <= length}
 
 
 def without(pattern: Pattern, position: int, length: int | None) -> Pattern:
@@ -118,7 +118,7 @@ class Panels:
         return self._address.pattern
 
     @cached_property
-    def _steps(self) -> dict[str, Step]:
+    def _steps(self) -> dict[str, Gap]:
         return steps_from(self._pattern, self._inquiry.length)
 
     @cached_property

@@ -81,7 +81,7 @@ def _arrange(pulls: np.ndarray, radii: np.ndarray, width: float, height: float) 
 
 
 def _settled(pulls: np.ndarray, radii: np.ndarray, width: float, height: float) -> np.ndarray:
-    """Let discs push and pull each other from several starts. Return [start, disc] → its centre, as a complex number."""
+    """Let discs push and pull each other from several starts. Return [start, disc] → centre, a complex number."""
     totals = np.sqrt(pulls.sum(axis=1)) + _TINY
     affinity = pulls / totals[:, None] / totals[None, :]  # so that a small theme's ties count too
     touching = radii[:, None] + radii[None, :]

@@ -23,7 +23,7 @@ class Choice(NamedTuple):
     until: date | None  # None for the last
 
 
-class Timeline:
+class Calendar:
     def __init__(self, times: Offsets | None) -> None:
         known = np.zeros(0, np.int64) if times is None else times[times != NO_TIME]
         self._days = (np.unique(known // _DAY) * _DAY).view("M8[us]")
