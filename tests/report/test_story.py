@@ -201,3 +201,17 @@ def test_a_page_of_changes_does_not_repeat_one_pattern():
     assert max(Counter(told).values()) == 2
     assert f"{len(told_rows(result))} of the 12 rows in words" in words(result)
     assert "The figures of 12 rows" in words(result)
+
+
+def test_a_finding_of_the_first_release_has_only_its_plain_lift(found):
+    row = {name: value for name, value in found.rows[0].items() if not name.startswith(("hop_", "z", "top_position"))}
+    stored = replace(found, rows=({**row, "lift": 3.21},), like_with_like=(), chance="any vertices")
+    assert "Its lift is 3.21." in words(stored, show_keys=True)
+    assert "3.21" in repr(stored)
+
+
+def test_a_map_that_cannot_be_made_does_not_cost_the_report():
+    late = LIBRARY.between(2020, None, at=2)
+    text = words(tspmg.support(late, ["(joins) -> () -> (joins)"]), graph=late, show_keys=True)
+    assert "The map is left out." in text
+    assert "What is behind it" in text

@@ -19,18 +19,22 @@ UNFOLDED_ROWS = 20
 
 
 def background_of(result: Result, source: Graph | View, display: NodeDisplay | None) -> Background:
-    """Ask a graph for what its page shows. One that is too large costs the page only those parts."""
+    """Ask a graph for what its page shows. What it cannot give costs the page only that part."""
     if not isinstance(source, Graph | View):
         raise TspmgError(f"Expected a Graph or a view, not {type(source).__name__}.")
     monitor = Monitor()
     try:
         graph = source.project(monitor) if isinstance(source, View) else source
+        evidence = evidence_of(result, graph, display, monitor)
+    except (TooLargeError, TimeLimitError) as refusal:
+        return Background(note=f"The map and the evidence are left out. {refusal.anonymous}")
+    try:
         at = result.options.get("at", 0) if graph.positions else 0
         inquiry = Inquiry(graph, ExploreOptions.parse({"at": at, "exclude_items": result.options.get("exclude_items")}))
         background = atlas(inquiry, Span(), monitor, result if result.question == "themes" else None)
-        return replace(background, evidence=evidence_of(result, graph, display, monitor))
-    except (TooLargeError, TimeLimitError) as refusal:
-        return Background(note=f"The map and the evidence are left out. {refusal}")
+    except TspmgError as refusal:  # as for a span of time at a position that one hop does not have
+        background = Background(note=f"The map is left out. {refusal.anonymous}")
+    return replace(background, evidence=evidence)
 
 
 def atlas(inquiry: Inquiry, span: Span, monitor: Monitor, themes: Result | None = None) -> Background:

@@ -173,7 +173,7 @@ def sentence(result: Answer, row: Row, terms: Terms) -> str:
     """Put a row into words. They name no vertex."""
     if result.question == "themes":
         return _theme(result, row, terms)
-    if result.question == "discover" and result.length:
+    if row.get("hop_lifts"):  # which the earliest runs of discover lack
         return _finding(result, row, terms)
     if result.length:
         by_weight = ", by weight," if is_weighted(result) else ""
@@ -187,6 +187,8 @@ def sentence(result: Answer, row: Row, terms: Terms) -> str:
     if result.question == "compare":
         return f"{share} {_change(result, row)}"
     words = f"{share} is {_about(result)}{percent(row['frequency'])}."
+    if result.question == "discover" and result.length and row["lift"]:
+        words += f" Its lift is {_about(result)}{lift(row['lift'])}."
     if result.question == "complete" and row["confidence"] is not None:
         words += f" That is {_about(result)}{percent(row['confidence'])} of those that match the rest."
     return words

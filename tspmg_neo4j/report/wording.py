@@ -222,7 +222,7 @@ def _idle_columns(result: Answer) -> set[str]:
         idle |= {"low", "high"}
     if result.length == 0:
         idle |= {"hop_lifts", "hop_lifts_low", "hop_lifts_high", "before_lift"}
-    elif result.question == "discover":
+    elif "hop_lifts" in result.columns:
         idle.add("lift")  # each hop has its own
         if result.length > 1:
             idle.add("reverse_lift")
