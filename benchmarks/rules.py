@@ -1,13 +1,16 @@
-"""What the rules, trends and ways back to the graph cost: `python -m benchmarks.rules [PART ...]`."""
+"""What the rules, weights, trends and ways back to the graph cost: `python -m benchmarks.rules [PART ...]`."""
 
 import sys
 import tempfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 import tspmg_neo4j as tspmg
 from benchmarks import graphs
-from benchmarks.exact import in_fresh_process
+from benchmarks.exact import CN2, in_fresh_process
 from benchmarks.peers import sampling_peer
 from benchmarks.targets import Targets, timed
 
@@ -40,6 +43,22 @@ def paths(targets):
         ratio(targets, f"time_order, within={within}, over the plain run", ours, plain, 10)
 
 
+def weighted(graph, whole):
+    """Give the edges heavy-tailed weights, as counts of repeats have."""
+    (edges,) = graph.edges
+    weights = 1 + np.random.default_rng(1).pareto(3, len(edges.targets)) * 2
+    return replace(graph, edges=(edges._replace(weights=np.floor(weights) if whole else weights),))
+
+
+def weights(targets):
+    for name, length in (("arxiv-hepth", 1), ("arxiv-hepth", 2), ("arxiv-hepth", 3), ("deezer-hungary", 2), (CN2, 2)):
+        graph = graphs.load(name)
+        plain = seconds(tspmg.mine, graph, length, repeats=3)
+        for kind in ("whole", "fractional"):
+            ours = seconds(tspmg.mine, weighted(graph, kind == "whole"), length, repeats=3)
+            ratio(targets, f"{name}, {length} hops: {kind} weights over none", ours, plain, 1.5)
+
+
 def trend(targets):
     site = graphs.load("physics-qa")
     halves = site.between(None, 2017, at="asker"), site.between(2017, None, at="asker")
@@ -49,7 +68,7 @@ def trend(targets):
 
 
 def back(targets):
-    graph = graphs.load("cn2-seed-1")
+    graph = graphs.load(CN2)
     for length in (1, 2):
         result, mining = timed(partial(tspmg.mine, graph, length), 3)
         ratio(
@@ -72,7 +91,7 @@ def back(targets):
         targets.at_most("CN2, 2 hops: peak memory of mining and features, in GB", in_fresh_process(code)[1], 2)
 
 
-PARTS = {"paths": paths, "trend": trend, "back": back}
+PARTS = {"paths": paths, "weights": weights, "trend": trend, "back": back}
 
 if __name__ == "__main__":
     with Targets() as targets:

@@ -7,6 +7,7 @@ SMALL_STEPS = {
     "counting.paths.Paths": {"block_prefixes": 3},
     "counting.listed_paths.ListedPaths": {"block_prefixes": 3},
     "counting.index": {"_MOST_CELLS": 30},
+    "counting.tasks": {"_DENSE_WIDTH": 3, "_DENSE": 5},
     "counting.matrices": {"_PIECE_ENTRIES": 8},
     "counting.pools": {"_POOLS": 2},
     "counting.listed_paths": {"_AT_ONCE": 32, "_ROOM": 0, "MOST_PREFIXES": 24},

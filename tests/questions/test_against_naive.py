@@ -147,30 +147,3 @@ def test_explain(drawn, length, weighting, rank):
     for row in found.examples:
         assert naive.contains(row["transactions"], pattern)
         assert (row["path"], tuple(map(frozenset, row["transactions"]))) in [entry[:2] for entry in truth.sequences]
-
-
-@settings(max_examples=80)
-@given(st.data(), st.integers(1, 3), st.integers(1, 3), st.booleans())
-def test_discover(drawn, length, k, fold_mirrors):
-    graph = drawn.draw(strategies.graphs(length))
-    options = {"min_lift": None, "max_items": drawn.draw(st.sampled_from([1, None])), "distinct_items": False}
-    truth, uses, expected = Naive(*graph, length, "paths"), Counter(), []
-    for pattern in truth.top(10**6, "leverage", **options):
-        items = {item for itemset in pattern for item in itemset}
-        if not (fold_mirrors and pattern[::-1] in expected) and all(uses[item] < 2 for item in items):
-            expected.append(pattern)
-            uses.update(items)
-
-    result = tspmg.discover(
-        graph_of(*graph), length, k, fold_mirrors=fold_mirrors, significance=None, skip_echoes=False, **options
-    )
-
-    assert [row["pattern"] for row in result.rows] == expected[:k]
-    for row in result.rows:
-        pattern = row["pattern"]
-        assert row["paths"] == len({path for path, sequence, _ in truth.sequences if naive.contains(sequence, pattern)})
-        hops = range(length)
-        assert row["z"] == pytest.approx(min(truth.hop_z(pattern, hop) for hop in hops), rel=1e-6, abs=1e-6)
-        assert row["hop_lifts"] == pytest.approx([truth.lift(pattern, [hop, hop + 1]) for hop in hops], rel=1e-7)
-        folded = fold_mirrors and pattern != pattern[::-1]
-        assert row["reverse_frequency"] == (close(truth.frequency(pattern[::-1])) if folded else None)

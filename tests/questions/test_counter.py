@@ -1,13 +1,15 @@
-"""What the tests of chance ask of a counter, against the naive reference."""
+"""What a counter promises to the code that uses it."""
 
 import numpy as np
 import pytest
 import strategies
+from generated import independent
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from naive import NaivePaths, path_graph_of
 from scipy.sparse import csr_array
 
+from tspmg_neo4j.counting import counter as counting
 from tspmg_neo4j.counting.counters import exact_counter
 from tspmg_neo4j.graph.windows import in_time
 from tspmg_neo4j.options.mining import MineOptions
@@ -41,3 +43,17 @@ def test_counts_that_are_carried_across_a_hop_give_the_supports_of_its_pairs(dra
     expected = np.array([[support(one, other) for other in names] for one in names])
     assert forward == pytest.approx(expected, rel=1e-9, abs=1e-9)
     assert backward == pytest.approx(expected, rel=1e-9, abs=1e-9)
+
+
+@pytest.mark.parametrize(("length", "items"), [(1, 8), (2, 8), (2, 80), (3, 8)])
+def test_fractions_have_the_same_bits_at_any_number_of_threads(length, items, monkeypatch):
+    monkeypatch.setattr(counting, "_SHARED_STATES", 8)
+    graph = independent(400, 6, items, 3, 4, skew=0.5)
+    itemsets = [(item,) for item in range(items)]
+    patterns = np.random.default_rng(1).integers(items, size=(700, length + 1))
+
+    def supports(threads):
+        with Executor(threads) as executor:
+            return exact_counter(graph, length, "paths", executor).supports(itemsets, patterns).tolist()
+
+    assert supports(1) == supports(2) == supports(5)

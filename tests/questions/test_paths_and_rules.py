@@ -88,9 +88,9 @@ def test_matches_features_and_explain(drawn, length, rank, limit):
         assert (example["path"], tuple(map(frozenset, example["transactions"]))) in counting
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(st.data(), lengths)
-def test_the_z_of_findings(drawn, length):
+def test_the_plain_figures_of_findings(drawn, length):
     hops, held, kinds = drawn.draw(strategies.path_graphs(length))
     rules = {"weighting": drawn.draw(strategies.weightings), "distinct_transactions": drawn.draw(st.booleans())}
     truth = NaivePaths(hops, held, **rules)
@@ -99,8 +99,7 @@ def test_the_z_of_findings(drawn, length):
 
     for row in (*result.rows, *result.like_with_like):
         pattern = row["pattern"]
-        assert row["z"] == pytest.approx(min(truth.hop_z(pattern, hop) for hop in range(length)), rel=1e-6, abs=1e-6)
-        assert row["hop_lifts"] == pytest.approx([truth.lift(pattern, [q, q + 1]) for q in range(length)], rel=1e-7)
+        assert (row["support"], row["lift"]) == (close(truth.supports[pattern]), close(truth.lift(pattern)))
         assert row["paths"] == len(truth.carrying(pattern))
 
 

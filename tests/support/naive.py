@@ -183,26 +183,10 @@ class Naive:
                 weights[path] += weight
         return weights
 
-    def influences(self, term, positions=None):
-        """Return Σ weight · term(number of the sequence) over the sequences with each vertex at one of `positions`."""
-        sums = Counter()
-        for number, (path, _, weight) in enumerate(self.sequences):
-            own = weight * term(number)
-            for position in positions or range(self.length + 1):
-                sums[path[position]] += own
-        return sums
-
     def holds(self, pattern, positions=None):
         """Return for each sequence whether it holds the pattern's itemsets at `positions`."""
         positions = positions or range(self.length + 1)
         return [all(set(pattern[q]) <= sequence[q] for q in positions) for _, sequence, _ in self.sequences]
-
-    def hop_z(self, pattern, hop):
-        x, y = self.holds(pattern, [hop]), self.holds(pattern, [hop + 1])
-        p, q = self.frequency(pattern, [hop]), self.frequency(pattern, [hop + 1])
-        leverage = self.frequency(pattern, [hop, hop + 1]) - p * q
-        terms = {(a, b): ((a - p) * (b - q) - leverage) / self.total for a in (0, 1) for b in (0, 1)}
-        return z_score(leverage, self.influences(lambda n: terms[x[n], y[n]], [hop, hop + 1]))
 
     def eligible(
         self, min_frequency=None, min_lift=None, min_confidence=None, closed=False, maximal=False, **constraints
@@ -228,11 +212,6 @@ class Naive:
         if rank_by == "leverage":
             found = sorted((p for p in found if self.leverage(p) > 0), key=lambda pattern: -self.leverage(pattern))
         return found[: k or (None if options.get("min_frequency") else 100)]
-
-
-def z_score(effect, influences):
-    error = math.sqrt(sum(influence**2 for influence in influences.values()))
-    return max(-1000, min(1000, effect / error if error else 10**12 * effect))
 
 
 class NaivePaths(Naive):

@@ -65,21 +65,17 @@ class Carriers:
     def counts(self, pattern: Sequence[Itemset]) -> list[Array]:
         return [self.holding.counts(position, itemset) for position, itemset in enumerate(pattern)]
 
-    def weights(self, counts: Sequence[Array], vertices: int, at: int | None = None, *, signed: bool = False) -> Floats:
-        """Return [position, vertex] → the support on the paths that have the vertex there, or only `at` one position.
-
-        The counts are whole numbers. If they are `signed` fractions, then the sums are only as precise as floats.
-        """
+    def weights(self, counts: Sequence[Array], vertices: int, at: int | None = None) -> Floats:
+        """Return [position, vertex] → the support on the paths that have the vertex there, or only `at` one place."""
         positions = range(len(counts)) if at is None else [at]
-        arithmetic = Arithmetic(Numbers.FRACTIONS) if signed else self._arithmetic
         weights = np.empty((len(positions), vertices))
-        for row, through in enumerate(self._paths.through(counts, arithmetic, at)):
+        for row, through in enumerate(self._paths.through(counts, self._arithmetic, at)):
             own = counts[positions[row]]
             by_holder = self._paths.to_holders(positions[row], through, len(own)) * own
             if self._owners is None:
                 weights[row] = by_holder
             else:
-                weights[row] = arithmetic.cleared(np.bincount(self._owners, by_holder, vertices))
+                weights[row] = self._arithmetic.cleared(np.bincount(self._owners, by_holder, vertices))
         return weights
 
     def standing(self, counts: Sequence[Array], at: int) -> Floats:

@@ -12,7 +12,6 @@ from scipy.sparse import csr_array
 from tspmg_neo4j.counting.arithmetic import EXACT_IN_FLOATS, MENDABLE, Arithmetic, Numbers, all_whole
 from tspmg_neo4j.counting.carriers import Carriers, Holding
 from tspmg_neo4j.counting.index import Itemset, TransactionIndex
-from tspmg_neo4j.counting.influence import Influence
 from tspmg_neo4j.counting.matrices import CountMatrix, column_sums, select
 from tspmg_neo4j.counting.paths import Paths
 from tspmg_neo4j.counting.tasks import Block, Task
@@ -190,10 +189,6 @@ class Counter:
         holding = Holding(self.indexes, itemsets, self.executor)
         return Carriers(self._paths, self.arithmetic, holding, self.owners, self.executor)
 
-    def influence(self, itemsets: Iterable[Itemset]) -> Influence:
-        """Return, for a counter of one hop, what gives the standard errors of the pairs of these itemsets."""
-        return Influence(self._paths, Holding(self.indexes, itemsets, self.executor), self.sizes, self.owners)
-
     @property
     def tracing_work(self) -> float:
         """The work of following one pattern through all states."""
@@ -303,11 +298,13 @@ class Counter:
         firsts = np.r_[np.flatnonzero(fresh), len(fresh)]  # prefix → its stretch of patterns
         lasts = np.unique(patterns[:, -1])
         self._charge(matrices, prefixes, lasts, len(patterns))
+        meets = self._paths.meets(prefixes.shape[1], len(lasts))
         blocks = []
         for cut in self._cut(matrices, prefixes, len(lasts)):
             rows = slice(firsts[cut.start], firsts[cut.stop])
             columns, places = np.unique(patterns[rows, -1], return_inverse=True)
-            blocks.append(Block(prefixes[cut], columns, picks=(prefix_of[rows] - cut.start, places)))
+            picks = prefix_of[rows] - cut.start, places
+            blocks.append(Block(prefixes[cut], columns, picks=picks, meets=meets))
         return np.concatenate([values for _, _, values in self._run(self.share(matrices, []), blocks)])
 
     def _tally(self, itemsets: Sequence[Itemset], indexes: Sequence[TransactionIndex]) -> list[CountMatrix]:
@@ -333,7 +330,9 @@ class Counter:
         The value of a whole pattern is its support, and that of a prefix is a bound on the supports below it.
         """
         self._charge(over.matrices, prefixes, columns, len(prefixes) * len(columns))
-        blocks = [Block(prefixes[cut], columns, floor) for cut in self._cut(over.matrices, prefixes, len(columns))]
+        meets = self._paths.meets(prefixes.shape[1], len(columns))
+        cuts = self._cut(over.matrices, prefixes, len(columns))
+        blocks = [Block(prefixes[cut], columns, floor, meets=meets) for cut in cuts]
         parts = [
             (np.column_stack([block.prefixes[parents], lasts.astype(np.int32)]), values)
             for block, (parents, lasts, values) in zip(blocks, self._run(over, blocks), strict=True)
@@ -366,7 +365,9 @@ class Counter:
         if depth == 0:
             return [slice(0, count)]
         entries = matrices[depth - 1].reach[prefixes[:, -1]]
-        room = max(_BLOCK_ENTRIES, _ENTRIES_PER_STATE * self._paths.states) if self._paths.holds_flows else np.inf
+        room = np.inf
+        if self._paths.holds_flows and not self._paths.meets(depth, columns):
+            room = max(_BLOCK_ENTRIES, _ENTRIES_PER_STATE * self._paths.states)
         needed = max(count / self.block_size(columns), entries.sum() / room)
         if needed <= 1 and self._shares_a_task:  # every task passes over all states, however few its prefixes
             return [slice(0, count)]
@@ -394,8 +395,7 @@ class Counter:
 
     @property
     def _shares_a_task(self) -> bool:
-        """Fractions would be summed in an order that depends on the number of threads."""
-        return self.executor.local and self.arithmetic.whole and self._paths.states >= _SHARED_STATES
+        return self.executor.local and self._paths.states >= _SHARED_STATES
 
     def _run(self, over: Columns, blocks: Sequence[Block]) -> list[Extensions]:
         executor = self.executor
@@ -416,11 +416,13 @@ def _extend(
     matrices, ahead = columns
     depth = block.prefixes.shape[1]
     last = depth == paths.length
+    fixed_parts = not arithmetic.whole and paths.states >= _SHARED_STATES
 
     def count(dtype: type, simple: bool = True) -> Array:
         factors = [paths.factor(position, dtype, simple=simple) for position in range(depth)]
         factors.append(paths.factor(depth, dtype, simple=simple) if last else ahead[depth])
-        scores = paths.scores(Task(block, matrices, factors, paths.cuts, halt, executor), simple=simple)
+        task = Task(block, matrices, factors, paths.cuts, halt, executor, fixed_parts=fixed_parts)
+        scores = paths.scores(task, simple=simple)
         return scores[block.picks[::-1]] if block.picks else scores
 
     def loose_gross(rough: Floats) -> Floats:

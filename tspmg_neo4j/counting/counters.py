@@ -20,7 +20,8 @@ from tspmg_neo4j.counting.shared import Pairing, whole_pairing, with_shared
 from tspmg_neo4j.counting.timed import TimedPaths, in_order
 from tspmg_neo4j.counting.unfolding import cyclic_edges, unfolded
 from tspmg_neo4j.errors import Option, TooLargeError, TspmgError
-from tspmg_neo4j.graph.data import Edges, GraphData
+from tspmg_neo4j.graph.data import GraphData
+from tspmg_neo4j.graph.edges import Edges
 from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.runtime.arrays import (
     Floats,

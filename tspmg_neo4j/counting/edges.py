@@ -2,26 +2,37 @@
 
 import sys
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from tspmg_neo4j.counting.adjacency import Hop
+from tspmg_neo4j.counting.adjacency import Adjacency, Hop
 from tspmg_neo4j.counting.arithmetic import MENDABLE, Arithmetic, Numbers, all_whole
 from tspmg_neo4j.counting.cycles import Cycles
 from tspmg_neo4j.counting.enumeration import list_paths
-from tspmg_neo4j.counting.flows import Flow, Level, carry_along, carry_listed, score_along, score_listed, score_lone
+from tspmg_neo4j.counting.flows import (
+    Flow,
+    Level,
+    Pairs,
+    Part,
+    Side,
+    carry_along,
+    meet,
+    score_along,
+    score_listed,
+    score_lone,
+)
 from tspmg_neo4j.counting.matrices import CountMatrix
 from tspmg_neo4j.counting.paths import Paths
 from tspmg_neo4j.counting.pools import Pool, pooled_sweep
 from tspmg_neo4j.counting.revisits import Counted, Returns, second_hop_revisits, third_hop_revisits
-from tspmg_neo4j.counting.tasks import Task
-from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets, each_once
+from tspmg_neo4j.counting.tasks import Task, fits_dense
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets, each_once, offsets_of
 from tspmg_neo4j.runtime.executor import Executor
+from tspmg_neo4j.runtime.lines import aligned_zeros, padded
 from tspmg_neo4j.runtime.precise import as_type
 
 _EDGES_PER_VERTEX = 4  # that cost as much to follow as a vertex does to score
@@ -85,6 +96,10 @@ class EdgePaths(Paths):
         after = pooled_sweep([hop.outward for hop in self.hops[::-1]], at[:0:-1], executor)
         return [before, after[::-1]]
 
+    def meets(self, depth: int, columns: int) -> bool:
+        lone_is_cheaper = columns == 1 and not self.cycles
+        return depth == 2 and fits_dense(self.states, columns) and not lone_is_cheaper
+
     def can_tighten(self, matrices: Sequence[CountMatrix]) -> bool:
         return self.length > 0
 
@@ -143,8 +158,12 @@ class EdgePaths(Paths):
     def scores(self, task: Task, *, simple: bool) -> Array:
         last = len(task.rooms)
         if last == 0:
-            return task.scores(self._opening(score_listed, task))
-        flow = task.fill(self._opening(carry_listed, task), task.rooms[0])
+            holders = np.arange(self.states, dtype=np.int32)
+            return task.scores(partial(score_listed, Flow.opening(self.states, task.dtype), holders, task.levels[0]))
+        if task.block.meets:
+            return self._meeting_scores(task, simple)
+        lone = len(task.levels[last].slots) == 1
+        flow = task.counts_as_flow(0, may_be_dense=last > 1 or not lone)
         for position in range(1, last):
             corrections = self._corrections(task, position, simple)
             carry = partial(carry_along, self.hops[position - 1].inward, flow, corrections, task.levels[position])
@@ -152,14 +171,38 @@ class EdgePaths(Paths):
             del carry  # it holds the earlier flow
         corrections = self._corrections(task, last, simple)
         level = task.levels[last]
-        if len(level.slots) == 1:
+        if lone:
             return self._lone_scores(task, flow, corrections, level)
         return task.scores(partial(score_along, self.hops[last - 1].inward, flow, corrections, level))
 
-    def _opening(self, kernel: Callable[..., Any], task: Task) -> Callable[..., Any]:
-        """At the first position nothing has crossed an edge yet, so the kernels of listed paths serve."""
-        holders = np.arange(self.states, dtype=np.int32)
-        return partial(kernel, Flow.opening(self.states, task.dtype), holders, task.levels[0])
+    def _meeting_scores(self, task: Task, simple: bool) -> Array:
+        """Score a task of two hops at the middle vertices."""
+        first, middle, _ = task.levels
+        slots = [level.slots[columns] for level, columns in zip(task.levels, task.block.prefixes.T, strict=False)]
+
+        def side(edges: Adjacency, position: int) -> Side:
+            return Side(edges, task.counts_as_flow(position), task.width(position))
+
+        def pairs(own: int) -> Pairs:
+            order = np.argsort(slots[own], kind="stable").astype(np.int32)
+            return Pairs(offsets_of(np.bincount(slots[own])), slots[1 - own][order], order)
+
+        after = side(self.hops[1].outward, 2)
+        meetings = [(side(self.hops[0].inward, 0), middle, pairs(1), after)]
+        if simple and self.cycles:
+            # A walk a → b → a meets at a, between its mutual neighbours and itself.
+            mutual = side(self._cycles_in(task.dtype).first.outward, 1)
+            itself = Adjacency(np.arange(self.states + 1), np.arange(self.states, dtype=np.int32))
+            meetings.append((mutual, first._replace(factor=-first.factor), pairs(0), after._replace(edges=itself)))
+
+        def score(halt: Array, part: Part, scores: Array) -> None:
+            columns, prefixes = scores.shape
+            by_prefix = aligned_zeros(prefixes * padded(columns), task.dtype)
+            for meeting in meetings:
+                meet(*meeting, halt, part, scores=by_prefix)
+            scores[:] = by_prefix.reshape(prefixes, padded(columns))[:, :columns].T
+
+        return task.scores(score)
 
     def _lone_scores(self, task: Task, flow: Flow, corrections: Flow, level: Level) -> Array:
         """With a single column, it is cheaper to carry that one hop back than all the prefixes one hop on."""

@@ -8,6 +8,11 @@ prefix p arrives at the state s, and x(s, c) = factor(s) · counts[holder of s, 
 
 On listed paths F is the flow at the same state. Along edges, F(v, p) is Σ_{u→v} weight(u→v) · flow[u, p], plus
 corrections[v, p].
+
+A flow is wider than the columns that it is made of, and carrying it over an edge costs as much more. So a task with few
+columns to score goes the other way over its last hop. With R(v, d) = Σ_{v→w} weight(v→w) · x(w, d):
+
+    meet    scores[children[c, p], d] += Σ_v F(v, p) · x(v, c) · R(v, d)
 """
 
 from typing import Any, NamedTuple
@@ -19,15 +24,18 @@ from tspmg_neo4j.counting.adjacency import NO_EDGES, Adjacency, edge_weight
 from tspmg_neo4j.counting.matrices import Sparse
 from tspmg_neo4j.runtime.arrays import Array, Ids, Offsets
 from tspmg_neo4j.runtime.kernels import AHEAD, NONE, ONE, ZERO, inlined, kernel, prefetch
+from tspmg_neo4j.runtime.lines import LINE, add_line, aligned_zeros, padded
 from tspmg_neo4j.runtime.precise import plus, times
 
 MOST_PREFIXES = 1 << 16  # in one flow
-_LINE = np.uint64(8)  # weights in a cache line
 _SPARSE = np.uint64(5)  # an inflow with under this fraction of the prefixes is kept as a list
 
 
 class Flow(NamedTuple):
-    """A state × prefix matrix. States need not be adjacent in it, so threads can fill ranges of it at once."""
+    """A state × prefix matrix. States need not be adjacent in it, so threads can fill ranges of it at once.
+
+    A dense flow has only `weights`, in rows of whole lines. It can be read only along edges.
+    """
 
     spans: Offsets  # [state] → the start and the end of its entries
     prefixes: Array  # 16 bits each: a large graph's search waits on memory, so size is time
@@ -36,6 +44,10 @@ class Flow(NamedTuple):
     @classmethod
     def with_room(cls, states: int, entries: int, dtype: type) -> "Flow":
         return cls(np.zeros((states, 2), np.int64), np.empty(entries, np.uint16), np.empty(entries, dtype))
+
+    @classmethod
+    def dense(cls, states: int, width: int, dtype: type) -> "Flow":
+        return cls(np.zeros((0, 2), np.int64), np.empty(0, np.uint16), aligned_zeros(states * padded(width), dtype))
 
     @classmethod
     def opening(cls, states: int, dtype: type) -> "Flow":
@@ -67,7 +79,12 @@ class Level(NamedTuple):
 @register_jitable
 def scratch(size: Any, like: Array) -> tuple[Array, Array]:
     """Return room for a sparse vector: its places and its values."""
-    return np.zeros(size + ONE, np.uint32), np.zeros(size + ONE, like.dtype)
+    return np.zeros(size + ONE, np.uint32), np.zeros(size + LINE, like.dtype)
+
+
+@inlined
+def _row_length(width: int) -> int:
+    return (width + LINE - ONE) // LINE * LINE
 
 
 @inlined
@@ -118,6 +135,15 @@ def carry_listed(flow: Flow, holders: Ids, level: Level, halt: Array, part: Part
 
 
 @kernel
+def fill_dense(level: Level, width: int, halt: Array, part: Part, out: Flow) -> None:
+    """Write x(s, c) as a dense flow, with the slots for prefixes."""
+    slots, x = scratch(np.uint64(len(level.slots)), level.factor)
+    for state in range(part.start, part.stop):
+        for at in range(held_columns(level, state, state, slots, x)):
+            out.weights[state * _row_length(width) + slots[at]] = x[at]
+
+
+@kernel
 def score_listed(flow: Flow, holders: Ids, level: Level, halt: Array, part: Part, scores: Array) -> None:
     slots, x = scratch(np.uint64(len(level.slots)), level.factor)
     for state in range(part.start, part.stop):
@@ -145,19 +171,47 @@ def _add(flow: Flow, vertex: int, weight: float, seen: int, width: int, met: Arr
 
 
 @inlined
+def _gather_sparse(edges: Adjacency, flow: Flow, vertex: int, width: int, met: Array, sums: Array) -> int:
+    seen = ZERO
+    last_edge = np.uint64(len(edges.vertices) - 1)
+    for edge in range(edges.offsets[vertex], edges.offsets[vertex + ONE]):
+        prefetch(flow.spans, edges.vertices[min(edge + AHEAD + AHEAD, last_edge)] << ONE)
+        soon = flow.spans[edges.vertices[min(edge + AHEAD, last_edge)], 0]
+        prefetch(flow.prefixes, soon)
+        prefetch(flow.prefixes, soon + LINE * np.uint64(4))
+        prefetch(flow.weights, soon)
+        prefetch(flow.weights, soon + LINE)
+        prefetch(flow.weights, soon + LINE + LINE)
+        seen = _add(flow, edges.vertices[edge], edge_weight(edges, edge, sums), seen, width, met, sums)
+    return seen
+
+
+@inlined
+def _gather_dense(edges: Adjacency, flow: Flow, vertex: int, width: int, sums: Array) -> None:
+    length = _row_length(width)
+    last_edge = np.uint64(len(edges.vertices) - 1)
+    for edge in range(edges.offsets[vertex], edges.offsets[vertex + ONE]):
+        soon = edges.vertices[min(edge + AHEAD, last_edge)] * length
+        row = edges.vertices[edge] * length
+        weight = edge_weight(edges, edge, sums)
+        for lane in range(ZERO, length, LINE):
+            prefetch(flow.weights, soon + lane)
+            add_line(sums, lane, flow.weights, row + lane, weight)
+
+
+@inlined
+def _gather(edges: Adjacency, flow: Flow, vertex: int, width: int, met: Array, sums: Array) -> int:
+    """Add the weighted flows of a vertex's neighbours to `sums`, and return `seen` as `_add` does."""
+    if len(flow.spans):
+        return _gather_sparse(edges, flow, vertex, width, met, sums)
+    _gather_dense(edges, flow, vertex, width, sums)
+    return width
+
+
+@inlined
 def _inflow(inward: Adjacency, flow: Flow, corrections: Flow, vertex: int, width: int, met: Array, sums: Array) -> int:
     """Put F(vertex, ·) into `sums`, and return `seen` as `_add` does."""
-    seen = ZERO
-    last_edge = np.uint64(len(inward.vertices) - 1)
-    for edge in range(inward.offsets[vertex], inward.offsets[vertex + ONE]):
-        prefetch(flow.spans, inward.vertices[min(edge + AHEAD + AHEAD, last_edge)] << ONE)
-        soon = flow.spans[inward.vertices[min(edge + AHEAD, last_edge)], 0]
-        prefetch(flow.prefixes, soon)
-        prefetch(flow.prefixes, soon + _LINE * np.uint64(4))
-        prefetch(flow.weights, soon)
-        prefetch(flow.weights, soon + _LINE)
-        prefetch(flow.weights, soon + _LINE + _LINE)
-        seen = _add(flow, inward.vertices[edge], edge_weight(inward, edge, sums), seen, width, met, sums)
+    seen = _gather(inward, flow, vertex, width, met, sums)
     if len(corrections.spans):
         seen = _add(corrections, vertex, sums.dtype.type(1), seen, width, met, sums)
     return seen
@@ -189,7 +243,7 @@ def carry_along(
 ) -> None:
     slots, x = scratch(np.uint64(len(level.slots)), level.factor)
     met, amounts = scratch(level.width, x)
-    sums = np.zeros(level.width, x.dtype)
+    sums = np.zeros(level.width + LINE, x.dtype)
     written = ZERO + part.entry
     for vertex in range(part.start, part.stop):
         held = _held_if_reached(inward, level, vertex, halt, slots, x)
@@ -211,7 +265,7 @@ def carry_along(
 @inlined
 def _score_dense(wanted: Adjacency, slot: int, weight: float, sums: Array, scores: Array) -> None:
     """Score all prefixes with vector instructions, unless only a few are wanted."""
-    width = np.uint64(len(sums))
+    width = np.uint64(scores.shape[1])
     if len(wanted.offsets) and (wanted.offsets[slot + ONE] - wanted.offsets[slot]) * _SPARSE < width:
         for pick in range(wanted.offsets[slot], wanted.offsets[slot + ONE]):
             prefix = wanted.vertices[pick]
@@ -227,7 +281,7 @@ def score_along(
 ) -> None:
     slots, x = scratch(np.uint64(len(level.slots)), level.factor)
     met, amounts = scratch(level.width, x)
-    sums = np.zeros(level.width, x.dtype)
+    sums = np.zeros(level.width + LINE, x.dtype)
     for vertex in range(part.start, part.stop):
         held = _held_if_reached(inward, level, vertex, halt, slots, x)
         if held > 0:
@@ -243,6 +297,52 @@ def score_along(
                 slot, weight = slots[at], x[at]
                 for which in range(arrived):
                     scores[slot, met[which]] = plus(scores[slot, met[which]], times(weight, amounts[which]))
+
+
+class Side(NamedTuple):
+    """What a vertex gathers from its neighbours on one side."""
+
+    edges: Adjacency
+    flow: Flow
+    width: int
+
+
+class Pairs(NamedTuple):
+    """The prefixes of a task, each as a slot that a vertex holds and a lane of what it gathers."""
+
+    offsets: Offsets  # slot → its stretch of the other two
+    lanes: Ids
+    prefixes: Ids
+
+
+@kernel
+def meet(before: Side, level: Level, pairs: Pairs, after: Side, halt: Array, part: Part, scores: Array) -> None:
+    """`scores` has a row of whole lines for each prefix."""
+    slots, x = scratch(np.uint64(len(level.slots)), level.factor)
+    met, arriving = scratch(before.width, x)
+    met_after, onward = scratch(after.width, x)
+    prefixes, weights = scratch(np.uint64(len(pairs.prefixes)), x)
+    length = _row_length(after.width)
+    for vertex in range(part.start, part.stop):
+        if after.edges.offsets[vertex] == after.edges.offsets[vertex + ONE]:
+            continue
+        held = _held_if_reached(before.edges, level, vertex, halt, slots, x)
+        if held == 0 or _gather(before.edges, before.flow, vertex, before.width, met, arriving) == 0:
+            continue
+        active = ZERO
+        for at in range(held):
+            for pair in range(pairs.offsets[slots[at]], pairs.offsets[slots[at] + ONE]):
+                prefixes[active] = pairs.prefixes[pair]
+                weights[active] = times(x[at], arriving[pairs.lanes[pair]])
+                active += np.uint64(arriving[pairs.lanes[pair]] != 0)
+        for lane in range(before.width):
+            arriving[lane] = 0
+        if active and _gather(after.edges, after.flow, vertex, after.width, met_after, onward):
+            for at in range(active):
+                for lane in range(ZERO, length, LINE):
+                    add_line(scores, prefixes[at] * length + lane, onward, lane, weights[at])
+            for lane in range(after.width):
+                onward[lane] = 0
 
 
 @kernel

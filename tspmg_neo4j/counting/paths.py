@@ -162,6 +162,10 @@ class Paths(ABC):
         x = self.weighted([matrix.tops for matrix in matrices])
         return executor.map(lambda backward: self.sweep(x, backward=backward), (False, True))
 
+    def meets(self, depth: int, columns: int) -> bool:
+        """Tell whether prefixes of that depth are scored for so many columns without a flow of their own."""
+        return False
+
     def can_tighten(self, matrices: Sequence[CountMatrix]) -> bool:
         """Tell whether dropping columns lowers the bounds by enough to pay. It does not where every count is 1."""
         return self.length > 0 and any(matrix.tops.max() > 1 for matrix in matrices)

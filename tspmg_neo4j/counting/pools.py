@@ -15,8 +15,10 @@ from tspmg_neo4j.counting.matrices import CountMatrix, Sparse, pieces
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids
 from tspmg_neo4j.runtime.executor import Executor
 from tspmg_neo4j.runtime.kernels import AHEAD, ONE, kernel, prefetch
+from tspmg_neo4j.runtime.lines import aligned_zeros
 
 _POOLS = 64
+_STRIDE = 16  # pools that the compiled loop adds at once
 
 
 class Pool(NamedTuple):
@@ -30,9 +32,8 @@ class Pool(NamedTuple):
         """Give the pools equal loads, so that the commonest columns have one to themselves."""
         members = np.empty(len(matrix.labels), np.int32)
         _deal(np.argsort(-matrix.reach), matrix.reach, _POOLS, members=members)
-        room = np.zeros((len(matrix.tops) + 1) * _POOLS, np.uint8)
-        aligned = room[-room.ctypes.data % _POOLS :]  # so that a vertex has one cache line
-        counts = aligned[: len(matrix.tops) * _POOLS].reshape(-1, _POOLS)
+        pools = min(_POOLS, -(-len(members) // _STRIDE) * _STRIDE)
+        counts = aligned_zeros(len(matrix.tops) * pools, np.uint8).reshape(-1, pools)
         units = np.ceil(matrix.tops / 255)
         fill = partial(_fill, matrix.counts, members, units, counts=counts)
         executor.starmap(fill, pieces(matrix.counts.offsets, executor.threads))

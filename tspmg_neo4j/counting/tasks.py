@@ -8,13 +8,26 @@ from typing import Any
 
 import numpy as np
 
-from tspmg_neo4j.counting.adjacency import Adjacency
-from tspmg_neo4j.counting.flows import Flow, Level, Part
+from tspmg_neo4j.counting.adjacency import NO_EDGES, Adjacency
+from tspmg_neo4j.counting.flows import Flow, Level, Part, carry_listed, fill_dense
 from tspmg_neo4j.counting.matrices import CountMatrix
 from tspmg_neo4j.runtime.arrays import Array, Ids, offsets_of
 from tspmg_neo4j.runtime.executor import Executor
+from tspmg_neo4j.runtime.lines import padded
+from tspmg_neo4j.runtime.precise import add_to
 
 _PARTS_PER_THREAD = 2
+_FRACTION_PARTS = 4  # sums of fractions are cut the same way at any thread count, so they round alike
+_DENSE = 10  # a flow is dense only if at least one in so many of its cells is not 0
+_DENSE_WIDTH = 64
+_DENSE_CELLS = 1 << 22  # more do not stay in the processor's cache, and then a sparse flow is as fast
+
+
+def fits_dense(states: int, width: int) -> bool:
+    """Tell whether a flow of so many prefixes is small enough to gain by being dense."""
+    return width <= _DENSE_WIDTH and states * padded(width) <= _DENSE_CELLS
+
+
 _MOST_ROOM = 1 << 27  # flow entries, over all parts of a shared task
 _MOST_CELLS = 1 << 21  # scores, likewise
 
@@ -27,6 +40,7 @@ class Block:
     columns: Array  # ascending
     floor: float = 0  # those that reach this, unless...
     picks: tuple[Array, Array] | None = None  # ...these distinct pairs of a prefix and a place in `columns` are named
+    meets: bool = False  # what `Paths.meets` said of all the blocks that were cut with this one
 
 
 class Task:
@@ -40,7 +54,10 @@ class Task:
         cuts: Callable[[int], list[int]],
         halt: Array,
         executor: Executor | None,
+        *,
+        fixed_parts: bool,
     ) -> None:
+        """With `fixed_parts`, the scores are summed in an order that does not depend on the threads."""
         self.block = block
         self.matrices = matrices
         self.halt = halt
@@ -48,6 +65,7 @@ class Task:
         self._factors = factors
         self._cuts = cuts
         self._executor = executor
+        self._fixed_parts = fixed_parts
         self.levels: list[Level] = []
         self.arriving: list[Ids] = []  # position → the distinct prefixes that arrive there
         self.rooms: list[int] = []  # position → a bound on the entries of the flow that leaves it
@@ -90,6 +108,24 @@ class Task:
         self._map(partial(write, self.halt, out=flow), parts)
         return flow
 
+    def counts_as_flow(self, position: int, *, may_be_dense: bool = True) -> Flow:
+        """Return x at a position of states that are their own holders, as a flow whose prefixes are the slots."""
+        level = self.levels[position]
+        states = len(level.factor)
+        width = self.width(position)
+        entries = self.matrices[position].reach[level.slots >= 0].sum()
+        if may_be_dense and fits_dense(states, width) and states * padded(width) <= _DENSE * entries:
+            flow = Flow.dense(states, width, self.dtype)
+            self._map(partial(fill_dense, level, width, self.halt, out=flow), self._parts(0, _MOST_ROOM))
+            return flow
+        level = level._replace(children=np.arange(width, dtype=np.int32)[:, None], width=1, wanted=NO_EDGES)
+        opening = Flow.opening(states, self.dtype)
+        return self.fill(partial(carry_listed, opening, np.arange(states, dtype=np.int32), level), entries + 1)
+
+    def width(self, position: int) -> int:
+        """Return the number of slots at a position."""
+        return int(np.count_nonzero(self.levels[position].slots >= 0))
+
     def scores(self, score: Callable[..., None]) -> Array:
         """Return [place in the block's columns, prefix] → what a kernel adds up over all parts."""
         shape = (len(self.block.columns), len(self.block.prefixes))
@@ -99,9 +135,11 @@ class Task:
             score(self.halt, part, scores=scores)
             return scores
 
-        total, *others = self._map(score_part, self._parts(shape[0] * shape[1], _MOST_CELLS))
-        for other in others:
-            total += other
+        parts = self._cut(_FRACTION_PARTS, 0) if self._fixed_parts else self._parts(shape[0] * shape[1], _MOST_CELLS)
+        sums = iter(self._executor.map(score_part, parts)) if self._executor else map(score_part, parts)
+        total = next(sums)
+        for more in sums:
+            add_to(total, more)
         return total
 
     def _parts(self, room: int, most_room: int) -> list[Part]:
@@ -110,6 +148,9 @@ class Task:
         if self._executor:
             fitting = max(most_room // max(room, 1), 2)
             count = min(fitting, _PARTS_PER_THREAD * self._executor.threads)
+        return self._cut(count, room)
+
+    def _cut(self, count: int, room: int) -> list[Part]:
         return [Part(*ends, number * room) for number, ends in enumerate(pairwise(self._cuts(count)))]
 
     def _map(self, work: Callable[[Part], Any], parts: list[Part]) -> Sequence[Any]:

@@ -19,7 +19,7 @@ from tspmg_neo4j.counting.paths import Paths
 from tspmg_neo4j.counting.tasks import Task
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Mask, Offsets
 from tspmg_neo4j.runtime.kernels import ONE, ZERO, inlined, kernel
-from tspmg_neo4j.runtime.precise import plus, times
+from tspmg_neo4j.runtime.precise import add_to, plus, times
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +92,7 @@ class TimedPaths(Paths):
             for back, (partners, _) in enumerate(self.partners):
                 _score_runs(partners, self.starts, back, first, last, halt, early, scores=by_prefix)
                 _score_runs(partners, self.starts, back, last, first, halt, late, scores=scores)
-            _add_up(by_prefix.T, scores=scores)
+            add_to(scores, by_prefix.T)
 
         return task.scores(score)
 
@@ -254,10 +254,3 @@ def _score_runs(
             slot, weight = slots[at], x[at]
             for which in range(seen):
                 scores[slot, met[which]] = plus(scores[slot, met[which]], times(weight, totals[met[which]]))
-
-
-@kernel
-def _add_up(more: Array, scores: Array) -> None:
-    for column in range(scores.shape[0]):
-        for prefix in range(scores.shape[1]):
-            scores[column, prefix] = plus(scores[column, prefix], more[column, prefix])

@@ -59,16 +59,6 @@ class Clock:
         self._begun = self.work
         self._foreseen = 0.0
 
-    @contextmanager
-    def apart(self, budget: float) -> Iterator[None]:
-        """Give some work a budget of its own, and leave that of the method as it was."""
-        kept = self.work, self._begun, self.budget
-        self.allow(budget)
-        try:
-            yield
-        finally:
-            self.work, self._begun, self.budget = kept
-
     def check(self) -> None:
         """Raise if the work was cancelled or is out of time. Any thread may call this."""
         self.monitor.check()

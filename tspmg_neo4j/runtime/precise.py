@@ -87,6 +87,15 @@ def as_type(values: Array, dtype: type) -> Array:
     return values.astype(dtype, copy=False)
 
 
+def add_to(total: Array, more: Array) -> None:
+    """Add `more` to a contiguous array of any number type and shape."""
+    if total.dtype == PRECISE:
+        flat = total.reshape(-1)
+        _combine(flat, more.ravel(), False, out=flat)
+    else:
+        total += more
+
+
 @kernel
 def _combine(left: Array, right: Array, multiply: bool, out: Array) -> None:
     for at in range(len(out)):
