@@ -117,31 +117,44 @@ def megabytes(process):
     return psutil.Process(process.pid).memory_info().rss / 1e6
 
 
+def refresh(db, turns):
+    """Let the standing jobs take so many turns in all, and then rest. Returns the ranks that a tile saw meanwhile."""
+    write = db.connection.write
+    jobs = len(write("MATCH (j:TspmgJob) SET j.every = '0.001s', j.nextAt = datetime() RETURN 1"))
+    runs, tiles = set(), []
+    while len(runs) * jobs <= turns:
+        runs.update(id for (id,) in db.connection.read("MATCH (r:TspmgRun {name: 'topics'}) RETURN r.writeId"))
+        if runs:
+            tiles.append([row["rank"] for row in db.connection.read(template("jobs/tile"))])
+        time.sleep(0.005)
+    write("MATCH (j:TspmgJob) SET j.every = '1d'")
+    resting = "MATCH (j:TspmgJob) WHERE j.nextAt > datetime() + duration('PT1H') RETURN 1"
+    while len(db.connection.read(resting)) < jobs:
+        time.sleep(0.1)
+    return tiles
+
+
 def refreshes(targets, turns=REFRESHES):
-    """Ten standing jobs refresh as fast as they can, while a tile reads one of them."""
-    with tspmg.local_server() as server, tspmg.connect(server.uri, auth=server.auth) as db:
+    """Five standing jobs refresh as fast as they can, while a tile reads one of them."""
+    size = "RETURN COUNT { () }, COUNT { ()-->() }"
+    with (
+        tspmg.local_server() as server,
+        tspmg.connect(server.uri, auth=server.auth) as db,
+        worker(server, "--min-every", "0.001") as process,
+    ):
         db.load(tspmg.datasets.paper_example(), label="Paper", relationship_type="CITES")
-        names = ["topics", *(f"job {number}" for number in range(9))]
-        keys = PAPERS | {"length": 1, "k": 10, "every": "0.001s"}
-        db.connection.write("UNWIND $names AS n CREATE (j:TspmgJob {name: n}) SET j += $keys", names=names, keys=keys)
-        sizes, broken = [], 0
-        for count in (turns // 10, turns):  # the first only settles the sizes
-            with worker(server, "--min-every", "0.001") as process:
-                resident, seen = [], set()
-                while len(seen) * len(names) < count:
-                    tile = db.connection.read(template("jobs/tile"))
-                    broken += bool(seen) and [row["rank"] for row in tile] != list(range(1, 11))
-                    seen.update(
-                        id for (id,) in db.connection.read("MATCH (r:TspmgRun {name: 'topics'}) RETURN r.writeId")
-                    )
-                    resident.append(megabytes(process))
-                    time.sleep(0.01)
-            tspmg.run_worker(db, tspmg.WorkerOptions(min_every=0.001), once=True)  # so that none is in mid-turn
-            sizes.append(tuple(db.connection.read("RETURN COUNT { () }, COUNT { ()-->() }")[0]))
-    targets.holds(f"nodes and relationships are the same after {turns:,} refreshes", sizes[0] == sizes[1], str(sizes))
-    targets.at_most(f"tiles that were not one whole run, of {len(resident):,}", broken, 0)
-    settled = resident[len(resident) // 10]
-    targets.at_most("the worker's memory at the end, over that after a tenth", resident[-1] / settled, 1.05)
+        db.connection.write(
+            "UNWIND ['topics', 'b', 'c', 'd', 'e'] AS name CREATE (j:TspmgJob {name: name}) SET j += $keys",
+            keys=PAPERS | {"length": 1, "k": 10, "every": "1d"},
+        )
+        refresh(db, turns // 10)  # which settles the sizes
+        before, resident = tuple(db.connection.read(size)[0]), megabytes(process)
+        tiles = refresh(db, turns)
+        after, growth = tuple(db.connection.read(size)[0]), megabytes(process) / resident
+    targets.holds(f"as many nodes and relationships after {turns:,} refreshes", before == after, f"{before}, {after}")
+    targets.at_most("the worker's memory after them, over that before", growth, 1.05)
+    broken = sum(ranks != list(range(1, 11)) for ranks in tiles)
+    targets.at_most(f"tiles that were not one whole run, of {len(tiles):,}", broken, 0)
 
 
 def memory(targets):
