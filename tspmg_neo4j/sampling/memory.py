@@ -10,7 +10,8 @@ import pyarrow as pa
 from scipy.sparse import csr_array
 
 from tspmg_neo4j.counting.counters import check_scale
-from tspmg_neo4j.graph.data import Edges, GraphData
+from tspmg_neo4j.graph.data import GraphData
+from tspmg_neo4j.graph.edges import Edges
 from tspmg_neo4j.graph.transactions import Transactions
 from tspmg_neo4j.options.mining import Guide
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, each_once
