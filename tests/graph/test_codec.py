@@ -105,3 +105,8 @@ def test_the_limit_on_items():
 def test_json_arrays_of_any_number_and_size(rows, width):
     array = json.dumps([f"{item:06}" for item in range(width)], indent=0, separators=(",", ":"))
     assert len(codec.decode(pa.array([array] * rows)).members) == rows * width
+
+
+def test_the_vectors_of_r_are_lists_if_commas_separate():
+    cells = pa.array(['c("a", "b, c")', "character(0)", "d"])
+    assert lists(codec.from_batches([cells], ",")) == [["a", "b, c"], [], ["d"]]

@@ -1,7 +1,7 @@
 """Binds a view's definition to a database: checks that each name finds something, and chooses the keys."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
@@ -63,25 +63,23 @@ def bound(definition: ViewDefinition) -> ViewDefinition:
 
 
 def _check_labels(names: list[str], labels: list[str]) -> None:
-    unknown = [name for name in names if name not in labels]
-    if not unknown:
-        return
-    fault = f'No node has the label "{unknown[0]}".'
-    several = [name.strip() for name in re.split("[|,]", unknown[0])]
-    if len(several) > 1:
-        raise TspmgError(f"{fault} For several labels, give a list: ", Option("node_labels", several), ".")
-    raise TspmgError(fault + did_you_mean(unknown[0], set(labels) - set(OWN_LABELS)))
+    for name in names:
+        if name not in labels:
+            hint = _hint(name, set(labels) - set(OWN_LABELS), "node_labels")
+            raise TspmgError(f'No node has the label "{name}".', *hint)
 
 
 def _check_types(names: list[str], types: list[str]) -> None:
-    unknown = [name for name in names if name not in types]
-    if not unknown:
-        return
-    fault = f'No relationship has the type "{unknown[0]}".'
-    several = [name.strip() for name in re.split("[|,]", unknown[0])]
+    for name in names:
+        if name not in types:
+            raise TspmgError(f'No relationship has the type "{name}".', *_hint(name, types, "relationship_types"))
+
+
+def _hint(unknown: str, known: Iterable[str], option: str) -> Words:
+    several = [name.strip() for name in re.split("[|,]", unknown)]
     if len(several) > 1:
-        raise TspmgError(f"{fault} For several types, give a list: ", Option("relationship_types", several), ".")
-    raise TspmgError(fault + did_you_mean(unknown[0], types))
+        return [" For several, give a list: ", Option(option, several), "."]
+    return [did_you_mean(unknown, known)]
 
 
 def _edge_relationships(definition: ViewDefinition) -> Iterator[tuple[Step, Reach]]:
