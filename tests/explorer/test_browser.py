@@ -187,7 +187,7 @@ def test_a_graph_with_positions_speaks_of_them(page):
     with tspmg.explore(forum, verb="help", at="asker", browser=False) as explorer:
         visit(page, f"{explorer.url}?screen=search&search={first}")
         assert f"Helpers with “{first}” help askers with what?" in page.inner_text("#after")
-        assert f"Helpers with what help askers with “{first}”?" in page.inner_text("#before")
+        assert f"Which helpers help askers with “{first}”?" in page.inner_text("#before")
         click(page, f"#after .name:text-is('{second}')")
         assert "beats chance" in page.inner_text("#summary")
         assert not page.locator("#before, #after, .problem").count()

@@ -73,10 +73,10 @@ class Terms:
 
     def question(self, pattern: Pattern, blank: int) -> str:
         """Write `papers on “a” cite papers on what`, for the hop between a blank and the itemset beside it."""
-        unknown = f"{self.noun(blank)} {_at(self.prepositions, blank)} what"
         if any(pattern[:blank]):
+            unknown = f"{self.noun(blank)} {_at(self.prepositions, blank)} what"
             return f"{self.holders(blank - 1, pattern[blank - 1])} {self.verb(blank - 1)} {unknown}"
-        return f"{unknown} {self.verb(blank)} {self.holders(blank + 1, pattern[blank + 1])}"
+        return f"which {self.noun(blank)} {self.verb(blank)} {self.holders(blank + 1, pattern[blank + 1])}"
 
     def clause(self, pattern: Pattern) -> str:
         """Write `papers on “a” cite papers on “b” that cite papers on “c”`."""
