@@ -113,7 +113,7 @@ def test_rows_do_not_depend_on_the_thread_count(options):
 def test_only_the_first_run_compiles(tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     first = python("import tspmg_neo4j as t; t.discover(t.datasets.demo_graph(), 2)", env=environment, stderr=-1)
-    assert "Compiling" in first.communicate()[1]
+    assert first.communicate()[1].count("Compiling") == 2  # the mining kernels, and the test of chance
 
     later = python(
         "import tspmg_neo4j as t; from numba.core import event; from generated import independent\n"

@@ -27,7 +27,7 @@ _BLOCK_ENTRIES = 1 << 21  # about the most scores that one thread holds
 _SCORE_WORK = 5 * work.ENTRY  # of a score that is foreseen
 
 
-class Level(NamedTuple):
+class UnitLevel(NamedTuple):
     """One kind of unit, and what a pair must show there."""
 
     units: Sequence[Units]  # by position
@@ -94,7 +94,7 @@ class _LevelTest:
 class HopTest:
     """Tests pairs, which are rows of two numbers in the catalogue. The first level has the vertices."""
 
-    def __init__(self, counter: Counter, catalogue: Catalogue, levels: Sequence[Level]) -> None:
+    def __init__(self, counter: Counter, catalogue: Catalogue, levels: Sequence[UnitLevel]) -> None:
         """`counter` is that of the hop alone."""
         self.counter = counter
         self.catalogue = catalogue

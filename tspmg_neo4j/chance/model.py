@@ -6,14 +6,20 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tspmg_neo4j.chance.expected import ExpectedHop, UsualShares, expected_supports
-from tspmg_neo4j.chance.hops import HopTest, Level
+from tspmg_neo4j.chance.hops import HopTest, UnitLevel
 from tspmg_neo4j.chance.units import Position
 from tspmg_neo4j.counting.counter import Counter
 from tspmg_neo4j.runtime import work
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids
+from tspmg_neo4j.runtime.kernels import first_use
 from tspmg_neo4j.search.catalogue import Catalogue
 
 _TRANSACTION_WORK = 50 * work.ENTRY  # of sorting one into its units and groups
+
+
+@first_use
+def _cache_is_cold() -> None:
+    pass
 
 
 class Peers:
@@ -21,16 +27,18 @@ class Peers:
 
     def __init__(self, counter: Counter, timed: bool) -> None:
         """`counter` must have a path. If `timed`, it counts only the sequences in an order of time."""
+        if _cache_is_cold():
+            counter.clock.monitor.note("Compiling the test of chance. This happens once, and takes about 10 seconds.")
         counter.clock.charge(_TRANSACTION_WORK * sum(len(index.numbers) for index in counter.indexes))
         each = counter.executor.map
         self.positions = each(partial(Position, counter), range(counter.length + 1))
-        self.levels: list[Level] = []  # at which a pair is tested. The last gives the expected supports
+        self.levels: list[UnitLevel] = []  # at which a pair is tested. The last gives the expected supports
         if timed:  # the effect may lie in the times alone, which dealing among vertices cannot see
-            self.levels.append(Level(each(Position.by_copy, self.positions), dealt=False))
+            self.levels.append(UnitLevel(each(Position.by_copy, self.positions), dealt=False))
         else:
-            self.levels.append(Level(each(Position.by_vertex, self.positions), dealt=True))
+            self.levels.append(UnitLevel(each(Position.by_vertex, self.positions), dealt=True))
         if timed or any(position.shared or position.vertex_peers.lack_eras for position in self.positions):
-            self.levels.append(Level(each(Position.by_transaction, self.positions), dealt=True))
+            self.levels.append(UnitLevel(each(Position.by_transaction, self.positions), dealt=True))
 
 
 class Chance:
@@ -44,7 +52,7 @@ class Chance:
 
     def hop(self, hop: int) -> HopTest:
         if hop not in self._tests:
-            levels = [Level(level.units[hop : hop + 2], level.dealt) for level in self.peers.levels]
+            levels = [UnitLevel(level.units[hop : hop + 2], level.dealt) for level in self.peers.levels]
             self._tests[hop] = HopTest(self.counter.hop(hop), self.catalogue, levels)
         return self._tests[hop]
 

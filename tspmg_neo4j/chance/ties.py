@@ -36,7 +36,7 @@ class Family(IntEnum):
     OTHERS = 2
 
 
-class Candidates(NamedTuple):
+class StrongPairs(NamedTuple):
     """The pairs of a hop with the most excess support, best first."""
 
     pairs: Ids
@@ -57,7 +57,7 @@ def strongest_pairs(
     min_lift: float | None,
     least_frequency: float,
     most: int = CANDIDATES,
-) -> Candidates:
+) -> StrongPairs:
     """Return the `most` strongest pairs under each set of constraints. The first set admits all that the others do."""
     counter = chance.counter.hop(hop)
     rankings = []
@@ -72,7 +72,7 @@ def strongest_pairs(
     once = distinct_rows(pairs)[0]
     supports = np.concatenate([ranking.supports for ranking in rankings])[once]
     weights = log_weights(chance.catalogue.itemsets, pairs[once], item_counts, questions[0])
-    return Candidates(pairs[once], supports, weights)
+    return StrongPairs(pairs[once], supports, weights)
 
 
 class Ties:
@@ -82,7 +82,7 @@ class Ties:
         self,
         chance: Chance,
         hop: int,
-        candidates: Candidates,
+        candidates: StrongPairs,
         echoes: Echoes,
         significance: float,
         most_credit: int = MOST_CREDIT,

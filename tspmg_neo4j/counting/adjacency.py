@@ -178,9 +178,11 @@ def _look_up(adjacency: Adjacency, sources: Ids, targets: Ids, weights: Floats) 
 def _weights_in(own: Adjacency, other: Adjacency, weights: Floats) -> None:
     """Merge each vertex's two lists of neighbours."""
     for vertex in range(len(own.offsets) - 1):
-        edge, theirs = own.offsets[vertex], other.offsets[vertex]
+        edge = own.offsets[vertex]
+        theirs = other.offsets[vertex]
         while edge < own.offsets[vertex + 1] and theirs < other.offsets[vertex + 1]:
-            left, right = own.vertices[edge], other.vertices[theirs]
+            left = own.vertices[edge]
+            right = other.vertices[theirs]
             weights[edge] = edge_weight(other, theirs, weights) if left == right else 0.0
             edge += np.uint64(left <= right)
             theirs += np.uint64(right <= left)

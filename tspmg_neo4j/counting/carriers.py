@@ -35,7 +35,8 @@ class Holding:
 
     def places(self, position: int, itemset: Itemset) -> Array:
         """Return their places in the position's index, ascending."""
-        matrix, place = self._by_itemset[position], self._places[itemset]
+        matrix = self._by_itemset[position]
+        place = self._places[itemset]
         return matrix.indices[matrix.indptr[place] : matrix.indptr[place + 1]]
 
     def transactions(self, position: int, itemset: Itemset) -> Array:

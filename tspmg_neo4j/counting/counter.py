@@ -93,7 +93,8 @@ class Counter:
             return counter(Numbers.FRACTIONS)
         if walks < EXACT_IN_FLOATS:
             return counter(Numbers.SMALL)
-        wide, huge = counter(Numbers.WIDE), counter(Numbers.HUGE)
+        wide = counter(Numbers.WIDE)
+        huge = counter(Numbers.HUGE)
         # The rough total is off by far less than 2^62, so the wrapped one is true unless it turned negative.
         fits = walks < 2**62 or (huge.total < 1.5 * 2**63 and wide.total >= 0)
         return wide if fits else huge
@@ -384,7 +385,8 @@ class Counter:
         states = max(1, paths.states)
         fanout = paths.size / states
         shares = [matrix.reach / (states * paths.copies) for matrix in matrices[: depth + 1]]  # of states, by column
-        reached, followed = np.ones(count), np.zeros(count)
+        reached = np.ones(count)
+        followed = np.zeros(count)
         for share, column in zip(shares, prefixes.T, strict=False):
             followed = reached * share[column] * fanout
             reached = np.minimum(followed, 1)
@@ -441,7 +443,8 @@ def _extend(
         reaching = np.flatnonzero(values >= arithmetic.lenient(block.floor))
         places, prefixes = np.divmod(reaching, len(block.prefixes))
         order = np.argsort(prefixes.astype(np.uint16), kind="stable")
-        prefixes, places = prefixes[order], places[order]
+        prefixes = prefixes[order]
+        places = places[order]
         values = values[places, prefixes]
     values = arithmetic.tidy(values) if last else values * arithmetic.slack
     return prefixes, block.columns[places], values

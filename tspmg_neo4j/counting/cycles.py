@@ -44,7 +44,8 @@ class Cycles(NamedTuple):
             both = Hop.of(there_and_back.times(hops[2].outward, dtype))
         closers = []
         for hop in range(1 if alike else 3):
-            onward, back = hops[(hop + 1) % 3].outward, hops[(hop + 2) % 3].inward
+            onward = hops[(hop + 1) % 3].outward
+            back = hops[(hop + 2) % 3].inward
             found = close_triangles(hops[hop].outward, onward, back, most_triangles, halt, dtype)
             if found is None:
                 return None
@@ -171,7 +172,8 @@ def _close_triangles(
                 back_edges[back.vertices[at]] = at
         for edge in range(edges.offsets[u], edges.offsets[u + 1]):
             v = edges.vertices[edge]
-            low, end = onward.offsets[v], onward.offsets[v + 1]
+            low = onward.offsets[v]
+            end = onward.offsets[v + 1]
             if end - low < _HUB * (last - first):
                 for at in range(low, end):
                     if points_back[onward.vertices[at]]:

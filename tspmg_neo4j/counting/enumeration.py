@@ -61,7 +61,8 @@ def list_sequences(paths: Ids, graph: GraphData, rules: Rules, most: int) -> Ids
         path = path.repeat(sizes)
         if graph.transactions.bound_by(rules):
             allowed = graph.transactions.allowed(rules, sequences)
-            sequences, path = sequences.compress(allowed, axis=1), path[allowed]
+            sequences = sequences.compress(allowed, axis=1)
+            path = path[allowed]
     return sequences
 
 

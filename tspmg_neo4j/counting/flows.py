@@ -101,7 +101,8 @@ def held_columns(level: Level, state: Any, holder: Any, slots: Array, x: Array) 
 
 @inlined
 def _look_ahead(counts: Sparse, holders: Ids, flow: Flow, state: int, stop: int) -> None:
-    soon, later = state + AHEAD, state + AHEAD + AHEAD
+    soon = state + AHEAD
+    later = state + AHEAD + AHEAD
     if later < stop:  # a state that nothing reaches asks for holder 0, which costs nothing
         prefetch(counts.offsets, holders[later] * np.uint64(flow.spans[later, 1] != 0))
         entry = counts.offsets[holders[soon] * np.uint64(flow.spans[soon, 1] != 0)]
@@ -153,7 +154,8 @@ def score_listed(flow: Flow, holders: Ids, level: Level, halt: Array, part: Part
         if flow.spans[state, 1]:
             for at in range(held_columns(level, state, holders[state], slots, x)):
                 for entry in range(flow.spans[state, 0], flow.spans[state, 1]):
-                    slot, prefix = slots[at], flow.prefixes[entry]
+                    slot = slots[at]
+                    prefix = flow.prefixes[entry]
                     scores[slot, prefix] = plus(scores[slot, prefix], times(x[at], flow.weights[entry]))
 
 
@@ -252,7 +254,8 @@ def carry_along(
             arrived = _drain(seen, level.width, met, sums, amounts)
             before = written
             for at in range(held):
-                slot, weight = slots[at], x[at]
+                slot = slots[at]
+                weight = x[at]
                 for which in range(arrived):
                     child = level.children[slot, met[which]]
                     out.prefixes[written] = child
@@ -294,7 +297,8 @@ def score_along(
                 continue
             arrived = _drain(seen, level.width, met, sums, amounts)
             for at in range(held):
-                slot, weight = slots[at], x[at]
+                slot = slots[at]
+                weight = x[at]
                 for which in range(arrived):
                     scores[slot, met[which]] = plus(scores[slot, met[which]], times(weight, amounts[which]))
 

@@ -232,7 +232,8 @@ def _match(transactions: Sparse, trie: _Trie, start: int, halt: Array, out: Spar
                     if node == 0:
                         continue
                 else:
-                    node, end = trie.children[open_nodes[parent]], trie.children[open_nodes[parent] + ONE]
+                    node = trie.children[open_nodes[parent]]
+                    end = trie.children[open_nodes[parent] + ONE]
                     span = end - node
                     while span > 1:
                         half = span >> ONE

@@ -188,7 +188,8 @@ def _renumber(matrix: Sparse, numbers: Ids, start: int, out: Sparse) -> None:
     out.offsets[0] = ZERO
     for first in range(ZERO, count, _FLAT_HOLDERS):
         last = min(first + _FLAT_HOLDERS, count)
-        base, end = matrix.offsets[start + first], matrix.offsets[start + last]
+        base = matrix.offsets[start + first]
+        end = matrix.offsets[start + last]
         if end - base >= len(kept_before):
             kept_before = np.empty(2 * (end - base), np.uint64)
         for entry in range(base, end):

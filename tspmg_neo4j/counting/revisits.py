@@ -108,7 +108,9 @@ def third_hop_revisits(ways: Returns, x: Counted, y: Counted, z: Counted, halt: 
     inward, mutual, both, outward, closers = ways
     count = np.uint64(len(x.columns))
     dtype = x.factor.dtype
-    xs, ys, zs = np.zeros(x.width, dtype), np.zeros(y.width, dtype), np.zeros(z.width, dtype)
+    xs = np.zeros(x.width, dtype)
+    ys = np.zeros(y.width, dtype)
+    zs = np.zeros(z.width, dtype)
     active = np.zeros(count + ONE, np.uint32)  # the prefixes whose itemset the vertex holds
     sums = np.zeros(count, dtype)  # by place in `active`
     weights = np.zeros(count, dtype)  # by prefix

@@ -40,16 +40,19 @@ class _Copies(NamedTuple):
 
     @classmethod
     def of(cls, graph: GraphData, numbers: Array, by_key: bool) -> "_Copies":
-        keys, owners = graph.transactions.keys, graph.owners
+        keys = graph.transactions.keys
+        owners = graph.owners
         assert keys is not None
         numbers = numbers[keys[numbers] >= 0]  # they come in order of their vertices
         numbers = numbers[sort_with_order(keys[numbers])[1]]
         if by_key:
-            major, minor = keys[numbers], owners[numbers]
+            major = keys[numbers]
+            minor = owners[numbers]
             lists = int(keys.max()) + 1
         else:
             numbers = numbers[sort_with_order(owners[numbers])[1]]
-            major, minor = owners[numbers], keys[numbers]
+            major = owners[numbers]
+            minor = keys[numbers]
             lists = len(graph.names)
         firsts = np.flatnonzero(np.diff(major, prepend=-1) | np.diff(minor, prepend=-1))
         groups = Adjacency(offsets_of(np.bincount(major[firsts], minlength=lists)), minor[firsts])
@@ -68,7 +71,9 @@ def with_shared(graph: GraphData, most: int, executor: Executor) -> Pairing | No
     reached[met.vertices] = True
     chosen = np.flatnonzero(np.diff(met.offsets)), np.flatnonzero(reached)  # the groups that become holders
 
-    offsets, numbers, owners = [], [], [whole.owners]
+    offsets = []
+    numbers = []
+    owners = [whole.owners]
     for position, copies in enumerate((left, right)):
         starts = copies.offsets[chosen[position]]
         sizes = [np.zeros(len(groups), np.int64) for groups in chosen]  # a holder stands at one end only

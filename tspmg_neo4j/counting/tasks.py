@@ -95,7 +95,8 @@ class Task:
             self.levels[-1] = self.levels[-1]._replace(wanted=wanted)
 
     def _add_level(self, arriving: Ids, columns: Array, children: Ids) -> None:
-        matrix, factor = self.matrices[len(self.levels)], self._factors[len(self.levels)]
+        matrix = self.matrices[len(self.levels)]
+        factor = self._factors[len(self.levels)]
         slots = np.full(len(matrix.labels), -1, np.int32)
         slots[columns] = np.arange(len(columns))
         self.levels.append(Level(matrix.counts, factor, slots, children, len(arriving)))

@@ -71,7 +71,8 @@ class TimedPaths(Paths):
     def listed(self, x: Sequence[Floats], most: int, halt: Array) -> tuple[Ids, Floats]:
         """One pair of states stands for all the pairs of a partner with a range."""
         either = x[0] + x[1]
-        pairs, weights = [], []
+        pairs = []
+        weights = []
         for back, (edges, _) in enumerate(self.partners):
             states = edges.sources
             weight = self._running(either, not back)[states] * either[edges.vertices]
@@ -87,7 +88,8 @@ class TimedPaths(Paths):
 
         def score(halt: Array, part: Part, scores: Array) -> None:
             middle = min(max(self.second, part.start), part.stop)
-            early, late = Part(part.start, middle, 0), Part(middle, part.stop, 0)
+            early = Part(part.start, middle, 0)
+            late = Part(middle, part.stop, 0)
             by_prefix = np.zeros(scores.shape[::-1], task.dtype)
             for back, (partners, _) in enumerate(self.partners):
                 _score_runs(partners, self.starts, back, first, last, halt, early, scores=by_prefix)
@@ -167,7 +169,8 @@ def _attach(
     for u in range(len(edges.offsets) - 1):
         for edge in range(edges.offsets[u], edges.offsets[u + 1]):
             v = edges.vertices[edge]
-            few, many = (early[u], early[u + 1]), (late[v], late[v + ONE])
+            few = (early[u], early[u + 1])
+            many = (late[v], late[v + ONE])
             ahead = few[1] - few[0] <= many[1] - many[0]
             if not ahead:
                 few, many = many, few
@@ -251,6 +254,7 @@ def _score_runs(
         if not seen:
             continue
         for at in range(held_columns(own, state, state, slots, x)):
-            slot, weight = slots[at], x[at]
+            slot = slots[at]
+            weight = x[at]
             for which in range(seen):
                 scores[slot, met[which]] = plus(scores[slot, met[which]], times(weight, totals[met[which]]))

@@ -45,7 +45,8 @@ def unfolded(
     walks: EdgePaths, cyclic: tuple[Ids, Ids], sizes: Offsets, most: int, clock: Clock
 ) -> tuple[UnfoldedPaths, Ids] | None:
     """Return the paths and each state's vertex, unless new states copy over `most` edges and transactions."""
-    vertices, length = walks.states, walks.length
+    vertices = walks.states
+    length = walks.length
     on_cycles = np.unique(cyclic[0])
     count = len(on_cycles)
     words = count // 64 + 1
@@ -69,7 +70,8 @@ def unfolded(
             return None
         clock.charge(_STEP_WORK * degrees.sum())
         copied = entry_places(degrees, edges.offsets[owners[states]])
-        sources, targets = entry_rows(degrees), edges.vertices[copied]
+        sources = entry_rows(degrees)
+        targets = edges.vertices[copied]
         remembered = np.r_[np.full((vertices, hop), count, np.int32), earlier]
         path = np.c_[remembered, number[owners[states]]]
         still_reached = reach[length - 1 - hop]
@@ -104,7 +106,8 @@ def _hop(sources: Array, targets: Ids, weights: Floats, states: int) -> Hop:
 def _reach(sources: Ids, targets: Ids, reach: Array) -> None:
     for hops in range(1, len(reach)):
         for edge in range(len(sources)):
-            own, next_ones = reach[hops, sources[edge]], reach[hops - 1, targets[edge]]
+            own = reach[hops, sources[edge]]
+            next_ones = reach[hops - 1, targets[edge]]
             own[targets[edge] // 64] |= np.uint64(1) << np.uint64(targets[edge] % 64)
             for word in range(len(own)):
                 own[word] |= next_ones[word]

@@ -13,7 +13,7 @@ from tspmg_neo4j.reading.graph import Graph
 from tspmg_neo4j.runtime.arrays import Array, Floats, entry_rows
 
 
-class Field(NamedTuple):
+class ResearchField(NamedTuple):
     early: float  # its size in the first year, against the other fields
     late: float  # and in the last
     related: str  # the field that it cites most, after itself
@@ -21,60 +21,60 @@ class Field(NamedTuple):
 
 
 FIELDS = {
-    "language": Field(
+    "language": ResearchField(
         4, 26, "vision",
         "language models, transformers, attention, fine-tuning, question answering, machine translation, prompting,"
         " tokenization, summarization, word embeddings, dialogue, hallucination, parsing, text generation,"
         " sentiment, named entities",
     ),
-    "vision": Field(
+    "vision": ResearchField(
         12, 14, "robotics",
         "object detection, convolutions, segmentation, image classification, diffusion models, optical flow,"
         " pose estimation, face recognition, depth estimation, super-resolution, point clouds, video tracking,"
         " data augmentation, image retrieval",
     ),
-    "databases": Field(
+    "databases": ResearchField(
         12, 11, "distributed systems",
         "query optimization, indexing, joins, column stores, cardinality estimation, concurrency control,"
         " materialized views, key-value stores, write-ahead logs, data cleaning, schema matching, buffer pools,"
         " vector search",
     ),
-    "graph mining": Field(
+    "graph mining": ResearchField(
         8, 10, "databases",
         "knowledge graphs, community detection, random walks, link prediction, node embeddings, centrality,"
         " shortest paths, subgraph matching, pattern mining, triangle counting, social networks, graph partitioning",
     ),
-    "distributed systems": Field(
+    "distributed systems": ResearchField(
         11, 9, "wireless",
         "consensus, replication, fault tolerance, load balancing, sharding, leader election, serverless,"
         " stream processing, clock synchronization, microservices, gossip protocols, checkpointing",
     ),
-    "security": Field(
+    "security": ResearchField(
         9, 9, "compilers",
         "encryption, malware, side channels, differential privacy, fuzzing, authentication, intrusion detection,"
         " zero-knowledge proofs, phishing, access control, key exchange",
     ),
-    "robotics": Field(
+    "robotics": ResearchField(
         7, 8, "vision",
         "motion planning, reinforcement learning, grasping, localization, legged locomotion, sensor fusion,"
         " imitation learning, drones, self-driving cars, tactile sensing, swarms",
     ),
-    "wireless": Field(
+    "wireless": ResearchField(
         15, 3, "distributed systems",
         "sensor networks, routing, energy harvesting, cognitive radio, interference, beamforming, mesh networks,"
         " spectrum sharing, channel coding, handover",
     ),
-    "semantic web": Field(
+    "semantic web": ResearchField(
         11, 1.5, "graph mining",
         "ontologies, linked data, description logics, web services, triple stores, rule engines, folksonomies,"
         " semantic annotation, provenance",
     ),
-    "compilers": Field(
+    "compilers": ResearchField(
         7, 6, "databases",
         "static analysis, type systems, garbage collection, register allocation, vectorization, model checking,"
         " program synthesis, just-in-time compilation, symbolic execution, loop tiling",
     ),
-    "quantum computing": Field(
+    "quantum computing": ResearchField(
         1.5, 9, "security",
         "qubits, error correction, entanglement, quantum circuits, annealing, decoherence, surface codes,"
         " variational algorithms, ion traps",

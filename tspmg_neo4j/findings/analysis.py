@@ -7,7 +7,7 @@ import numpy as np
 from tspmg_neo4j.chance.discoveries import MOST_CREDIT
 from tspmg_neo4j.chance.echoes import Echoes
 from tspmg_neo4j.chance.model import Chance, Peers
-from tspmg_neo4j.chance.ties import CANDIDATES, Candidates, Ties, strongest_pairs
+from tspmg_neo4j.chance.ties import CANDIDATES, StrongPairs, Ties, strongest_pairs
 from tspmg_neo4j.options.findings import DiscoverOptions
 from tspmg_neo4j.rows.builder import RowBuilder
 from tspmg_neo4j.rows.evidence import Evidence
@@ -25,7 +25,7 @@ class Analysis:
         self.evidence = evidence
         self.builder = RowBuilder(evidence)
         self.has_hops = bool(options.length and evidence.counter.total)
-        self._candidates: dict[int, Candidates] = {}
+        self._candidates: dict[int, StrongPairs] = {}
         self._ties: dict[int, Ties] = {}
 
     @cached_property
@@ -42,18 +42,18 @@ class Analysis:
             self._ties[hop] = self.tested(hop, self.candidates(hop))
         return self._ties[hop]
 
-    def tested(self, hop: int, candidates: Candidates) -> Ties:
+    def tested(self, hop: int, candidates: StrongPairs) -> Ties:
         assert self.options.significance
         credit = 1 if self.options.rank_by == "asymmetry" else MOST_CREDIT  # a false pair always looks one-sided
         return Ties(self.chance, hop, candidates, self.echoes, self.options.significance, credit)
 
-    def candidates(self, hop: int) -> Candidates:
+    def candidates(self, hop: int) -> StrongPairs:
         if hop not in self._candidates:
             most = _BEAM_CANDIDATES // self.options.length if self.evidence.beam else CANDIDATES
             self._candidates[hop] = self.strongest(hop, self.options.min_lift, most)
         return self._candidates[hop]
 
-    def strongest(self, hop: int, min_lift: float | None, most: int) -> Candidates:
+    def strongest(self, hop: int, min_lift: float | None, most: int) -> StrongPairs:
         """Search a hop for its strongest pairs, those with one item at both ends included."""
         least = max(self.options.min_frequency or 0, self.builder.least_frequency)
         return strongest_pairs(self.chance, hop, self._questions(hop), self.echoes.item_counts, min_lift, least, most)

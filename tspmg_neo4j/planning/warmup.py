@@ -1,6 +1,5 @@
 """Compiles the kernels on the first run after installing, so that no later run waits for the compiler."""
 
-import threading
 from collections.abc import Callable
 
 import numpy as np
@@ -14,24 +13,26 @@ from tspmg_neo4j.monitor import Monitor
 from tspmg_neo4j.options.mining import PatternOptions
 from tspmg_neo4j.runtime.clock import Clock
 from tspmg_neo4j.runtime.executor import Executor
-from tspmg_neo4j.runtime.kernels import cache_was_cold
+from tspmg_neo4j.runtime.kernels import first_use
 from tspmg_neo4j.search.catalogue import Catalogue
 from tspmg_neo4j.search.constraints import Constraints
 from tspmg_neo4j.search.topk import Search
 
-_compiled = threading.Event()
+
+@first_use
+def _cache_is_cold() -> None:
+    pass
 
 
 def compile_kernels(monitor: Monitor) -> None:
     """Compile what every question needs. The kernels of the test of chance, and a few rare ones, wait for their use."""
-    if not _compiled.is_set() and cache_was_cold():
+    if _cache_is_cold():
         monitor.note("Compiling the mining kernels. This happens once, and takes 10 to 20 seconds.")
         with monitor.stage("compile"), Executor(1, Clock(monitor)) as executor:
             _mine_a_clique(exact_counter, executor, length=3)  # by formula
             _mine_a_clique(exact_counter, executor, length=4)  # unfolded
             _mine_a_clique(exact_counter, executor, length=3, held=4000)  # in wrapping integers
             _mine_a_clique(baseline_counter, executor, length=3)  # listed
-    _compiled.set()
 
 
 def _mine_a_clique(make_counter: Callable[..., Counter], executor: Executor, length: int, held: int = 1) -> None:

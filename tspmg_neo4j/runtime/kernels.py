@@ -121,12 +121,18 @@ def kernel(function: Callable[Parameters, Returned]) -> Callable[Parameters, Ret
     return call
 
 
-@_cached
-def _canary() -> None:
-    pass
+def first_use(canary: Callable[[], None]) -> Callable[[], bool]:
+    """Turn an empty function into a test of whether the kernels of its room are about to be compiled.
 
+    The test is true once at most: in the first process that asks since the package was installed.
+    """
+    compiled = _cached(canary)
 
-def cache_was_cold() -> bool:
-    """Tell whether this is the first process to run kernels since the package was installed."""
-    _canary()
-    return bool(_canary.stats.cache_misses)
+    @wraps(canary)
+    def is_first() -> bool:
+        if compiled.signatures:
+            return False
+        compiled()
+        return bool(compiled.stats.cache_misses)
+
+    return is_first

@@ -31,7 +31,9 @@ class Descendants:
         return outgrown
 
     def _outgrow_at(self, position: int, patterns: Ids, needed: Array) -> Mask:
-        counter, catalogue, constraints = self._counter, self._catalogue, self._constraints
+        counter = self._counter
+        catalogue = self._catalogue
+        constraints = self._constraints
         bounds = self._bounds(position)
         items = np.flatnonzero(constraints.permitted[position] & (bounds >= needed.min()))
         itemsets, rows = catalogue.distinct(patterns[:, position])
@@ -41,7 +43,8 @@ class Descendants:
             parents, places = below[rows[batch]].nonzero()
             parents = parents + batch.start
             hopeful = bounds[items[places]] >= needed[parents]
-            parents, places = parents[hopeful], places[hopeful]
+            parents = parents[hopeful]
+            places = places[hopeful]
             narrower = patterns[parents]
             narrower[:, position] = self._replaced(narrower[:, position], items[places])
             reaching = counter.supports(catalogue.itemsets, narrower) >= needed[parents]
@@ -53,7 +56,8 @@ class Descendants:
     def _replaced(self, numbers: Ids, items: Array) -> Ids:
         """Return the number of each itemset with an item in place of that item's ancestors."""
         pairs, pair_of = np.unique(np.c_[numbers, items], axis=0, return_inverse=True)
-        narrowest, itemsets = self._constraints.hierarchy.narrowest, self._catalogue.itemsets
+        narrowest = self._constraints.hierarchy.narrowest
+        itemsets = self._catalogue.itemsets
         self._counter.clock.charge(work.ITEM * (self._catalogue.sizes[pairs[:, 0]].sum() + len(pairs)))
         replaced = [narrowest((*itemsets[number], item)) for number, item in pairs.tolist()]
         return self._catalogue.add(replaced)[pair_of.ravel()]

@@ -67,7 +67,8 @@ class Growth:
 
     def run(self) -> None:
         """Grow the best patterns first where their supports raise the floor, and else a whole level at a time."""
-        ranking, goal = self.ranking, self.goal
+        ranking = self.ranking
+        goal = self.goal
         best_first = bool(ranking.k) and not (ranking.scorer or goal.condensed)
         batch = max(_LEAST_BATCH, (ranking.k or 0) // _BATCHES)
         known = np.zeros((0, self.counter.length + 1), np.int32)
@@ -78,7 +79,8 @@ class Growth:
             level, supports = self._next_level(batch if best_first else None)
             known, known_supports = self._pooled([(known, known_supports), (level, supports)])
             self._check_room(len(known))
-            level, supports = level[: goal.beam], supports[: goal.beam]
+            level = level[: goal.beam]
+            supports = supports[: goal.beam]
             outgrown = np.zeros(len(level), bool)
             if self.grows and len(level):
                 outgrown = self._grow(level, supports, known, known_supports)
@@ -104,13 +106,15 @@ class Growth:
 
     def _offer_condensed(self, patterns: Ids, supports: Array) -> None:
         """Offer the patterns that no added item outgrows, unless a descendant does."""
-        hierarchy, catalogue = self.goal.hierarchy, self.ranking.catalogue
+        hierarchy = self.goal.hierarchy
+        catalogue = self.ranking.catalogue
         if self.goal.closures and not hierarchy.flat:
             itemsets, places = catalogue.distinct(patterns)
             patterns = catalogue.add(map(hierarchy.narrowest, itemsets))[places]
         if self._descendants:
             kept = ~self._descendants.outgrow(patterns, self._outgrowing(supports))
-            patterns, supports = patterns[kept], supports[kept]
+            patterns = patterns[kept]
+            supports = supports[kept]
         self.ranking.offer(patterns, supports)
 
     def _outgrowing(self, supports: Array) -> Array:
@@ -126,7 +130,8 @@ class Growth:
         outgrown = np.zeros(len(level), bool)
         for parents, children, bounds in self._candidates.batches(level, known, known_supports):
             hopeful = self.ranking.reachable(children, bounds)
-            parents, children = parents[hopeful], children[hopeful]
+            parents = parents[hopeful]
+            children = children[hopeful]
             once, copies = distinct_rows(children)
             children = children[once]
             places = find_rows(children, known) if self.goal.condensed else np.full(len(children), -1)

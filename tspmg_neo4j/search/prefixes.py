@@ -49,7 +49,8 @@ class PrefixSearch:
 
     def _descend(self, prefixes: Ids, bounds: Array) -> bool:
         """Search below `prefixes`, which come in lexicographic order."""
-        counter, ranking = self.counter, self.ranking
+        counter = self.counter
+        ranking = self.ranking
         depth = prefixes.shape[1]
         bounds = np.minimum(bounds, counter.total * counter.arithmetic.slack)
         rest = sum(max(1, len(required)) for required in self.space.template[depth:])
@@ -101,7 +102,8 @@ class PrefixSearch:
             fresh = np.ones(len(longer), bool)
             for earlier in items[:-1]:
                 fresh &= ~self.growth.goal.hierarchy.related(earlier, items[-1])
-            longer, values = longer[fresh], values[fresh]
+            longer = longer[fresh]
+            values = values[fresh]
         return longer, values
 
     def _work_to_go(self) -> float:

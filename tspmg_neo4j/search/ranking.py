@@ -93,7 +93,9 @@ class Ranking:
         scores = self.comparable(supports)
         if self.scorer and len(patterns):
             rows, scores = self.scorer(patterns, supports, self.last_score)
-            patterns, supports, scores = patterns[rows], supports[rows], scores[rows]
+            patterns = patterns[rows]
+            supports = supports[rows]
+            scores = scores[rows]
         if not len(patterns):
             return
         self.patterns = np.concatenate([self.patterns, patterns])

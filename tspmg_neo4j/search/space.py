@@ -118,7 +118,9 @@ class Space:
 
     def _compact(self, counter: Counter) -> "Space":
         """Remove from each matrix the columns that none of its positions needs."""
-        matrices, live, bounds = list(self.matrices), list(self.live), list(self.upper.columns)
+        matrices = list(self.matrices)
+        live = list(self.live)
+        bounds = list(self.upper.columns)
         for matrix, positions in sharing(self.matrices):
             kept = np.flatnonzero(np.any([live[position] for position in positions], axis=0))
             if len(matrix.reach) and matrix.reach[kept].sum() > _WORTH_A_COPY * matrix.reach.sum():

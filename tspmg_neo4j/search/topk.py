@@ -107,7 +107,8 @@ class Search:
         return space
 
     def _explore(self, space: Space, ranking: Ranking) -> None:
-        counter, goal = self.counter, self.goal
+        counter = self.counter
+        goal = self.goal
         if self.beam and ranking.k:
             goal = replace(goal, beam=max(_LEAST_BEAM, 2 * ranking.k))
         while True:

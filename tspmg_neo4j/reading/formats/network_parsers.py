@@ -13,7 +13,7 @@ _GEXF = "http://www.gexf.net/1.2draft"  # Gephi has used several namespaces, and
 _GEXF_TIMES = {"start", "end", "startopen", "endopen", "timestamp", "timestamps", "intervals"}
 
 
-class Link(NamedTuple):
+class ParsedEdge(NamedTuple):
     source: Any
     target: Any
     attributes: Attributes
@@ -22,7 +22,7 @@ class Link(NamedTuple):
 
 class Network(NamedTuple):
     nodes: dict[Any, Attributes]
-    links: list[Link]
+    links: list[ParsedEdge]
     default_weight: float | None = None  # what the format means where an edge has none
 
 
@@ -40,7 +40,9 @@ def _network_of(graph: Any) -> Network:
     edge_default = graph.graph.get("edge_default", {})
     nodes = {node: node_default | own for node, own in graph.nodes(data=True)}
     both_ways = not graph.is_directed()
-    links = [Link(source, target, edge_default | own, both_ways) for source, target, own in graph.edges(data=True)]
+    links = [
+        ParsedEdge(source, target, edge_default | own, both_ways) for source, target, own in graph.edges(data=True)
+    ]
     return Network(nodes, links)
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tspmg_neo4j.errors import Option, TspmgError
-from tspmg_neo4j.reading.formats.network_parsers import Link, Network, parse_network
+from tspmg_neo4j.reading.formats.network_parsers import Network, ParsedEdge, parse_network
 from tspmg_neo4j.reading.formats.table import ColumnRequest, Table, fold
 from tspmg_neo4j.reading.options import FileOptions
 from tspmg_neo4j.reading.validation import GO_ON
@@ -87,7 +87,7 @@ def _names(label: str, network: Network, attributes: Columns, vertex_column: str
     return dict(zip(network.nodes, map(str, names), strict=True))
 
 
-def _directed(links: list[Link], options: FileOptions) -> list[Link]:
+def _directed(links: list[ParsedEdge], options: FileOptions) -> list[ParsedEdge]:
     """Add the reverse of each undirected link, unless all edges are about to be read both ways."""
     if options.orientation == "UNDIRECTED":
         return links
@@ -95,7 +95,7 @@ def _directed(links: list[Link], options: FileOptions) -> list[Link]:
     return links + [link._replace(source=link.target, target=link.source) for link in to_turn]
 
 
-def _weights(links: list[Link], name: str, default: float | None) -> Columns:
+def _weights(links: list[ParsedEdge], name: str, default: float | None) -> Columns:
     """Return the attribute `name` of the links as a column, if any has it."""
     key = next((key for link in links for key in link.attributes if fold(key) == fold(name)), None)
     if key is None:
