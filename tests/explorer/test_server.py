@@ -107,7 +107,10 @@ def test_it_opens_a_browser_or_shows_in_a_notebook(library, monkeypatch, capsys)
 
 @pytest.mark.slow
 def test_the_demo_serves_until_ctrl_c():
-    command = [sys.executable, "-m", "tspmg_neo4j", "explore", "--demo", "--no-browser"]
+    # A process that was started in the background inherits a Ctrl-C that is ignored.
+    start = "import runpy, signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    start += "runpy.run_module('tspmg_neo4j', run_name='__main__')"
+    command = [sys.executable, "-c", start, "explore", "--demo", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
             url = process.stdout.readline().split()[-1]

@@ -37,7 +37,10 @@ def test_a_themes_figures_are_those_of_its_items_taken_as_one(found):
     alike = tspmg.discover(PLANTED.grouped(found), 1, distinct_items=False).rows
     lifts = {row["pattern"][0][0]: row["hop_lifts"][0] for row in alike if row["pattern"][0] == row["pattern"][1]}
 
-    assert [row["frequency"] for row in found.rows] == pytest.approx(sorted(shares, reverse=True))
+    assert [row["frequency"] for row in found.rows] == pytest.approx(shares)
+    assert [(len(row["items"]), row["frequency"]) for row in found.rows] == sorted(
+        ((len(row["items"]), row["frequency"]) for row in found.rows), reverse=True
+    )
     assert [row["lift"] for row in found.rows] == pytest.approx([lifts[row["text"]] for row in found.rows], rel=0.02)
 
 
@@ -73,6 +76,6 @@ def test_physicists_would_know_the_fields_of_arxiv(data):
 
     rows = tspmg.themes(tspmg.Graph.from_files(*files, text_column="items"), k=20).rows
 
-    words = ("black hole", "noncommutative", "string field", "randall-sundrum")
+    words = ("black hole", "noncommutative", "string field", "brane world")
     homes = [next(row["rank"] for row in rows if word in " ".join(row["items"][:10])) for word in words]
     assert len({*homes}) == 4

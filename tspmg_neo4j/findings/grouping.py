@@ -1,8 +1,8 @@
 """Groups the items of ties into themes, by the Leiden algorithm."""
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
 from graspologic_native import leiden
+from scipy.sparse import coo_array, csr_array
 
 from tspmg_neo4j.runtime.arrays import Array, Floats, Ids
 from tspmg_neo4j.runtime.tolerances import DIGITS, SLACK, rounded
@@ -11,7 +11,6 @@ LEAST_ITEMS = 3  # of a theme
 _TIES_PER_ITEM = 3  # that are kept for the map
 _MOST_TIES = 1_500
 _SEED = 1
-_FINEST = 2.0  # resolution. Beyond it, a large graph has more themes than a map can show
 _ESTIMATES = 3  # of the resolution, each from the groups that the one before gives
 _TRIALS = 10  # of which the best counts. With one, a small change in the graph moves many items
 
@@ -53,7 +52,7 @@ def grouped_items(ties: csr_array) -> list[Array]:
 
 
 def _fitting_resolution(ties: coo_array, labels: Array) -> float:
-    """Return the resolution under which these groups are likeliest (Newman, 2016), from 1 to `_FINEST`.
+    """Return the resolution under which these groups are likeliest (Newman, 2016), but at least 1.
 
     A fixed one would merge the fields of a large graph, or break up the only theme of a small one.
     """
@@ -64,7 +63,7 @@ def _fitting_resolution(ties: coo_array, labels: Array) -> float:
         return 1.0
     within = inside / by_chance
     between = (1 - inside) / (1 - by_chance)
-    return float(np.clip(round((within - between) / np.log(within / between), 2), 1, _FINEST))
+    return max(1.0, round((within - between) / np.log(within / between), 2))
 
 
 def strongest_ties(ties: csr_array, items: Array) -> list[tuple[int, int, float]]:

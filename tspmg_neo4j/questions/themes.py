@@ -43,8 +43,8 @@ def themes(
         options: Those of `ThemeOptions`.
 
     Returns:
-        A row for each theme of at least three items, the commonest first, and none if nothing beats chance. `plot()`
-        draws them as a map, and `graph.grouped(themes)` is the graph whose items are these themes.
+        A row for each theme of at least three items, those with the most items first, and none if nothing beats
+        chance. `plot()` draws them as a map, and `graph.grouped(themes)` is the graph whose items they are.
 
     >>> sorted(tspmg.themes(tspmg.datasets.demo_graph()).rows[0])
     ['frequency', 'items', 'lift', 'rank', 'text']
@@ -68,7 +68,7 @@ def _themes(asked: ThemeOptions, planned: MineOptions, evidence: Evidence) -> Ro
         return table
     assert evidence.graph  # only a sample in the database has none, and that is drawn only on request
     frequencies = theme_frequencies(evidence.graph, asked.length, asked.hop, found)
-    order = np.argsort(-frequencies, kind="stable")[: asked.k]
+    order = np.lexsort((-frequencies, [-len(theme) for theme in found]))[: asked.k]
     found = [found[place] for place in order]
     names = [tuple(evidence.items.take(theme).to_pylist()) for theme in found]
     table.columns = {
