@@ -359,20 +359,20 @@ def test_a_job_that_is_queued_again_while_it_runs_starts_over(site):
 
 
 def test_jobs_may_be_deleted_at_any_moment(site):
-    def churn():
-        site.submit("abc", length=0, k=1)
-        time.sleep(0.01)
-        site.query("MATCH (j:TspmgJob) DETACH DELETE j")
-
-    stop = threading.Event()
+    stop, claims = threading.Event(), []
     with ThreadPoolExecutor(1) as pool:
-        worker = pool.submit(lambda: sum(site.drain() for _ in iter(stop.is_set, True)))
+        worker = pool.submit(lambda: claims.extend(site.drain() for _ in iter(stop.is_set, True)))
         try:
-            for _ in range(60):
-                churn()
+            for turn in range(600):  # on a busy machine, the worker may take a while to win a job
+                site.submit("abc", length=0, k=1)
+                time.sleep(0.005 * (1 + turn % 10))
+                site.query("MATCH (j:TspmgJob) DETACH DELETE j")
+                if turn >= 40 and any(claims):
+                    break
         finally:
             stop.set()
-    assert worker.result() > 0
+    worker.result()
+    assert any(claims)
     site.submit(["last"], length=0, k=1)
     assert site.drain() == 1
     assert site.jobs() == ["done"]

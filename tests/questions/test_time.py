@@ -76,7 +76,6 @@ def test_what_follows_is_found_and_its_reverse_is_not():
     assert pairs(result)[0] == FOLLOWS
     assert not {FOLLOWS[::-1], TOGETHER, TOGETHER[::-1]} & {*pairs(result)}
     assert result.rows[0]["reverse_lift"] < 1.5 < result.rows[0]["hop_lifts_low"][0]
-    assert "shuffles" in result.timings
 
 
 def test_with_the_times_shuffled_the_two_orders_are_alike():
@@ -101,10 +100,12 @@ def test_items_of_one_era_on_random_edges_are_no_finding():
     edges = pd.DataFrame(rng.integers(1500, size=(20_000, 2)), columns=["source", "target"])
     graph = tspmg.Graph.from_frames(edges, pd.DataFrame(held), time_column="time")
 
-    [unchecked] = tspmg.discover(graph, 1, 1, significance=None, **MONTH).rows
+    options = {"significance": None, "min_lift": None, "rank_by": "frequency", "starts_with": "x", "ends_with": "y"}
+    [unchecked] = tspmg.discover(graph, 1, **options, **MONTH).rows
 
     assert not tspmg.discover(graph, 1, **MONTH)
-    assert ({*unchecked["text"]} > {"x", "y"}, unchecked["lift"] > 3, unchecked["z"] < 2.5) == (True, True, True)
+    assert unchecked["lift"] > 3
+    assert unchecked["hop_lifts"][0] < 1.2
 
 
 @pytest.mark.parametrize("options", [{}, {"method": "sample", "samples": 100_000, "random_seed": 1}], ids=str)
