@@ -3,6 +3,7 @@
 Nothing here depends on timing.
 """
 
+import os
 import sys
 from functools import partial
 
@@ -14,7 +15,7 @@ from benchmarks import graphs
 from benchmarks.targets import Targets
 from tests.support import noise
 
-SEEDS = 100
+SEEDS = int(os.environ.get("SEEDS", 100))
 
 
 def halves(graph, first):
