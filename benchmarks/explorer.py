@@ -100,7 +100,8 @@ def main():
         with exploring(page, arxiv) as first_map:
             targets.at_most("arxiv-hepth: seconds until the first map", first_map, 2)
             step_target(targets, "arxiv-hepth", wander(page, STEPS), 0.2)
-        with exploring(page, graphs.load("cn2-seed-1")):
+        with exploring(page, graphs.load("cn2-seed-1")) as first_map:
+            print(f"     CN2: the first map takes {first_map:.1f} s", flush=True)
             step_target(targets, "CN2", wander(page, STEPS), 0.7)
 
 

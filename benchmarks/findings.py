@@ -151,7 +151,7 @@ def speed(targets):
         targets.at_most(
             f"{name}: themes over discover", grouping / discovering, 2, f"{grouping:.2f} s; {discovering:.2f} s"
         )
-    graph = noise.graph(*noise.passing_users(np.random.default_rng(1), n=50_000, edges=400_000))
+    graph = noise.graph(*noise.passing_users(np.random.default_rng(1), n=57_500, edges=400_000))
     result, seconds = timed(partial(tspmg.discover, graph, 1, time_order="increasing"))
     targets.holds(f"{graph.read.transactions:,} transactions in order of time: exact", result.exact, f"{seconds:.1f} s")
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets, entry_rows
-from tspmg_neo4j.runtime.kernels import ONE, inlined, kernel
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets, entry_rows, offsets_of
+from tspmg_neo4j.runtime.kernels import ONE, ZERO, inlined, kernel
 from tspmg_neo4j.runtime.precise import as_type, plus, times
 
 _PROBES = 512  # values that are looked at to tell whether a vector is sparse
@@ -30,6 +30,16 @@ class Adjacency(NamedTuple):
         sums = np.empty_like(values, shape=len(self.offsets) - 1)
         _spread(self, values, sums=sums)
         return sums
+
+    def push_rows(self, rows: csr_array, factors: Floats) -> csr_array:
+        """Return rows · this matrix, with each column times its factor. The columns of a row are not in order."""
+        given = Adjacency(rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False), rows.data)
+        followed = offsets_of(self.offsets[given.vertices + 1] - self.offsets[given.vertices])
+        room = np.minimum(np.diff(followed[given.offsets]), len(factors)).sum() + 1
+        sums = Adjacency(np.zeros_like(given.offsets), np.empty(room, np.int32), np.empty(room))
+        _push_rows(self, given, factors, sums=sums)
+        offsets = sums.offsets.astype(np.int32) if room < 2**31 else sums.offsets  # or scipy widens the columns
+        return csr_array((sums.weights[: offsets[-1]], sums.vertices[: offsets[-1]], offsets), rows.shape)
 
     def transposed(self) -> "Adjacency":
         """Return the same edges, listed by their other end."""
@@ -186,3 +196,25 @@ def _weights_in(own: Adjacency, other: Adjacency, weights: Floats) -> None:
             weights[edge] = edge_weight(other, theirs, weights) if left == right else 0.0
             edge += np.uint64(left <= right)
             theirs += np.uint64(right <= left)
+
+
+@kernel
+def _push_rows(adjacency: Adjacency, rows: Adjacency, factors: Floats, sums: Adjacency) -> None:
+    totals = np.zeros(len(factors))
+    met = np.zeros(len(factors), np.uint8)
+    written = ZERO
+    for row in range(len(rows.offsets) - 1):
+        for entry in range(rows.offsets[row], rows.offsets[row + 1]):
+            vertex = rows.vertices[entry]
+            for edge in range(adjacency.offsets[vertex], adjacency.offsets[vertex + ONE]):
+                target = adjacency.vertices[edge]
+                sums.vertices[written] = target  # which stays only if it is new
+                written += np.uint64(met[target] == 0)
+                met[target] = 1
+                totals[target] += rows.weights[entry] * edge_weight(adjacency, edge, totals)
+        for entry in range(sums.offsets[row], written):
+            target = sums.vertices[entry]
+            sums.weights[entry] = totals[target] * factors[target]
+            totals[target] = 0
+            met[target] = 0
+        sums.offsets[row + 1] = written

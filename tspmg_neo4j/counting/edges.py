@@ -138,11 +138,10 @@ class EdgePaths(Paths):
         weights = arithmetic.exactly(through_edges, lambda _: before[edges.sources] * own * after[edges.vertices])
         return EdgePaths(ends, [Hop.of(edges._replace(weights=weights.astype(np.float64)))])
 
-    def _pairs(self, position: int, holders: int) -> csr_array:
-        edges = self.hops[0].inward if position else self.hops[0].outward
-        pairs = self.scaled(edges.matrix(), 1 - position)
-        pairs.data *= self.factor(position, np.float64)[edges.sources]
-        return pairs
+    def carried(self, rows: csr_array, position: int) -> csr_array:
+        (hop,) = self.hops
+        edges = hop.inward if position else hop.outward
+        return edges.push_rows(self.scaled(rows, position), self.factor(1 - position, np.float64))
 
     def listed(self, x: Sequence[Floats], most: int, halt: Array) -> tuple[Ids, Floats]:
         allowed = np.array([own != 0 for own in x])

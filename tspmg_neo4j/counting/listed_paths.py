@@ -1,7 +1,7 @@
 """Paths as a list, such as a sample. A state is one path or sequence, and weight never leaves it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial, reduce
 
 import numpy as np
@@ -21,6 +21,7 @@ _ROOM = 1 << 20  # the entries of their flow
 @dataclass(frozen=True, eq=False)
 class ListedPaths(Paths):
     holders: Ids  # [position, state] → holder
+    _pair_matrices: dict[int, csr_array] = field(default_factory=dict, init=False)  # position → holder × holder
 
     block_prefixes = 4096
     flow_cost = 7
@@ -72,9 +73,11 @@ class ListedPaths(Paths):
                 weights *= self.at(position, sizes[position])
         return ListedPaths.of(self.holders[hop : hop + 2], weights)
 
-    def _pairs(self, position: int, holders: int) -> csr_array:
-        ends = self.holders[position], self.holders[1 - position]
-        return csr_array((self.factors[0] * self.factors[1], ends), (holders, holders))
+    def carried(self, rows: csr_array, position: int) -> csr_array:
+        if position not in self._pair_matrices:
+            ends = self.holders[position], self.holders[1 - position]
+            self._pair_matrices[position] = csr_array((self.factors[0] * self.factors[1], ends), (rows.shape[1],) * 2)
+        return rows @ self._pair_matrices[position]
 
     def listed(self, x: Sequence[Floats], most: int, halt: Array) -> tuple[Ids, Floats]:
         weights = reduce(np.multiply, x)

@@ -29,7 +29,6 @@ class Paths(ABC):
     factors: Sequence[Floats]  # position → state → its weight there
     excluded: Floats | None = field(default=None, kw_only=True)  # state → a weight at position 0 that is subtracted
     _typed_factors: dict[tuple[int, type, bool], Array] = field(default_factory=dict, init=False)
-    _pair_matrices: dict[int, csr_array] = field(default_factory=dict, init=False)
 
     block_prefixes: ClassVar[int] = 512  # in a task. Cutting by cost at most doubles that
     flow_cost: ClassVar[int] = 1  # of an entry of a flow, in `work.ENTRY`
@@ -91,15 +90,9 @@ class Paths(ABC):
         """Return one of several hops alone, each step of which weighs as much as all the paths through it."""
         raise NotImplementedError
 
+    @abstractmethod
     def carried(self, rows: csr_array, position: int) -> csr_array:
         """As `Counter.carried`."""
-        if position not in self._pair_matrices:
-            self._pair_matrices[position] = self._pairs(position, rows.shape[1])
-        return rows @ self._pair_matrices[position]
-
-    def _pairs(self, position: int, holders: int) -> csr_array:
-        """Return, for paths of one hop, [holder at a position, holder at the other] → what lies between them weighs."""
-        raise NotImplementedError
 
     @abstractmethod
     def listed(self, x: Sequence[Floats], most: int, halt: Array) -> tuple[Ids, Floats]:
