@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+import pyarrow as pa
+
 from tspmg_neo4j.errors import TspmgError
 from tspmg_neo4j.jobs.policy import Outcome, Policy
 from tspmg_neo4j.jobs.queue import Lease, Report
@@ -51,6 +53,7 @@ class Attempt(Monitor):
     def forget(self) -> None:
         """Let go of the outcome. An error's traceback holds both this attempt and its graph, in a cycle."""
         del self.outcome
+        pa.default_memory_pool().release_unused()  # or Arrow keeps what the threads of each job have freed
 
     def _answer(self) -> Outcome:
         request = Request.parse(self.lease.asked())
