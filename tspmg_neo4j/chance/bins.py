@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from tspmg_neo4j.runtime.arrays import Floats, Ids, Offsets
+from tspmg_neo4j.runtime.arrays import Array, Floats, Ids, Offsets
 from tspmg_neo4j.runtime.kernels import inlined, kernel
 
 _LEVELS = 32  # on either side of 0. Each spans a factor of √2
@@ -52,7 +52,7 @@ class Base(NamedTuple):
     group_squares: Floats
 
     @classmethod
-    def of(cls, groups: Ids, values: Floats) -> "Base":
+    def of(cls, groups: Ids, values: Array) -> "Base":
         levels = np.frexp(np.square(values / values.max()) * _SMALL)[1]
         levels = np.minimum(levels.max() - levels, 2 * _LEVELS - 1)
         cells = groups * (2 * _LEVELS) + levels
@@ -64,10 +64,10 @@ class Base(NamedTuple):
             classes,
             class_groups=(np.flatnonzero(used) // (2 * _LEVELS)).astype(np.int32),
             class_counts=np.bincount(classes).astype(np.float64),
-            class_sums=np.bincount(classes, values),
+            class_sums=np.bincount(classes, values).astype(np.float64),
             group_counts=np.bincount(groups).astype(np.float64),
-            group_sums=np.bincount(groups, values),
-            group_squares=np.bincount(groups, np.square(values)),
+            group_sums=np.bincount(groups, values).astype(np.float64),
+            group_squares=np.bincount(groups, np.square(values)).astype(np.float64),
         )
 
 

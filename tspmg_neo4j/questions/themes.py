@@ -68,7 +68,8 @@ def _themes(asked: ThemeOptions, planned: MineOptions, evidence: Evidence) -> Ro
         return table
     assert evidence.graph  # only a sample in the database has none, and that is drawn only on request
     frequencies = theme_frequencies(evidence.graph, asked.length, asked.hop, found)
-    order = np.lexsort((-frequencies, [-len(theme) for theme in found]))[: asked.k]
+    sizes = np.array([len(theme) for theme in found])
+    order = np.lexsort((-frequencies, -sizes))[: asked.k]
     found = [found[place] for place in order]
     names = [tuple(evidence.items.take(theme).to_pylist()) for theme in found]
     table.columns = {
