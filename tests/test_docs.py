@@ -133,6 +133,7 @@ def test_the_reference_has_every_method_of_a_database():
     assert [name for name in vars(tspmg.Database) if name[0] != "_" and f"| `{name}(" not in page] == ["close"]
 
 
+@pytest.mark.slow
 def test_a_misspelt_option_fails_mypy(tmp_path):
     calls = [
         "mine(graph, 1, min_frequncy=0.1)",

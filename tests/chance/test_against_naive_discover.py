@@ -26,6 +26,7 @@ def planted(seed, vertices=150):
     return [(f"v{u}", f"v{v}") for u, v in zip(*np.nonzero(chosen), strict=True)], held
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "length"), CASES)
 def test_rows_and_figures_are_those_of_the_reference(seed, length):
     edges, held = planted(seed)

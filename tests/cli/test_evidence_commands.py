@@ -24,6 +24,7 @@ def column(answer, name):
     return [row[name] for row in (answer["patterns"] if isinstance(answer, dict) else answer.rows)]
 
 
+@pytest.mark.slow
 def test_trends_spans_and_orders_of_time_are_those_of_python(shell):
     rising = shell.json("trend", *GRAPH, "-k", "3", "--by", "quarter", "--at", "asker", "--direction", "rising")
     changes = shell.json("compare", *GRAPH, "--at", "1", "--before-until", "2023", "--after-since", "2023", "-k", "3")

@@ -149,6 +149,7 @@ def test_an_unknown_version_is_named(path, monkeypatch):
         Graph.open(path)
 
 
+@pytest.mark.slow
 def test_no_damage_gives_another_graph(path):
     PATHS.save(path)
     whole, refused = path.read_bytes(), 0

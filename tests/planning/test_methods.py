@@ -42,6 +42,7 @@ def python(code, **arguments):
     )
 
 
+@pytest.mark.slow
 def test_auto_samples_where_paths_cannot_be_listed():
     graph = graph_of(*clique(30))
 
@@ -82,6 +83,7 @@ def test_cancelling_stops_the_search_and_its_threads(hard):
             assert not thread.is_alive()
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_an_endless_search():
     process = python(
         "import signal, tspmg_neo4j as t; from generated import flat\n"
@@ -96,6 +98,7 @@ def test_ctrl_c_ends_an_endless_search():
     assert "KeyboardInterrupt" in process.communicate(timeout=10)[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [{}, {"weighting": "paths"}, {"rank_by": "leverage", "k": 20}, {"method": "sample", "guide": "paths"}],
@@ -110,6 +113,7 @@ def test_rows_do_not_depend_on_the_thread_count(options):
     assert rows[0] == rows[1] == rows[2]
 
 
+@pytest.mark.slow
 def test_only_the_first_run_compiles(tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     first = python("import tspmg_neo4j as t; t.discover(t.datasets.demo_graph(), 2)", env=environment, stderr=-1)
@@ -152,6 +156,7 @@ def test_the_baseline_refuses_with_the_number_of_sequences():
         tspmg.mine(graph_of(*clique(44)), 3, method="baseline")
 
 
+@pytest.mark.slow
 def test_too_many_rows_are_refused():
     items = [str(number) for number in range(50)]
 

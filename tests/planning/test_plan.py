@@ -41,6 +41,7 @@ def test_exact_comes_first():
     assert (tspmg.mine(DEMO, 2).reason, tspmg.estimate(DEMO, 2).method) == ("", "exact")
 
 
+@pytest.mark.slow
 def test_paths_that_cannot_be_counted_are_sampled():
     result, size = tspmg.mine(CLIQUE, 8, k=3, **SMALL), tspmg.estimate(CLIQUE, 8, **SMALL)
 
@@ -184,6 +185,7 @@ def test_a_refusal_names_only_options_that_the_function_has(monkeypatch):
         assert named <= {*tspmg.CountOptions.model_fields}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("length", [1, 2])
 def test_leverage_among_a_thousand_shared_items_ends_with_no_row(length):
     graph = graph_of(itertools.pairwise(range(20)), {v: [list(map(str, range(1000)))] for v in range(20)})

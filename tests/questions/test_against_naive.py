@@ -16,11 +16,14 @@ from tspmg_neo4j.rows.builder import RowBuilder
 from tspmg_neo4j.sampling.memory import GraphSource
 from tspmg_neo4j.sampling.walks import draw
 
+MOST_PATTERNS = 5_000  # beyond these, the reference takes minutes for one graph
+
 
 def close(value):
     return pytest.approx(float(value), rel=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("steps")
 @settings(max_examples=130)
 @given(
@@ -35,6 +38,7 @@ def test_mine(drawn, length, weighting, method, concurrency):
     if length and drawn.draw(st.integers(0, 3)) == 3:
         options["rank_by"] = "leverage"
     truth = Naive(*graph, length, weighting)
+    assume(len(truth.supports) <= MOST_PATTERNS)
 
     result = tspmg.mine(
         graph_of(*graph), length, method=method, weighting=weighting, concurrency=concurrency, **options
@@ -53,6 +57,7 @@ def test_mine(drawn, length, weighting, method, concurrency):
             assert row["leverage"] == close(truth.leverage(row["pattern"]))
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(st.data(), strategies.lengths, st.sampled_from(["sequences", "paths", "distance"]), st.integers(0, 99))
 def test_a_sample_is_mined_exactly(drawn, length, guide, seed):
@@ -81,6 +86,7 @@ def test_a_sample_is_mined_exactly(drawn, length, guide, seed):
         assert [row["pattern"] for row in result.rows] == truth.top(**options)
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(st.data(), strategies.lengths, strategies.weightings, st.sampled_from([0, 0.05, 0.125, 0.25, 0.5]))
 def test_count_patterns(drawn, length, weighting, above):
@@ -96,6 +102,7 @@ def patterns(length):
     return st.tuples(*[st.sampled_from(naive.subsets(strategies.ITEMS)[:7])] * (length + 1))
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(st.data(), strategies.lengths, strategies.weightings)
 def test_support(drawn, length, weighting):
@@ -110,6 +117,7 @@ def test_support(drawn, length, weighting):
     assert [row["lift"] for row in result.rows] == [close(truth.lift(p)) if truth.expected(p) else None for p in named]
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(st.data(), strategies.lengths, strategies.weightings)
 def test_compare(drawn, length, weighting):
@@ -117,6 +125,7 @@ def test_compare(drawn, length, weighting):
     options = drawn.draw(strategies.options(length))
     before, after = (Naive(*graph, length, weighting) for graph in graphs)
     assume(before.total and after.total)
+    assume(len(before.supports) + len(after.supports) <= MOST_PATTERNS)
 
     result = tspmg.compare(*(graph_of(*graph) for graph in graphs), length, weighting=weighting, **options)
 
@@ -125,6 +134,7 @@ def test_compare(drawn, length, weighting):
     assert [row["before"] for row in result.rows] == [close(before.frequency(p)) for p, _ in expected]
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(st.data(), strategies.lengths, strategies.weightings, st.integers(0, 30))
 def test_explain(drawn, length, weighting, rank):

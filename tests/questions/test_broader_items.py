@@ -15,6 +15,7 @@ def texts(result):
     return [row["text"] for row in result.rows]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("steps")
 @settings(max_examples=45)
 @given(st.data(), st.sampled_from([0, 0, 1, 1, 1, 2]), strategies.weightings, strategies.hierarchies())

@@ -190,6 +190,7 @@ def test_swapping_the_graphs_mirrors_the_rows(graphs):
     assert column(forward, "before_lift") == column(backward, "lift")
 
 
+@pytest.mark.slow
 @both_questions
 def test_names_an_isolated_vertex_and_k_change_no_row(question):
     edges, tables = FORUM.to_frames()
@@ -305,6 +306,7 @@ def test_a_period_with_two_sequences_has_a_wide_interval():
     assert row["series_low"][1] < 0.4 < row["series_low"][0] < 0.5 < row["series_high"][0] < 0.6
 
 
+@pytest.mark.slow
 @both_questions
 @pytest.mark.parametrize("options", [{}, {"starts_with": RISING[0]}, {"closed": True}], ids=str)
 def test_varied_rows_are_those_of_the_whole_ranking(question, options):

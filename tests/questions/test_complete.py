@@ -164,6 +164,7 @@ def test_supports_beyond_the_digits_of_a_float_are_exact():
     assert [row["support"] for row in result.rows] == [9999**4, 2 * 9999**3]
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(st.data(), st.integers(1, 3), strategies.weightings)
 def test_a_blank_with_weights(drawn, length, weighting):

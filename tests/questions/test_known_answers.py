@@ -46,6 +46,7 @@ def test_real_graphs(data, name):
         assert (figures(result), result.total, result.exact) == (answer["patterns"], answer["total"], True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("leaves", "weighting"), [(20_000, "sequences"), (200_000, "sequences"), (20_000, "paths")])
 def test_a_mutual_star_adds_nothing_at_three_hops(leaves, weighting):
     """Its walks outweigh the one path by 10^17, and with 200,000 leaves they pass 2^63."""

@@ -50,6 +50,7 @@ def test_the_top_100_of_deezer_at_five_hops_is_whole(data):
     assert len(tspmg.mine(graph, 5, random_seed=1)) == 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("weighting", ["sequences", "paths"])
 def test_named_patterns_are_estimated_however_rare(monkeypatch, weighting):
     held = {v: [["common"]] * (1 + 500 * (v % 3)) + [["rare"]] * (v < 6) for v in range(9)}
@@ -78,6 +79,7 @@ def test_named_patterns_are_estimated_however_rare(monkeypatch, weighting):
     assert "estimates" in repr(estimated)
 
 
+@pytest.mark.slow
 def test_a_pattern_whose_walks_all_revisit_is_listed(monkeypatch):
     spokes = [("hub", leaf) for leaf in map(str, range(3000))]
     edges = [
@@ -165,6 +167,7 @@ def test_a_rare_path_keeps_its_digits_beside_a_mutual_hub():
     assert tspmg.explain(graph, ["x", "y", "z"], weighting="paths").vertices[0]["share"] == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_common_rows_keep_their_digits_and_their_order_beside_a_million_leaves():
     thirds = ["x", "y", "z"]
     graph = hub_graph(1_000_000, {"h": thirds, "leaf": thirds, "a": thirds * 7, "b": thirds * 11})

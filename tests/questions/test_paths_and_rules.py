@@ -23,6 +23,7 @@ def case(drawn, length, **more):
     return path_graph_of(hops, held, kinds), rules, NaivePaths(hops, held, **rules, **more)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("steps")
 @settings(max_examples=100)
 @given(
@@ -44,6 +45,7 @@ def test_mine(drawn, length, method, rank_by):
         assert (row["support"], row["lift"], row["confidence"]) == tuple(map(close, expected))
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.data(), lengths, st.sampled_from(["sequences", "paths", "distance"]))
 def test_samples_converge(drawn, length, guide):
@@ -58,6 +60,7 @@ def test_samples_converge(drawn, length, guide):
         assert row["frequency"] == pytest.approx(float(truth.frequency(row["pattern"])), abs=0.03)
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(st.data(), lengths, st.integers(1, 8), st.integers(1, 4))
 def test_matches_features_and_explain(drawn, length, rank, limit):
@@ -88,6 +91,7 @@ def test_matches_features_and_explain(drawn, length, rank, limit):
         assert (example["path"], tuple(map(frozenset, example["transactions"]))) in counting
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(st.data(), lengths)
 def test_the_plain_figures_of_findings(drawn, length):
@@ -103,6 +107,7 @@ def test_the_plain_figures_of_findings(drawn, length):
         assert row["paths"] == len(truth.carrying(pattern))
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("steps")
 @settings(max_examples=50)
 @given(st.data(), st.sampled_from([1, 1, 2, 3]), st.sampled_from(["both", "rising", "falling"]))

@@ -43,6 +43,7 @@ def case(drawn, length):
     return graph, rules, truth, whole and rules["weighting"] == "sequences" and truth.total < 2**63
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("steps")
 @settings(max_examples=40)
 @given(st.data(), strategies.lengths, st.sampled_from(["exact", "exact", "exact", "baseline"]), st.integers(1, 2))
@@ -70,6 +71,7 @@ def test_mine(drawn, length, method, concurrency):
         assert (row["support"], row["lift"], row["confidence"]) == tuple(map(close, figures))
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("steps")
 @settings(max_examples=25)
 @given(st.data(), st.sampled_from([1, 1, 2, 2, 3, 3, 3, 4]), st.integers(0, 20))
@@ -122,6 +124,7 @@ def star_beside_a_path(leaves, held, spoke_weights):
     return with_weights(graph, [weights])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("weighting", ["sequences", "paths"])
 def test_fractions_are_right_beside_a_mutual_hub(weighting, monkeypatch):
     """The star's walks outweigh the path by 10^19. No path may be listed, so this is the formula's answer."""

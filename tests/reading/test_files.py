@@ -93,6 +93,7 @@ def test_every_way_of_saving_gives_one_graph(read, way):
 cell = st.text('ab,"\n #', max_size=6)
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(cell, cell), max_size=12), st.integers(16, 60), st.sampled_from([0, csv.QUOTE_ALL]))
 def test_rows_may_straddle_blocks(tmp_path_factory, rows, size, quoting):
     rows = [

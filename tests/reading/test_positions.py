@@ -22,6 +22,7 @@ def keys(graph):
     return graph.transactions.keys.tolist()
 
 
+@pytest.mark.slow
 @given(st.data(), st.lists(st.sampled_from("UQ"), min_size=2, max_size=4), st.sampled_from(["NATURAL", "REVERSE"]))
 def test_any_path_graph_agrees_with_sets(data, kinds, orientation):
     hops = [[("A", "B"), *data.draw(st.lists(st.tuples(vertex, vertex), max_size=5))] for _ in kinds[1:]]

@@ -37,6 +37,7 @@ def test_a_cluster_gives_the_same_answer(client, graph, options):
     assert tasks_run() > before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("victims", "moment"), [(1, 2), (1, 6), (2, 6)])
 def test_killed_workers_change_nothing(client, graph, victims, moment, monkeypatch):
     """They die while the graph is handed out, or during the search. When both do, it is lost with them."""

@@ -35,8 +35,9 @@ _HEADERS = {
 
 def application(site: Site, token: str, port: int) -> ASGIApp:
     def screen(_: str, address: Address, monitor: Monitor) -> Response:
-        shortcut = site.shortcut(address)
-        return RedirectResponse(str(shortcut), 303) if shortcut else HTMLResponse(site.screen(address))
+        page = site.screen(address)
+        shortcut = site.shortcut(address)  # only now, since the graph may just have been read
+        return RedirectResponse(str(shortcut), 303) if shortcut else HTMLResponse(page)
 
     def panel(name: str, address: Address, monitor: Monitor) -> Response:
         return HTMLResponse(site.panel(name, address, monitor))
