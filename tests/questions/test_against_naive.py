@@ -16,8 +16,6 @@ from tspmg_neo4j.rows.builder import RowBuilder
 from tspmg_neo4j.sampling.memory import GraphSource
 from tspmg_neo4j.sampling.walks import draw
 
-MOST_PATTERNS = 5_000  # beyond these, the reference takes minutes for one graph
-
 
 def close(value):
     return pytest.approx(float(value), rel=1e-9)
@@ -38,7 +36,6 @@ def test_mine(drawn, length, weighting, method, concurrency):
     if length and drawn.draw(st.integers(0, 3)) == 3:
         options["rank_by"] = "leverage"
     truth = Naive(*graph, length, weighting)
-    assume(len(truth.supports) <= MOST_PATTERNS)
 
     result = tspmg.mine(
         graph_of(*graph), length, method=method, weighting=weighting, concurrency=concurrency, **options
@@ -125,7 +122,6 @@ def test_compare(drawn, length, weighting):
     options = drawn.draw(strategies.options(length))
     before, after = (Naive(*graph, length, weighting) for graph in graphs)
     assume(before.total and after.total)
-    assume(len(before.supports) + len(after.supports) <= MOST_PATTERNS)
 
     result = tspmg.compare(*(graph_of(*graph) for graph in graphs), length, weighting=weighting, **options)
 
