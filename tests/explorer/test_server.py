@@ -27,6 +27,18 @@ def get(url, **headers):
         return response.status, unescape(response.read().decode()), response.headers
 
 
+def once_read(explorer):
+    """Wait as the page does, which asks for no panel before the graph is read."""
+    while "Reading the graph" in get(explorer.url)[1]:
+        pass
+    return explorer
+
+
+@pytest.fixture(scope="module")
+def explorer(explorer):
+    return once_read(explorer)
+
+
 def test_only_the_whole_address_on_this_machine_is_answered(explorer):
     parts = urlsplit(explorer.url)
     status, _, headers = get(explorer.url)
@@ -74,6 +86,7 @@ def test_an_estimate_says_that_it_is_one(library, monkeypatch):
         tspmg, "complete", lambda *given, **more: complete(*given, **more, method="sample", samples=20_000)
     )
     with tspmg.explore(library, browser=False) as explorer:
+        once_read(explorer)
         text = get(f"{explorer.url}panel-after?{urlencode({'pattern': json.dumps([['joins']])})}")[1]
     assert "Every figure is an estimate" in text
     assert text.count('class="figure">≈') == text.count('class="figure">') > 0
