@@ -5,12 +5,23 @@ import itertools
 import numpy as np
 import pytest
 from naive_discover import saddlepoint
+from one_sum import surprise
 from scipy.stats import false_discovery_control, norm
 
-from tspmg_neo4j.chance.discoveries import log_weights, passing
-from tspmg_neo4j.chance.tails import surprise, z_of
+from tspmg_neo4j.chance.discoveries import bar, log_weights
+from tspmg_neo4j.chance.tails import z_of
 from tspmg_neo4j.graph.peers import LEAST_PEERS, peer_groups
 from tspmg_neo4j.search.constraints import Constraints
+
+
+def passing(merits, significance, families=None):
+    """Tell which patterns are discoveries. Each family, given by a number for each pattern, is judged apart."""
+    families = np.zeros(len(merits), int) if families is None else families
+    kept = np.zeros(len(merits), bool)
+    for family in np.unique(families):
+        own = families == family
+        kept[own] = merits[own] >= bar(merits[own], significance)
+    return kept
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -9,9 +9,10 @@ import strategies
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from naive import Naive, graph_of
+from one_sum import surprise
 
 import tspmg_neo4j as tspmg
-from tspmg_neo4j.chance.tails import surprise, z_of
+from tspmg_neo4j.chance.tails import z_of
 from tspmg_neo4j.datasets.forum_tables import FALLING, RISING
 from tspmg_neo4j.report.variety import varied_places
 from tspmg_neo4j.search.overlap import differing_weight

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tspmg_neo4j.counting.index import Itemset
-from tspmg_neo4j.runtime.arrays import Array, Floats, Mask
+from tspmg_neo4j.runtime.arrays import Array, Floats
 from tspmg_neo4j.search.constraints import Constraints
 
 MOST_CREDIT = 20  # discoveries that lower the bar for others. Many true but dull ones must not let false ones pass
@@ -68,13 +68,3 @@ def bar(merits: Floats, significance: float, most_credit: int = MOST_CREDIT) -> 
     best = np.sort(merits)[::-1][:most_credit]
     clear = np.flatnonzero(best >= -np.log(significance * np.arange(1, len(best) + 1)))
     return bar_after(clear.max(initial=0) + 1, significance)
-
-
-def passing(merits: Floats, significance: float, families: Array | None = None, most_credit: int = MOST_CREDIT) -> Mask:
-    """Tell which patterns are discoveries. Each family, given by a number for each pattern, is judged apart."""
-    families = np.zeros(len(merits), int) if families is None else families
-    kept = np.zeros(len(merits), bool)
-    for family in np.unique(families):
-        own = families == family
-        kept[own] = merits[own] >= bar(merits[own], significance, most_credit)
-    return kept

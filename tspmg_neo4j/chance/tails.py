@@ -10,10 +10,10 @@ import math
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
-from tspmg_neo4j.chance.bins import Base, Bins, Rows, binned
-from tspmg_neo4j.runtime.arrays import Array, Floats, Ids
+from tspmg_neo4j.chance.bins import Bins
+from tspmg_neo4j.runtime.arrays import Floats, Ids
 from tspmg_neo4j.runtime.kernels import inlined, kernel
-from tspmg_neo4j.runtime.tolerances import DIGITS, EQUAL, rounded
+from tspmg_neo4j.runtime.tolerances import DIGITS, rounded
 
 _MOST_STEPS = 40
 _PRECISION = 1e-7  # of z², at which the search for the saddlepoint ends
@@ -27,22 +27,6 @@ def surprise_of(z: Floats) -> Floats:
 def z_of(surprises: Floats) -> Floats:
     """Return the normal deviates of the p-values exp(−surprise), as they are reported: 0 where p is ½ or more."""
     return rounded(np.maximum(-ndtri_exp(-np.asarray(surprises, float)), 0), DIGITS - 7) + 0.0
-
-
-def surprise(scores: Floats, values: Floats, groups: Array) -> float:
-    """Return −ln p for one sum. All three have an entry for each unit."""
-    if not len(groups):
-        return 0.0
-    groups = np.unique(groups, return_inverse=True)[1].astype(np.int32)
-    base = Base.of(groups, np.ones(len(groups)))
-    centred = [each - (np.bincount(groups, each) / base.group_counts)[groups] for each in (scores, values)]
-    seen = (centred[0] * centred[1]).sum()
-    if seen <= EQUAL * abs(scores * centred[1]).sum():
-        return 0.0
-    units = np.arange(len(groups), dtype=np.int32)
-    score_bins, value_bins = (binned(Rows(np.array([0, len(units)]), units, each), base) for each in centred)
-    z = deviates(score_bins, value_bins, base.group_counts, np.zeros((1, 2), np.int32), np.array([seen]), np.zeros(1))
-    return float(surprise_of(z)[0])
 
 
 def deviates(scores: Bins, values: Bins, group_sizes: Floats, pairs: Ids, sums: Floats, needed: Floats) -> Floats:

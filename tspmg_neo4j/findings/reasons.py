@@ -35,11 +35,11 @@ def too_few_findings(selection: Selection, rows: int, alike_rows: int) -> Words:
         causes += [" makes them rows."]
     if not selection.tested:
         return ["No pattern meets the options.", *causes]
-    hops = range(options.length)
-    ties = [len(selection.analysis.ties(hop).all()) for hop in hops]
-    if not causes and any(ties):
-        causes = [f" {counted(sum(ties), 'pair')} of neighbouring itemsets beat chance, but gave no pattern that does"]
-        causes += [" at every hop and meets the other options."]
+    if not causes:  # only then is it worth testing every candidate
+        ties = sum(len(selection.analysis.ties(hop).all()) for hop in range(options.length))
+        if ties:
+            causes = [f" {counted(ties, 'pair')} of neighbouring itemsets beat chance, but gave no pattern that does"]
+            causes += [" at every hop and meets the other options."]
     causes += too_weak(selection.analysis, 0)
     opening = (
         f"No pattern is left of those that beat chance {level}." if causes else f"No pattern beats chance {level}."
